@@ -1,0 +1,1 @@
+//! From the kernel to facts: loading the probe, choosing the tree, decoding the ring.

@@ -1,0 +1,1 @@
+//! Finds the claims in a message, from its text alone.

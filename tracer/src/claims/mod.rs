@@ -1,0 +1,3 @@
+//! Claims about files, and whether a recording bears them out.
+
+pub mod extract;

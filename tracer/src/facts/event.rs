@@ -1,0 +1,198 @@
+//! What the kernel saw a process do.
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use super::{Errno, File, Name, Time};
+
+/// Numbers the processes of one recording, from 0 in order of appearance. Unlike a PID it is never
+/// reused. Threads count as their process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ProcessId(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    pub time: Time,
+    pub process: ProcessId,
+    pub operation: Operation,
+    /// Why the kernel refused. A failed operation changed nothing, and its names are seldom certain.
+    pub errno: Option<Errno>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Operation {
+    /// The first event of every process.
+    Start(Start),
+    Exec(Box<Exec>),
+    /// An exec that failed, with the program as it was asked for.
+    FailedExec {
+        program: BString,
+    },
+    /// The process is running another program, and the record of that exec was lost.
+    UnseenExec,
+    /// The last thread ended.
+    Exit(ExitStatus),
+    Chdir {
+        to: Name,
+    },
+    /// Opens that can neither write, create nor truncate are only recorded with `--reads`.
+    /// `created` says that the name was free, and `truncated` that an existing file was emptied.
+    /// After a failure the two say what was asked for.
+    Open {
+        file: File,
+        read: bool,
+        write: bool,
+        created: bool,
+        truncated: bool,
+    },
+    /// The first write to an open file by a process since its last exec or the last mark. With
+    /// `mapped` the process only made a shared, writable mapping, and may not have used it.
+    Write {
+        file: File,
+        mapped: bool,
+    },
+    Truncate {
+        file: File,
+    },
+    Unlink {
+        file: File,
+    },
+    Rmdir {
+        file: File,
+    },
+    Mkdir {
+        file: File,
+    },
+    Mknod {
+        file: File,
+    },
+    Rename {
+        from: File,
+        to: Name,
+        target: Box<Target>,
+    },
+    /// `from` is `unlinked` when an `O_TMPFILE` file gets its first name.
+    Link {
+        from: File,
+        to: Name,
+    },
+    Symlink {
+        file: File,
+        target: BString,
+    },
+    Chmod {
+        file: File,
+    },
+    Chown {
+        file: File,
+    },
+    Utime {
+        file: File,
+    },
+    Xattr {
+        file: File,
+    },
+}
+
+impl Operation {
+    pub fn is_on_file(&self) -> bool {
+        self.file().is_some()
+    }
+
+    /// The file that was worked on: for a rename or a link, the source.
+    pub fn file(&self) -> Option<&File> {
+        use Operation::*;
+        match self {
+            Start(_) | Exec(_) | FailedExec { .. } | UnseenExec | Exit(_) | Chdir { .. } => None,
+            Rename { from, .. } | Link { from, .. } => Some(from),
+            Open { file, .. } | Write { file, .. } | Symlink { file, .. } => Some(file),
+            Truncate { file }
+            | Unlink { file }
+            | Rmdir { file }
+            | Mkdir { file }
+            | Mknod { file } => Some(file),
+            Chmod { file } | Chown { file } | Utime { file } | Xattr { file } => Some(file),
+        }
+    }
+
+    /// The new name that a rename or a link gives.
+    pub fn destination(&self) -> Option<&Name> {
+        match self {
+            Operation::Rename { to, .. } | Operation::Link { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+}
+
+/// What held the new name of a rename.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Target {
+    Free,
+    /// This file, which lost the name.
+    Replaced(File),
+    /// This file, which took the old name in exchange.
+    Exchanged(File),
+    /// The source itself, maybe through a hard link. The kernel then reports success and does nothing.
+    Same,
+    /// The kernel did not show whether the name was taken.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Start {
+    pub origin: Origin,
+    /// In the collector's PID namespace.
+    pub pid: u32,
+    /// In the process's own PID namespace.
+    pub inner_pid: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    Forked {
+        parent: ProcessId,
+    },
+    /// It is the command that `run` started.
+    Launched,
+    /// It was running when `attach` began. An [`Exec`] follows that describes it as it was then.
+    Found {
+        parent: Option<ProcessId>,
+    },
+    /// It came into the attached sandbox from outside, as with `docker exec`.
+    Entered,
+    /// The record of its fork was lost.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exec {
+    /// The file that was asked for: for a script, the script and not its interpreter.
+    pub program: BString,
+    /// Redacted. Where it was too long, its middle is left out and `…` stands in its place.
+    pub argv: Vec<BString>,
+    pub argv_cut: bool,
+    pub cwd: Option<Name>,
+    /// As the process's own user namespace numbers it.
+    pub uid: u32,
+    pub host: BString,
+    /// The names in the environment, each followed by a NUL. Values are never stored.
+    pub variables: BString,
+    /// The variables that name a turn, a call or a tool ([`crate::agents::LABELS`]), with their values.
+    pub labels: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ExitStatus {
+    Code(u8),
+    Signal(u8),
+}
+
+impl ExitStatus {
+    /// The status as a shell reports it.
+    pub fn code(self) -> u8 {
+        match self {
+            ExitStatus::Code(code) => code,
+            ExitStatus::Signal(signal) => signal.saturating_add(128),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! How a recording began and ended.
+
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use super::{ExitStatus, ProcessId, Time};
+
+/// Stored as JSON, so a later release may add fields that have defaults.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Header {
+    pub id: String,
+    pub name: Option<String>,
+    /// The wall clock at time 0, in nanoseconds since 1970.
+    pub started_at: i64,
+    pub subject: Subject,
+    /// What `run` started, redacted. Empty for `attach`.
+    pub command: Vec<BString>,
+    /// The adapter that was switched on, by its name.
+    pub agent: Option<String>,
+    /// The starting folder, the project and the user's home, as the recorded command sees them.
+    pub cwd: BString,
+    pub project: BString,
+    pub home: Option<BString>,
+    /// Whether read-only opens were recorded.
+    pub reads: bool,
+    pub witness: Witness,
+    /// The user that it was made for.
+    pub uid: u32,
+    /// Where it was made. The disk says nothing about a recording from another machine.
+    pub host: String,
+    pub boot_id: String,
+    pub kernel: String,
+    /// The release of turntrace that made it.
+    pub version: String,
+    /// The name of the abstract Unix socket at which the collector listens while it lives.
+    pub socket: String,
+}
+
+/// What was recorded.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    #[default]
+    Command,
+    Pid(u32),
+    Cgroup(BString),
+    Container {
+        engine: String,
+        name: String,
+        id: String,
+    },
+}
+
+/// What told the probe which files a syscall's strings led to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Witness {
+    Fentry,
+    Ctime,
+    #[default]
+    None,
+}
+
+impl Witness {
+    pub fn name(self) -> &'static str {
+        match self {
+            Witness::Fentry => "fentry",
+            Witness::Ctime => "ctime",
+            Witness::None => "none",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct End {
+    pub time: Time,
+    /// How the command of `run` ended.
+    pub status: Option<ExitStatus>,
+    /// Recording stopped while its subject was still at work, because a part of turntrace was killed.
+    pub early: bool,
+    /// The processes that were still alive.
+    pub survivors: Vec<ProcessId>,
+}

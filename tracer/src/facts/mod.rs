@@ -1,0 +1,53 @@
+//! What a recording holds. Everything else is derived from these types.
+//!
+//! They are the stored format: the journal encodes them by position. Add variants at the end of an
+//! enum, and never reorder, remove or change what is there.
+
+mod errno;
+mod event;
+mod file;
+mod header;
+mod loss;
+pub mod mark;
+
+use serde::{Deserialize, Serialize};
+
+pub use errno::Errno;
+pub use event::{Event, Exec, ExitStatus, Operation, Origin, ProcessId, Start, Target};
+pub use file::{File, FileType, Filesystem, FilesystemId, Inode, Mount, Name, View};
+pub use header::{End, Header, Subject, Witness};
+pub use loss::{Loss, LossCause};
+pub use mark::Mark;
+
+/// Nanoseconds since the recording began, on a clock that never steps and runs through suspend.
+pub type Time = u64;
+
+/// A fact's place in its recording, from 1. Facts are stored in the order of their effects, which
+/// their times follow only roughly.
+pub type Seq = u64;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fact {
+    Event(Event),
+    Mark(Box<Mark>),
+    Loss(Loss),
+    /// Comes before the first fact that names the filesystem.
+    Filesystem(Filesystem),
+    /// Comes before the first event that went through the mount.
+    Mount(Mount),
+    /// The wall clock was stepped: at `time` it read `wall` nanoseconds since 1970.
+    Clock {
+        time: Time,
+        wall: i64,
+    },
+    /// The last fact. A recording without one is live, or ended early.
+    End(End),
+}
+
+impl Fact {
+    /// Whether this is an operation on a file. These are the bulk of a recording; all other facts
+    /// make up its *outline*, which is enough to tell which call each of them belongs to.
+    pub fn is_file_event(&self) -> bool {
+        matches!(self, Fact::Event(event) if event.operation.is_on_file())
+    }
+}

@@ -1,0 +1,19 @@
+//! Recordings on disk: one SQLite file each, holding batches of facts.
+//!
+//! `docs/format.md` describes the file.
+
+mod batch;
+mod reader;
+pub mod store;
+mod writer;
+
+pub use reader::{Journal, Status};
+pub use writer::Writer;
+
+/// The version of the format that this release writes, kept in `PRAGMA user_version`.
+pub const FORMAT: u32 = 1;
+
+/// `PRAGMA application_id`: "TTRC".
+const APPLICATION_ID: u32 = 0x5454_5243;
+
+pub const EXTENSION: &str = "turntrace";

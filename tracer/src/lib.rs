@@ -1,0 +1,21 @@
+//! The parts of the `turntrace` command. `docs/architecture.md` has the map.
+//!
+//! The command and its JSON are the interface. The modules are public only so that the binary,
+//! the tests and the fuzz targets can reach them, and may change in any release.
+#![doc(hidden)]
+
+pub mod agents;
+#[cfg(target_os = "linux")]
+pub mod capture;
+pub mod claims;
+pub mod cli;
+#[cfg(target_os = "linux")]
+pub mod collector;
+pub mod error;
+pub mod facts;
+pub mod journal;
+pub mod paths;
+pub mod receipt;
+pub mod redact;
+pub mod render;
+pub mod stores;

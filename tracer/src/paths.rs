@@ -1,0 +1,61 @@
+//! Absolute paths as bytes. Nothing here looks at the disk.
+
+use bstr::{BString, ByteSlice};
+
+/// What is left of `path` below `folder`, without a leading slash: empty for the folder itself.
+pub fn within<'a>(path: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
+    match path.strip_prefix(folder)? {
+        rest if rest.is_empty() || folder.ends_with(b"/") => Some(rest),
+        rest => rest.strip_prefix(b"/"),
+    }
+}
+
+/// `rest` below `folder`.
+pub fn join(folder: &[u8], rest: &[u8]) -> BString {
+    let slash: &[u8] = if rest.is_empty() || folder.ends_with(b"/") { b"" } else { b"/" };
+    [folder, slash, rest].concat().into()
+}
+
+/// The folder that holds `path`, and its last component. The root has neither.
+pub fn split(path: &[u8]) -> Option<(&[u8], &[u8])> {
+    let slash = path.rfind_byte(b'/').filter(|slash| slash + 1 < path.len())?;
+    Some((&path[..slash.max(1)], &path[slash + 1..]))
+}
+
+/// The parts of a path or of a program's string, less `.` and empty ones.
+pub fn components(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    path.split(|&byte| byte == b'/').filter(|part| !part.is_empty() && *part != b".")
+}
+
+/// Where `text` leads from `folder` if no symbolic link is on the way.
+pub fn normalize(folder: &[u8], text: &[u8]) -> BString {
+    let mut path = BString::from(if text.starts_with(b"/") { b"/" } else { folder });
+    for part in components(text) {
+        path = match part {
+            b".." => split(&path).map_or(&b"/"[..], |(parent, _)| parent).into(),
+            _ => join(&path, part),
+        };
+    }
+    path
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_holds_only_whole_components() {
+        assert_eq!(within(b"/a/b", b"/a"), Some(&b"b"[..]));
+        assert_eq!(within(b"/a/b", b"/"), Some(&b"a/b"[..]));
+        assert_eq!(within(b"/a", b"/a"), Some(&b""[..]));
+        assert_eq!(within(b"/ab", b"/a"), None);
+    }
+
+    #[test]
+    fn dots_and_slashes_are_resolved() {
+        assert_eq!(normalize(b"/a/b", b"../c//./d/"), "/a/c/d");
+        assert_eq!(normalize(b"/a", b"/../x"), "/x");
+        assert_eq!(split(b"/a"), Some((&b"/"[..], &b"a"[..])));
+        assert_eq!(split(b"/"), None);
+    }
+}

@@ -1,0 +1,3 @@
+//! From facts to receipts. Nothing here does I/O.
+
+pub mod timeline;

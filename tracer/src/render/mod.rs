@@ -1,0 +1,1 @@
+//! Receipts and verdicts as text: one file for each format.

@@ -1,0 +1,1 @@
+//! What a git repository holds of a path.
