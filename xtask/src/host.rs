@@ -1,0 +1,76 @@
+//! This machine: its folders, programs and packages.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+/// The top of the checkout.
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
+}
+
+/// Where cargo puts what it builds.
+pub fn target() -> PathBuf {
+    workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+pub fn home() -> Result<PathBuf> {
+    env::home_dir().context("HOME is not set")
+}
+
+/// Where a downloaded or built tool is kept, for all checkouts.
+pub fn tool(name: &str) -> Result<PathBuf> {
+    Ok(home()?.join(".cache/turntrace-tools").join(name))
+}
+
+pub fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
+}
+
+pub fn cargo() -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(workspace());
+    command
+}
+
+/// Installs Debian packages, or tells an ordinary user how to.
+pub fn install_packages(purpose: &str, packages: &[&str]) -> Result<()> {
+    ensure!(
+        is_root() && Path::new("/usr/bin/apt-get").exists(),
+        "{purpose} needs packages that are missing. On Debian: sudo apt-get install {}",
+        packages.join(" ")
+    );
+    Command::new("apt-get").args(["update", "-qq"]).run()?;
+    Command::new("apt-get")
+        .args(["install", "-qqy", "--no-install-recommends"])
+        .args(packages)
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .run()
+}
+
+/// Running a program, with a failure as an error that names it.
+pub trait Run {
+    fn run(&mut self) -> Result<()>;
+
+    /// Its standard output, without the last newline.
+    fn read(&mut self) -> Result<String>;
+}
+
+impl Run for Command {
+    fn run(&mut self) -> Result<()> {
+        self.stdout(Stdio::inherit()).read().map(drop)
+    }
+
+    fn read(&mut self) -> Result<String> {
+        let program = self.get_program().display().to_string();
+        let done = self
+            .stderr(Stdio::inherit())
+            .output()
+            .with_context(|| format!("cannot start {program}"))?;
+        let args: Vec<_> = self.get_args().map(|arg| arg.to_string_lossy()).collect();
+        ensure!(done.status.success(), "`{program} {}` failed ({})", args.join(" "), done.status);
+        Ok(String::from_utf8_lossy(&done.stdout).trim_end().to_owned())
+    }
+}

@@ -1,0 +1,141 @@
+//! Builds the eBPF object that is checked in, so that users need no BPF toolchain.
+
+#[path = "../../../tracer-ebpf/tests/sources/mod.rs"]
+mod sources;
+mod toolchain;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use object::{Architecture, Object, ObjectSection};
+
+use crate::host::{self, Run};
+use toolchain::Toolchain;
+
+const TARGET: &str = "bpfel-unknown-none";
+
+/// Writes the object and the digest of its sources, or with `check` compares them.
+pub fn rebuild(check: bool) -> Result<()> {
+    let package = host::workspace().join("tracer-ebpf");
+    let digest = sources::digest(&package)?;
+    let tools = Toolchain::install()?;
+    let object = build(&tools)?;
+    let programs = inspect(&object, &remapped_folders(&tools)?)
+        .context("the built probe is not fit to ship")?;
+
+    for (name, fresh) in [("probe.bpf.o", object.as_slice()), ("probe.sources", digest.as_bytes())]
+    {
+        let path = package.join(name);
+        // An equal file is left alone, so that cargo does not rebuild what embeds it.
+        if fs::read(&path).ok().as_deref() != Some(fresh) {
+            ensure!(
+                !check,
+                "tracer-ebpf/{name} is stale: run `cargo xtask probe` and commit the result"
+            );
+            fs::write(&path, fresh).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+    }
+    eprintln!(
+        "tracer-ebpf/probe.bpf.o is up to date: {} bytes, {programs} program sections",
+        object.len()
+    );
+    Ok(())
+}
+
+/// Runs clippy on the probe for its own target.
+pub fn lint() -> Result<()> {
+    cargo("clippy", &Toolchain::install()?)?.args(["--", "-D", "warnings"]).run()
+}
+
+/// A folder of its own, so that this build neither waits for the host's nor invalidates it.
+fn build_folder() -> PathBuf {
+    host::target().join("bpf")
+}
+
+/// The folders of this machine that the compiler sees, and what the object calls them. The last match wins.
+fn remapped_folders(tools: &Toolchain) -> Result<[(PathBuf, &'static str); 3]> {
+    let cargo_home = match env::var_os("CARGO_HOME") {
+        Some(folder) => folder.into(),
+        None => host::home()?.join(".cargo"),
+    };
+    Ok([(host::workspace().into(), "."), (cargo_home, "cargo"), (tools.library.clone(), "library")])
+}
+
+fn cargo(verb: &str, tools: &Toolchain) -> Result<Command> {
+    let mut flags = [
+        "--cfg=bpf_target_arch=\"x86_64\"",
+        "-Ctarget-cpu=v3",
+        "-Cdebuginfo=2",
+        "-Clink-arg=--btf",
+    ]
+    .map(String::from)
+    .to_vec();
+    flags.push(format!("-Clinker={}", tools.linker.display()));
+    let folders = remapped_folders(tools)?;
+    let mut remap =
+        |from: &Path, to: &str| flags.push(format!("--remap-path-prefix={}={to}", from.display()));
+    for (from, to) in &folders {
+        remap(from, to);
+    }
+    // A registry's folder is named for its host, which differs behind a mirror.
+    for registry in fs::read_dir(folders[1].0.join("registry/src")).into_iter().flatten() {
+        remap(&registry?.path(), "registry");
+    }
+
+    let mut command = host::cargo();
+    command
+        .args([verb, "--package", "turntrace-ebpf", "--bin", "probe", "--features", "probe"])
+        .args(["--profile", "probe", "--target", TARGET, "-Zbuild-std=core", "--target-dir"])
+        .arg(build_folder())
+        // The BPF target needs unstable options, which this unlocks on the stable compiler.
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("__CARGO_TESTS_ONLY_SRC_ROOT", &tools.library)
+        .env("CARGO_INCREMENTAL", "0")
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    Ok(command)
+}
+
+fn build(tools: &Toolchain) -> Result<Vec<u8>> {
+    cargo("build", tools)?.run()?;
+    let linked = build_folder().join(TARGET).join("probe/probe");
+    let stripped = linked.with_extension("stripped");
+    Command::new(&tools.objcopy).arg("--strip-debug").arg(&linked).arg(&stripped).run()?;
+    Ok(fs::read(stripped)?)
+}
+
+/// Checks what the loader and the kernel rely on, and returns the number of program sections.
+fn inspect(bytes: &[u8], private: &[(PathBuf, &str)]) -> Result<usize> {
+    let file = object::File::parse(bytes)?;
+    ensure!(file.architecture() == Architecture::Bpf, "it is built for {:?}", file.architecture());
+
+    let licence = file.section_by_name("license").context("it has no `license` section")?.data()?;
+    ensure!(
+        [&b"GPL\0"[..], b"Dual MIT/GPL\0"].contains(&licence),
+        "the kernel does not take {:?} for a GPL-compatible licence",
+        String::from_utf8_lossy(licence)
+    );
+
+    let names = file.sections().map(|section| section.name()).collect::<Result<Vec<_>, _>>()?;
+    for wanted in [".BTF", ".BTF.ext"] {
+        ensure!(names.contains(&wanted), "it has no {wanted} section");
+    }
+    ensure!(!names.iter().any(|name| name.contains(".debug_")), "it still has DWARF");
+    let programs = names
+        .iter()
+        .filter(|name| name.starts_with("tp_btf") || name.starts_with("fentry"))
+        .count();
+    ensure!(programs > 0, "it has no programs");
+
+    let text = String::from_utf8_lossy(bytes);
+    for (folder, _) in private {
+        // A string of the object starts after a NUL, which keeps a checkout in /src from matching `./src`.
+        ensure!(
+            !text.contains(&format!("\0{}", folder.display())),
+            "it names {}",
+            folder.display()
+        );
+    }
+    Ok(programs)
+}
