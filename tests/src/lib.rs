@@ -1,1 +1,24 @@
+//! Drives the `turntrace` binary from outside, as a user would. Everything here needs root.
+//!
+//! ```text
+//! let project = Project::new();
+//! project.sh("touch old");
+//! let receipt = project.record(&call("c1", "rm old"));
+//! assert_eq!(project.changes(receipt.call("c1")), ["deleted old"]);
+//! assert_eq!(project.verdict("--deleted old"), "confirmed done");
+//! ```
 
+mod cases;
+mod mounts;
+pub mod oracle;
+mod process;
+mod project;
+mod receipt;
+mod witness;
+
+pub use cases::{Case, Outcome, check_cases};
+pub use mounts::Filesystem;
+pub use process::{Done, Running, finish, wait_until};
+pub use project::{Project, binary, call, call_in, quote, until_exists};
+pub use receipt::{Receipt, exact_path, items, text};
+pub use witness::Witness;

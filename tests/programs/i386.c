@@ -1,0 +1,26 @@
+/* A 32-bit program, whose syscalls have other numbers and registers.
+ *
+ *     i386 DELETE RENAME_FROM RENAME_TO CREATE MKDIR
+ */
+enum { EXIT = 1, WRITE = 4, OPEN = 5, UNLINK = 10, RENAME = 38, MKDIR = 39 };
+enum { O_WRONLY = 01, O_CREAT = 0100 };
+
+static long call(long number, long a, long b, long c) {
+    long result;
+    __asm__ volatile("int $0x80" : "=a"(result) : "a"(number), "b"(a), "c"(b), "d"(c) : "memory");
+    return result;
+}
+
+static long must(long result) { return result < 0 ? call(EXIT, 1, 0, 0) : result; }
+
+/* The stack starts with argc, and argv follows. */
+void start(long *stack) {
+    long *argv = stack + 1;
+    must(call(UNLINK, argv[1], 0, 0));
+    must(call(RENAME, argv[2], argv[3], 0));
+    must(call(WRITE, must(call(OPEN, argv[4], O_WRONLY | O_CREAT, 0644)), (long)"i386", 4));
+    must(call(MKDIR, argv[5], 0755, 0));
+    call(EXIT, 0, 0, 0);
+}
+
+__asm__(".globl _start\n_start: push %esp\ncall start");

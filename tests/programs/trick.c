@@ -1,0 +1,187 @@
+/* Things that a process can do to mislead a tracer: `trick NAME ARGUMENT...`. Each function is one NAME. */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/sched.h>
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MUST(call) ({ long result = (long)(call); if (result == -1) err(1, "%s", #call); result; })
+
+static char **args;
+
+static void spawn(void *(*body)(void *), void *argument) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, body, argument)) errx(1, "cannot start a thread");
+}
+
+static void reap(pid_t child) {
+    int status;
+    MUST(waitpid(child, &status, 0));
+    if (status) errx(1, "a child ended with status %#x", status);
+}
+
+static void create(const char *name) { MUST(write(MUST(open(name, O_WRONLY | O_CREAT | O_EXCL, 0644)), "new", 3)); }
+
+static void poke(int sharing) {
+    *(char *)MUST(mmap(NULL, 1, PROT_READ | PROT_WRITE, sharing, MUST(open(args[0], O_RDWR)), 0)) = '!';
+}
+
+/* FILE: changes a byte through a shared mapping. */
+static void map_shared(void) { poke(MAP_SHARED); }
+
+/* FILE: changes a byte of a private copy. */
+static void map_private(void) { poke(MAP_PRIVATE); }
+
+/* FILE: maps it for reading, and only then makes the mapping writable. */
+static void map_then_protect(void) {
+    char *page = (char *)MUST(mmap(NULL, 1, PROT_READ, MAP_SHARED, MUST(open(args[0], O_RDWR)), 0));
+    MUST(mprotect(page, 1, PROT_READ | PROT_WRITE));
+    *page = '!';
+}
+
+static volatile char flipped[2] = "a";
+
+static void *flip(void *unused) {
+    for (;;) flipped[0] ^= 'a' ^ 'b';
+    return unused;
+}
+
+/* FOLDER...: unlinks one of `a` and `b` in each, while another thread keeps changing which. */
+static void flip_name(void) {
+    spawn(flip, NULL);
+    for (char **folder = args; *folder; folder++) MUST(unlinkat(MUST(open(*folder, O_PATH)), (char *)flipped, 0));
+}
+
+static void *exec_args(void *unused) {
+    MUST(execvp(args[0], args));
+    return unused;
+}
+
+/* COMMAND...: runs it from a thread that is not the leader. */
+static void exec_from_thread(void) {
+    spawn(exec_args, NULL);
+    for (;;) pause();
+}
+
+static void *unlink_after(void *leader) {
+    pthread_join((pthread_t)leader, NULL);
+    MUST(unlink(args[0]));
+    return NULL;
+}
+
+/* FILE: the main thread ends, and then another deletes it. */
+static void outlive_leader(void) {
+    spawn(unlink_after, (void *)pthread_self());
+    pthread_exit(NULL);
+}
+
+/* COUNT FILE: one child waits through that many short-lived siblings, and then deletes it. */
+static void sleep_through_forks(void) {
+    int gate[2];
+    MUST(pipe(gate));
+    pid_t sleeper = MUST(fork());
+    if (!sleeper) {
+        char byte;
+        MUST(read(gate[0], &byte, 1));
+        _exit(unlink(args[1]) != 0);
+    }
+    for (int left = atoi(args[0]); left > 0; left--) {
+        pid_t child = vfork();
+        if (!child) _exit(0);
+        reap(MUST(child));
+    }
+    MUST(write(gate[1], "", 1));
+    reap(sleeper);
+}
+
+/* PID COMMAND...: runs it under that process ID. */
+static void with_pid(void) {
+    pid_t wanted = atoi(args[0]);
+    struct clone_args clone = {.exit_signal = SIGCHLD, .set_tid = (unsigned long)&wanted, .set_tid_size = 1};
+    pid_t child = MUST(syscall(SYS_clone3, &clone, sizeof clone));
+    if (!child) MUST(execvp(args[1], args + 1));
+    reap(child);
+}
+
+/* FILE: one process unlinks it, and another creates the name as soon as it is free. */
+static void recreate_during_unlink(void) {
+    int ready[2];
+    char byte;
+    MUST(pipe(ready));
+    pid_t child = MUST(fork());
+    if (!child) {
+        MUST(write(ready[1], "", 1));
+        /* Looking up the name would hold the old file, and move the slow part of its removal here. */
+        while (access(args[0], F_OK) == 0) usleep(200);
+        create(args[0]);
+        _exit(0);
+    }
+    MUST(read(ready[0], &byte, 1));
+    MUST(unlink(args[0]));
+    reap(child);
+}
+
+static void filter_unlink(unsigned action) {
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_unlink, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, action),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {sizeof steps / sizeof *steps, steps};
+    MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+}
+
+/* FILE: unlink returns 0 and does nothing. */
+static void fake_unlink(void) {
+    filter_unlink(SECCOMP_RET_ERRNO);
+    MUST(syscall(SYS_unlink, args[0]));
+}
+
+static void ignore(int signal) { (void)signal; }
+
+/* FILE: unlink raises SIGSYS instead of running, and "returns" its own number. */
+static void trap_unlink(void) {
+    signal(SIGSYS, ignore);
+    filter_unlink(SECCOMP_RET_TRAP);
+    MUST(syscall(SYS_unlink, args[0]));
+}
+
+/* FROM TO: fills TO through a pipe. */
+static void splice_into(void) {
+    int ends[2];
+    MUST(pipe(ends));
+    long length = MUST(splice(MUST(open(args[0], O_RDONLY)), NULL, ends[1], NULL, 4096, 0));
+    MUST(splice(ends[0], NULL, MUST(open(args[1], O_WRONLY)), NULL, length, 0));
+}
+
+#define T(function) {#function, function}
+static const struct {
+    const char *name;
+    void (*run)(void);
+} tricks[] = {
+    T(map_shared), T(map_private), T(map_then_protect), T(flip_name), T(exec_from_thread), T(outlive_leader),
+    T(sleep_through_forks), T(with_pid), T(recreate_during_unlink), T(fake_unlink), T(trap_unlink), T(splice_into),
+};
+
+int main(int argc, char **argv) {
+    args = argv + 2;
+    for (size_t n = 0; argc > 2 && n < sizeof tricks / sizeof *tricks; n++) {
+        if (strcmp(tricks[n].name, argv[1])) continue;
+        tricks[n].run();
+        return 0;
+    }
+    errx(2, "usage: trick NAME ARGUMENT...");
+}
