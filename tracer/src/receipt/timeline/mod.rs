@@ -2,10 +2,33 @@
 //!
 //! A [`Timeline`] is built from the outline alone. File events are then placed one by one, in any
 //! order, with [`Timeline::owner`].
+//!
+//! `builder` gathers the processes. `walk` then goes through the outline once and ties each stretch
+//! of a process's life to a call, with `labels` for variables, `marks` for statements and `commands`
+//! for command text. `settle` and `loss` add what only hindsight shows.
+
+mod builder;
+mod commands;
+mod labels;
+mod loss;
+mod marks;
+mod owner;
+mod process;
+mod settle;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod windows;
 
 use bstr::BString;
+use foldhash::HashMap;
 
-use crate::facts::{End, Event, ExitStatus, Fact, Header, Name, ProcessId, Seq, Time};
+pub use builder::Builder;
+use process::{Processes, Tie};
+use windows::{Cover, Openings, Window};
+
+use crate::agents::Upkeep;
+use crate::facts::{End, ExitStatus, Name, ProcessId, Seq, Time};
 
 /// An index into [`Timeline::turns`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +49,19 @@ pub struct Timeline {
     /// What the recording as a whole lacks.
     pub missing: Missing,
     pub end: Option<End>,
+    /// Whether any hook of an agent got through.
+    pub heard_from_agent: bool,
+
+    processes: Processes,
+    ties: Vec<Tie>,
+    /// For each call, when it was open and what its marks said.
+    windows: Vec<Window>,
+    /// The marked calls that were open at each moment, by the processes that they cover.
+    covers: HashMap<Cover, Openings<CallIx>>,
+    open_turns: Openings<TurnIx>,
+    /// For each turn, the agent whose hooks began it.
+    speakers: Vec<Option<process::ProcessIx>>,
+    upkeep: Upkeep,
 }
 
 #[derive(Debug)]
@@ -48,7 +84,8 @@ pub struct Turn {
 pub struct Call {
     pub id: String,
     pub turn: TurnIx,
-    /// The call that this one ran inside. It may be in another turn.
+    /// The call that this one ran inside, which comes before it and may be in another turn. Nothing
+    /// leaves its call, so an ID that is named inside two unrelated calls gives a call in each.
     pub parent: Option<CallIx>,
     pub tool: Option<String>,
     pub command: Option<String>,
@@ -129,37 +166,24 @@ pub struct Owner {
     pub housekeeping: bool,
 }
 
-/// Takes the facts of the outline, in order.
-pub struct Builder {
-    timeline: Timeline,
-}
-
-impl Builder {
-    pub fn new(_header: &Header) -> Builder {
-        Builder { timeline: Timeline::default() }
-    }
-
-    pub fn push(&mut self, _seq: Seq, _fact: Fact) {}
-
-    /// With `cut`, the collector died without ending the recording.
-    pub fn finish(self, _cut: bool) -> Timeline {
-        self.timeline
-    }
-}
-
 impl Timeline {
-    /// Places any event. `shown` gives a name's path as the recorded command sees it.
-    pub fn owner(&self, _seq: Seq, _event: &Event, _shown: &dyn Fn(&Name) -> BString) -> Owner {
-        Owner::default()
+    /// The process's ID in the collector's namespace.
+    pub fn pid(&self, process: ProcessId) -> Option<u32> {
+        Some(self.processes.get(process)?.start.pid)
     }
 
-    /// The process's ID in the collector's namespace.
-    pub fn pid(&self, _process: ProcessId) -> Option<u32> {
-        None
+    /// The process's ID in its own namespace.
+    pub fn inner_pid(&self, process: ProcessId) -> Option<u32> {
+        Some(self.processes.get(process)?.start.inner_pid)
     }
 
     /// The program that the process was running at `seq`, which may be one that it inherited.
-    pub fn command_at(&self, _process: ProcessId, _seq: Seq) -> Option<&Command> {
-        None
+    pub fn command_at(&self, process: ProcessId, seq: Seq) -> Option<&Command> {
+        Some(&self.commands[self.processes.get(process)?.command_at(seq)?])
+    }
+
+    /// The call, and then each call that it ran inside.
+    pub fn lineage(&self, call: Option<CallIx>) -> impl Iterator<Item = CallIx> {
+        std::iter::successors(call, |call| self.calls[call.0].parent)
     }
 }

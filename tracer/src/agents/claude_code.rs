@@ -1,0 +1,140 @@
+//! Claude Code. Its hooks are switched on by a plugin that lasts for one run.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use serde_json::Value;
+
+use super::payload::{answer, text, tool_call};
+use super::{Adapter, Launch, Setup, hook_settings, put, shell};
+use crate::facts::Exec;
+use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
+
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PostToolBatch",
+    "SubagentStop",
+    "Interrupt",
+    "Stop",
+    "StopFailure",
+    "SessionEnd",
+];
+
+/// Unlike `--settings`, a plugin is not dropped when the user passes settings of their own.
+const PLUGINS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
+
+#[derive(Debug)]
+pub struct ClaudeCode;
+
+impl Adapter for ClaudeCode {
+    fn name(&self) -> &'static str {
+        "claude-code"
+    }
+
+    fn installed_as(&self) -> (&'static str, &'static str) {
+        ("claude", "@anthropic-ai/claude-code")
+    }
+
+    fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
+        let plugin = setup.scratch.join("claude-plugin");
+        put(&plugin.join(".claude-plugin/plugin.json"), r#"{"name":"turntrace"}"#)?;
+        put(&plugin.join("hooks/hooks.json"), &hook_settings(self, setup.exe, EVENTS)?)?;
+        let theirs = std::env::var_os(PLUGINS).filter(|folders| !folders.is_empty());
+        let folders =
+            std::env::join_paths(theirs.iter().flat_map(std::env::split_paths).chain([plugin]))?;
+        Ok(Launch { argv: argv.to_vec(), env: vec![(PLUGINS.into(), folders)] })
+    }
+
+    fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
+        Ok(("~/.claude/settings.json", hook_settings(self, exe, EVENTS)?))
+    }
+
+    fn read(&self, payload: &Value) -> Vec<Statement> {
+        let turn = text(&payload["prompt_id"]);
+        let subagent = text(&payload["agent_id"]);
+        let call = |about: &Value| ToolCall {
+            turn: turn.clone(),
+            id: text(&about["tool_use_id"]),
+            caller: subagent.clone().map_or(Caller::Agent, |id| Caller::Subagent(Some(id))),
+            ..tool_call(&about["tool_name"], &about["tool_input"], &payload["cwd"], work)
+        };
+        match payload["hook_event_name"].as_str().unwrap_or_default() {
+            "PreToolUse" => vec![Statement::CallBegan(call(payload))],
+            "PostToolUse" | "PostToolUseFailure" => {
+                let error = payload["error"].as_str().and_then(|error| error.lines().next());
+                let outcome = Outcome {
+                    abandoned: false,
+                    exit: error.and_then(|line| line.strip_prefix("Exit code ")?.parse().ok()),
+                    subagent: text(&payload["tool_response"]["agentId"]),
+                };
+                vec![Statement::CallEnded(call(payload), outcome)]
+            }
+            // Any of these that is still open was denied or invalid, and had no hook of its own.
+            "PostToolBatch" => {
+                let refused = Outcome { abandoned: true, ..Outcome::default() };
+                let calls = payload["tool_calls"].as_array().into_iter().flatten();
+                calls.map(|about| Statement::CallEnded(call(about), refused.clone())).collect()
+            }
+            "SubagentStop" => {
+                subagent.map(|subagent| Statement::SubagentEnded { subagent }).into_iter().collect()
+            }
+            _ if subagent.is_some() => Vec::new(),
+            "UserPromptSubmit" => {
+                vec![Statement::TurnBegan { turn, prompt: text(&payload["prompt"]) }]
+            }
+            "Stop" => answer(turn, &payload["last_assistant_message"]),
+            "Interrupt" | "StopFailure" | "SessionEnd" => vec![Statement::TurnEnded { turn: None }],
+            _ => Vec::new(),
+        }
+    }
+
+    fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
+        let (before, _) = script.strip_suffix(b"-cwd")?.rsplit_once_str(" && pwd -P >| ")?;
+        Some(
+            before
+                .split_once_str(" && eval ")
+                .map(|(_, rest)| shell::first_word(rest))
+                .unwrap_or_default(),
+        )
+    }
+
+    fn own_files(&self) -> &'static [&'static str] {
+        &[
+            "**/{.claude,.claude.json*,claude-cli-nodejs,cc-socks,cc-daemon-*}",
+            "**/{.claude,.claude.json*,claude-cli-nodejs,cc-socks,cc-daemon-*}/**",
+            "**/{claude-[0-9]*,claude-*-cwd,claude-*.sock,claude-empty-*,claude-settings-*}",
+            "**/claude-[0-9]*/**",
+            "**/.config/git/ignore",
+            "./.claude",
+            "./.claude/.cc-writes",
+            "./.git/glab-cli",
+        ]
+    }
+
+    fn plumbing(&self) -> &'static [&'static str] {
+        &["**/claude-????-cwd", "**/claude-[0-9]*/cwd-????", "**/claude-[0-9]*/**/tasks/*.output"]
+    }
+
+    fn builds_sandbox(&self, exec: &Exec) -> bool {
+        shell::basename(&exec.program) == b"bwrap"
+            && exec.argv.last().is_some_and(|script| script.contains_str("pwd -P >| "))
+    }
+}
+
+fn work(tool: &str) -> Work {
+    match tool {
+        "Bash" | "Monitor" => Work::Shell,
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => Work::Edit,
+        "Read" | "Glob" | "Grep" | "WebFetch" | "WebSearch" | "TodoWrite" | "TaskOutput"
+        | "AskUserQuestion" | "ExitPlanMode" | "ToolSearch" | "Skill" => Work::Look,
+        "Agent" | "Task" => Work::Delegate,
+        _ if tool.starts_with("mcp__") => Work::Server,
+        _ => Work::Other,
+    }
+}

@@ -1,0 +1,155 @@
+//! Codex. Its hooks are switched on with `-c`, and it puts each call's ID in the shell's environment.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::payload::{answer, text, tool_call};
+use super::{Adapter, Launch, Setup, hook_command, hook_settings, launcher, shell};
+use crate::facts::Exec;
+use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
+
+/// Each event as the settings spell it, and as the table of trusted hooks does.
+const EVENTS: [(&str, &str); 8] = [
+    ("SessionStart", "session_start"),
+    ("UserPromptSubmit", "user_prompt_submit"),
+    ("PreToolUse", "pre_tool_use"),
+    ("PostToolUse", "post_tool_use"),
+    ("SubagentStop", "subagent_stop"),
+    ("Interrupt", "interrupt"),
+    ("Stop", "stop"),
+    ("SessionEnd", "session_end"),
+];
+
+#[derive(Debug)]
+pub struct Codex;
+
+impl Adapter for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn installed_as(&self) -> (&'static str, &'static str) {
+        ("codex", "@openai/codex")
+    }
+
+    /// Codex silently skips a hook that is not trusted. Ours are trusted by their hash, since the
+    /// flag that trusts all hooks would also start the user's untrusted ones.
+    fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
+        // A JSON string is also a TOML string.
+        let command = json!(hook_command(self, setup.exe)?);
+        let (mut settings, mut trusted) = (Vec::new(), Vec::new());
+        for (event, key) in EVENTS {
+            settings.push(format!(
+                r#"hooks.{event}=[{{hooks=[{{type="command",command={command},timeout=3}}]}}]"#
+            ));
+            let hash = Sha256::digest(format!(
+                r#"{{"event_name":"{key}","hooks":[{{"async":false,"command":{command},"timeout":3,"type":"command"}}]}}"#
+            ));
+            trusted.push(format!(
+                r#""/<session-flags>/config.toml:{key}:0:0"={{trusted_hash="sha256:{hash:x}"}}"#
+            ));
+        }
+        settings.push(format!("hooks.state={{{}}}", trusted.join(",")));
+
+        let mut argv = argv.to_vec();
+        let at = place_for_settings(&argv, launcher::find(self, &argv).unwrap_or(0));
+        argv.splice(at..at, settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
+        Ok(Launch { argv, env: Vec::new() })
+    }
+
+    fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
+        let place = "~/.codex/hooks.json, and then trust them with /hooks in Codex";
+        Ok((place, hook_settings(self, exe, &EVENTS.map(|event| event.0))?))
+    }
+
+    fn read(&self, payload: &Value) -> Vec<Statement> {
+        let subagent = text(&payload["agent_id"]);
+        // A subagent has turns of its own, which are not the user's.
+        let turn = text(&payload["turn_id"]).filter(|_| subagent.is_none());
+        let call = || ToolCall {
+            turn: turn.clone(),
+            id: text(&payload["tool_use_id"]),
+            caller: (text(&payload["parent_tool_use_id"]).map(Caller::Call))
+                .or(subagent.clone().map(|id| Caller::Subagent(Some(id))))
+                .unwrap_or_default(),
+            ..tool_call(&payload["tool_name"], &payload["tool_input"], &payload["cwd"], work)
+        };
+        match payload["hook_event_name"].as_str().unwrap_or_default() {
+            "PreToolUse" => vec![Statement::CallBegan(call())],
+            "PostToolUse" => {
+                let call = call();
+                let response =
+                    payload["tool_response"].as_str().filter(|_| call.work == Work::Delegate);
+                let response: Value =
+                    response.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+                let outcome =
+                    Outcome { subagent: text(&response["agent_id"]), ..Outcome::default() };
+                vec![Statement::CallEnded(call, outcome)]
+            }
+            "SubagentStop" => {
+                subagent.map(|subagent| Statement::SubagentEnded { subagent }).into_iter().collect()
+            }
+            _ if subagent.is_some() => Vec::new(),
+            "UserPromptSubmit" => {
+                vec![Statement::TurnBegan { turn, prompt: text(&payload["prompt"]) }]
+            }
+            "Stop" => answer(turn, &payload["last_assistant_message"]),
+            "Interrupt" | "SessionEnd" => vec![Statement::TurnEnded { turn }],
+            _ => Vec::new(),
+        }
+    }
+
+    fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
+        let (_, last) =
+            script.rsplit_once_str("\nexec '").filter(|_| script.contains_str("__CODEX_"))?;
+        Some(shell::first_word(last.split_once_str("' -c ")?.1))
+    }
+
+    fn own_files(&self) -> &'static [&'static str] {
+        &["**/{.codex,codex-bwrap-*,codex-daemon-*}", "**/{.codex,codex-bwrap-*,codex-daemon-*}/**"]
+    }
+
+    fn builds_sandbox(&self, exec: &Exec) -> bool {
+        let has = |flag: &str| exec.argv.iter().any(|word| word == flag);
+        let program = shell::basename(exec.argv.first().unwrap_or(&exec.program));
+        program == b"codex-linux-sandbox" || (program == b"bwrap" && has("--sandbox-policy-cwd"))
+    }
+}
+
+/// A `-c` after a subcommand makes Codex forget those before it, so ours go beside the user's last.
+fn place_for_settings(argv: &[OsString], codex: usize) -> usize {
+    let is_setting = |word: &OsString| {
+        let word = word.as_encoded_bytes();
+        word == b"--config" || word.starts_with(b"--config=") || word.starts_with(b"-c")
+    };
+    let first = (codex + 1).min(argv.len());
+    // `npm exec codex -- ARGS` hands on only what follows the dashes.
+    let first = first
+        + usize::from(
+            argv[0..codex].iter().any(|word| word == "exec")
+                && argv.get(first).is_some_and(|word| word == "--"),
+        );
+    let options = argv[first..].iter().take_while(|word| *word != "--");
+    options
+        .enumerate()
+        .filter(|(_, word)| is_setting(word))
+        .last()
+        .map_or(first, |(index, _)| first + index)
+}
+
+fn work(tool: &str) -> Work {
+    match tool {
+        "Bash" => Work::Shell,
+        "apply_patch" => Work::Edit,
+        "update_plan" | "view_image" | "web_search" => Work::Look,
+        _ if tool.starts_with("mcp__") => Work::Server,
+        _ if tool.ends_with("spawn_agent") => Work::Delegate,
+        _ if tool.ends_with("_agent") => Work::Look,
+        _ => Work::Other,
+    }
+}

@@ -1,0 +1,139 @@
+//! Gemini CLI. Its hooks are switched on by an extension, and their payloads hold no IDs.
+
+mod home;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use serde_json::Value;
+
+use super::payload::{answer, text, tool_call};
+use super::{Adapter, Launch, Setup, hook_settings, put};
+use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
+
+const EVENTS: &[&str] =
+    &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"];
+
+/// How much of a transcript's end is searched for a call's ID.
+const TRANSCRIPT_TAIL: u64 = 4 << 20;
+
+#[derive(Debug)]
+pub struct GeminiCli;
+
+impl Adapter for GeminiCli {
+    fn name(&self) -> &'static str {
+        "gemini-cli"
+    }
+
+    fn installed_as(&self) -> (&'static str, &'static str) {
+        ("gemini", "@google/gemini-cli")
+    }
+
+    fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
+        let home = home::StandIn::new(setup);
+        let extension = home.extension();
+        put(&extension.join("gemini-extension.json"), r#"{"name":"turntrace","version":"1.0.0"}"#)?;
+        put(&extension.join("hooks/hooks.json"), &hook_settings(self, setup.exe, EVENTS)?)?;
+        home.link()?;
+        Ok(Launch { argv: argv.to_vec(), env: vec![(home::VARIABLE.into(), home.folder.into())] })
+    }
+
+    fn switch_off(&self, setup: &Setup) -> Result<()> {
+        home::StandIn::new(setup).hand_back()
+    }
+
+    fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
+        Ok(("~/.gemini/settings.json", hook_settings(self, exe, EVENTS)?))
+    }
+
+    fn read(&self, payload: &Value) -> Vec<Statement> {
+        let call =
+            || tool_call(&payload["tool_name"], &payload["tool_input"], &payload["cwd"], work);
+        match payload["hook_event_name"].as_str().unwrap_or_default() {
+            "BeforeAgent" => {
+                vec![Statement::TurnBegan { turn: None, prompt: text(&payload["prompt"]) }]
+            }
+            "BeforeTool" => {
+                let mut ids = scheduled(payload).unwrap_or_default();
+                // Only the main agent's calls are in its transcript.
+                let caller = if ids.is_empty() { Caller::Subagent(None) } else { Caller::Agent };
+                let id = ids.pop().filter(|_| ids.is_empty());
+                vec![Statement::CallBegan(ToolCall { id, caller, ..call() })]
+            }
+            "AfterTool" => vec![Statement::CallEnded(call(), Outcome::default())],
+            "AfterAgent" => answer(None, &payload["prompt_response"]),
+            "SessionEnd" => vec![Statement::TurnEnded { turn: None }],
+            _ => Vec::new(),
+        }
+    }
+
+    fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
+        let inner = script.strip_prefix(b"shopt -u promptvars")?.split_once_str("EXIT\n")?.1;
+        Some(inner.rsplit_once_str("\n)\n__code=$?")?.0.into())
+    }
+
+    fn own_files(&self) -> &'static [&'static str] {
+        &["**/{.gemini,gemini-shell-*}", "**/{.gemini,gemini-shell-*}/**"]
+    }
+
+    fn plumbing(&self) -> &'static [&'static str] {
+        &["**/gemini-shell-*/bgpids.tmp"]
+    }
+}
+
+/// The IDs of the calls in the model's latest response that are like this one and have yet to end.
+fn scheduled(payload: &Value) -> Option<Vec<String>> {
+    let path = Path::new(payload["transcript_path"].as_str()?);
+    let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
+    let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(length.saturating_sub(TRANSCRIPT_TAIL))).ok()?;
+    file.take(TRANSCRIPT_TAIL).read_to_end(&mut tail).ok()?;
+
+    let mut rows = tail.lines().rev().filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+    let row = rows.find(|row| row["toolCalls"].is_array())?;
+    let is_it = |call: &&Value| {
+        let is_over =
+            ["success", "error", "cancelled"].iter().any(|&status| call["status"] == status);
+        call["name"] == payload["tool_name"]
+            && !is_over
+            && agrees(&call["args"], &payload["tool_input"])
+    };
+    Some(
+        row["toolCalls"]
+            .as_array()?
+            .iter()
+            .filter(is_it)
+            .filter_map(|call| text(&call["id"]))
+            .collect(),
+    )
+}
+
+/// By the time of the hook, a relative path among the model's arguments may have been made absolute.
+fn agrees(asked: &Value, given: &Value) -> bool {
+    asked.as_object().into_iter().flatten().all(|(name, value)| {
+        let paths = given[name].as_str().zip(value.as_str()).filter(|_| name.ends_with("path"));
+        given[name] == *value
+            || given[name].is_null()
+            || paths.is_some_and(|(given, asked)| {
+                Path::new(given).ends_with(asked.trim_start_matches("./"))
+            })
+    })
+}
+
+fn work(tool: &str) -> Work {
+    match tool {
+        "run_shell_command" => Work::Shell,
+        "write_file" | "replace" => Work::Edit,
+        "read_file" | "read_many_files" | "list_directory" | "glob" | "grep_search"
+        | "web_fetch" | "google_web_search" | "write_todos" | "ask_user" | "complete_task" => {
+            Work::Look
+        }
+        "invoke_agent" => Work::Delegate,
+        _ if tool.starts_with("mcp_") => Work::Server,
+        _ => Work::Other,
+    }
+}

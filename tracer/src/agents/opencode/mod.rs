@@ -1,0 +1,107 @@
+//! OpenCode. It has plugins and no hook commands, so a small plugin of ours runs the hook.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::payload::{text, tool_call};
+use super::{Adapter, Launch, Setup, put, text_of};
+use crate::error::hinted;
+use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
+
+/// Settings that OpenCode merges into the user's.
+const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
+
+#[derive(Debug)]
+pub struct OpenCode;
+
+impl Adapter for OpenCode {
+    fn name(&self) -> &'static str {
+        "opencode"
+    }
+
+    fn installed_as(&self) -> (&'static str, &'static str) {
+        ("opencode", "opencode-ai")
+    }
+
+    fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
+        let plugin = setup.scratch.join("turntrace.js");
+        put(&plugin, &self.config(setup.exe)?.1)?;
+        let theirs = std::env::var(SETTINGS).ok().filter(|settings| !settings.trim().is_empty());
+        let settings = with_plugin(theirs.as_deref().unwrap_or("{}"), text_of(&plugin)?).ok_or_else(|| {
+            hinted(
+                format!("cannot add turntrace's plugin to {SETTINGS}, which is not a plain JSON object"),
+                "Take any comments out of it, or record without hooks: --agent none.",
+            )
+        })?;
+        Ok(Launch { argv: argv.to_vec(), env: vec![(SETTINGS.into(), settings.into())] })
+    }
+
+    fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
+        let exe = json!(text_of(exe)?).to_string();
+        let plugin = include_str!("plugin.js").replacen(r#""turntrace""#, &exe, 1);
+        Ok(("~/.config/opencode/plugins/turntrace.js", plugin))
+    }
+
+    fn read(&self, payload: &Value) -> Vec<Statement> {
+        let subagent = text(&payload["subagent"]);
+        let call = || ToolCall {
+            id: text(&payload["call"]),
+            caller: subagent.clone().map_or(Caller::Agent, |id| Caller::Subagent(Some(id))),
+            ..tool_call(&payload["tool"], &payload["args"], &payload["cwd"], work)
+        };
+        let statement = match (payload["event"].as_str().unwrap_or_default(), subagent.clone()) {
+            ("before", _) => Some(Statement::CallBegan(call())),
+            (event @ ("after" | "failed"), _) => {
+                let exit = payload["exit"].as_u64().and_then(|code| code.try_into().ok());
+                let outcome = Outcome {
+                    abandoned: event == "failed",
+                    exit,
+                    subagent: text(&payload["started"]),
+                };
+                Some(Statement::CallEnded(call(), outcome))
+            }
+            ("idle", Some(subagent)) => Some(Statement::SubagentEnded { subagent }),
+            ("idle", None) => Some(Statement::TurnEnded { turn: None }),
+            ("prompt", None) => Some(Statement::TurnBegan {
+                turn: text(&payload["turn"]),
+                prompt: text(&payload["prompt"]),
+            }),
+            ("text", None) => {
+                text(&payload["text"]).map(|text| Statement::Said { turn: None, text })
+            }
+            _ => None,
+        };
+        statement.into_iter().collect()
+    }
+
+    fn own_files(&self) -> &'static [&'static str] {
+        &[
+            "**/{.local/share,.local/state,.config,.cache,tmp}/opencode",
+            "**/{.local/share,.local/state,.config,.cache,tmp}/opencode/**",
+            "**/.bun-*",
+            "./.git/opencode",
+        ]
+    }
+}
+
+/// The user's `settings`, with one plugin more.
+fn with_plugin(settings: &str, plugin: &str) -> Option<String> {
+    let mut settings: Value = serde_json::from_str(settings).ok()?;
+    let plugins = settings.as_object_mut()?.entry("plugin").or_insert(json!([]));
+    plugins.as_array_mut()?.push(json!(plugin));
+    Some(settings.to_string())
+}
+
+fn work(tool: &str) -> Work {
+    match tool {
+        "bash" => Work::Shell,
+        "write" | "edit" | "multiedit" | "patch" | "apply_patch" => Work::Edit,
+        "read" | "glob" | "grep" | "list" | "webfetch" | "websearch" | "todowrite" | "question"
+        | "skill" => Work::Look,
+        "task" => Work::Delegate,
+        _ => Work::Other,
+    }
+}

@@ -1,0 +1,75 @@
+// Tells turntrace which turn and tool call OpenCode is in. It does nothing outside a recording.
+import { spawn } from "node:child_process";
+
+/** @type {string} */
+const TURNTRACE = "turntrace";
+
+/**
+ * @typedef {{ sessionID: string, callID: string, tool: string }} Call
+ * @typedef {{ type: string, text?: string, synthetic?: boolean }} Part
+ */
+
+/**
+ * Resolves once the mark is stored. It never rejects, because that would deny the tool.
+ * @param {object} payload
+ * @returns {Promise<void>}
+ */
+function send(payload) {
+  return new Promise((resolve) => {
+    try {
+      const hook = spawn(TURNTRACE, ["hook", "opencode"], { stdio: ["pipe", "ignore", "ignore"] });
+      hook.on("error", () => resolve()).on("close", () => resolve());
+      hook.stdin.on("error", () => {}).end(JSON.stringify(payload));
+    } catch {
+      resolve();
+    }
+  });
+}
+
+/** @param {{ directory: string }} context */
+export const Turntrace = async ({ directory }) => {
+  /** @type {Set<string>} The sessions of subagents. */
+  const subagents = new Set();
+  /** OpenCode does not wait for a handler of events, so this keeps the marks in order. */
+  let queue = Promise.resolve();
+
+  /** @type {(event: string, session: string, fields: object) => Promise<void>} */
+  const tell = (event, session, fields) => {
+    const subagent = subagents.has(session) ? session : undefined;
+    return (queue = queue.then(() => send({ event, subagent, cwd: directory, ...fields })));
+  };
+
+  return {
+    /** @type {(input: { sessionID: string }, output: { message: { id: string }, parts: Part[] }) => Promise<void>} */
+    "chat.message": ({ sessionID }, { message, parts }) => {
+      const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
+      return tell("prompt", sessionID, { turn: message.id, prompt });
+    },
+    /** @type {(input: Call, output: { args: object }) => Promise<void>} */
+    "tool.execute.before": ({ sessionID, callID, tool }, { args }) =>
+      tell("before", sessionID, { call: callID, tool, args }),
+    /** @type {(input: Call, output?: { metadata?: { exit?: number, sessionId?: string } }) => Promise<void>} */
+    "tool.execute.after": ({ sessionID, callID, tool }, output) => {
+      const { exit, sessionId: started } = output?.metadata ?? {};
+      return tell("after", sessionID, { call: callID, tool, exit, started });
+    },
+    /** @type {(input: { callID?: string }, output: { env: Record<string, string> }) => Promise<void>} */
+    "shell.env": async ({ callID }, { env }) => {
+      if (callID) env.TURNTRACE_CALL = callID;
+    },
+    /** @type {(input: { sessionID: string }, output: { text: string }) => Promise<void>} */
+    "experimental.text.complete": ({ sessionID }, { text }) => tell("text", sessionID, { text }),
+    /** @type {(input: { event: { type: string, properties: any } }) => Promise<void>} */
+    event: async ({ event: { type, properties } }) => {
+      const { info, part, sessionID } = properties ?? {};
+      if (type === "session.created" && info?.parentID) subagents.add(info.id);
+      if (type === "session.idle") await tell("idle", sessionID, {});
+      if (type === "message.part.updated" && part?.state?.status === "error") {
+        const { callID: call, tool, state } = part;
+        await tell("failed", part.sessionID, { call, tool, args: state.input });
+      }
+    },
+    /** @type {() => Promise<void>} */
+    config: () => tell("start", "", {}),
+  };
+};

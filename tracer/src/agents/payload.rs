@@ -1,0 +1,96 @@
+//! What the adapters share in reading a hook's payload.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::facts::mark::{PATHS_LIMIT, Statement, ToolCall, Work};
+
+/// JavaScript writes half of a surrogate pair when it cuts a tool's output there, and a strict parser
+/// would refuse the whole payload for it. Each lone half becomes the replacement character.
+pub fn well_formed(payload: &[u8]) -> String {
+    let payload = String::from_utf8_lossy(payload);
+    let half = |text: &str| {
+        let unit = u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok()?;
+        (0xd800..0xe000).contains(&unit).then_some(unit < 0xdc00)
+    };
+    let (mut clean, mut rest) = (String::with_capacity(payload.len()), &*payload);
+    while let Some(escape) = rest.find('\\') {
+        clean += &rest[..escape];
+        rest = &rest[escape..];
+        let (length, keep) = match half(rest) {
+            Some(true) if half(&rest[6..]) == Some(false) => (12, true),
+            Some(_) => (6, false),
+            None => (if rest.starts_with("\\\\") { 2 } else { 1 }, true),
+        };
+        clean += if keep { &rest[..length] } else { "\u{fffd}" };
+        rest = &rest[length..];
+    }
+    clean + rest
+}
+
+/// The string in `value`, unless it is empty.
+pub fn text(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(String::from)
+}
+
+/// The end of a turn, with the agent's answer.
+pub fn answer(turn: Option<String>, words: &Value) -> Vec<Statement> {
+    let said = text(words).map(|text| Statement::Said { turn: turn.clone(), text });
+    said.into_iter().chain([Statement::TurnEnded { turn }]).collect()
+}
+
+/// A call of `tool` with the arguments `input`. Agents agree closely enough on their names.
+pub fn tool_call(tool: &Value, input: &Value, cwd: &Value, work: fn(&str) -> Work) -> ToolCall {
+    let (tool, cwd) = (text(tool), text(cwd));
+    let work = work(tool.as_deref().unwrap_or_default());
+    let mut command = text(&input["command"]);
+    let patch = text(&input["patchText"]).or_else(|| command.take_if(|_| work == Work::Edit));
+    let fields = ["file_path", "filePath", "notebook_path", "path"];
+    let named: Vec<_> = (fields.iter().filter_map(|field| input[field].as_str()))
+        .chain(patched_files(patch.as_deref().unwrap_or_default()))
+        .take(PATHS_LIMIT)
+        .collect();
+
+    let folder = Path::new(cwd.as_deref().unwrap_or("/"));
+    let mut paths: Vec<_> = named.iter().flat_map(|name| real_paths(&folder.join(name))).collect();
+    paths.dedup();
+    // What the call was about, for a tool that has no command.
+    let subject = || {
+        let short = |name: &&str| {
+            Path::new(name)
+                .strip_prefix(folder)
+                .map_or(name.to_string(), |rest| rest.display().to_string())
+        };
+        let files = named.iter().map(short).collect::<Vec<_>>().join(" ");
+        let about =
+            ["pattern", "description", "url", "query"].iter().find_map(|field| text(&input[field]));
+        about.or(Some(files).filter(|files| !files.is_empty()))
+    };
+    ToolCall { tool, work, command: command.or_else(subject), paths, cwd, ..ToolCall::default() }
+}
+
+/// The files in a patch of the form that Codex and OpenCode share.
+fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+    const HEADS: [&str; 4] =
+        ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+    patch
+        .lines()
+        .filter_map(|line| HEADS.iter().find_map(|head| line.trim().strip_prefix(head)))
+        .map(str::trim)
+}
+
+/// The names that the kernel may report for `path`. Where that is a symbolic link, a write goes to
+/// its target and a rename or a delete to the link.
+fn real_paths(path: &Path) -> impl Iterator<Item = String> + use<> {
+    let resolve = |folder: &Path| -> Option<PathBuf> {
+        let rest = path.strip_prefix(folder).ok()?.as_os_str().as_encoded_bytes();
+        let folder = folder.canonicalize().ok()?;
+        Some(
+            crate::paths::normalize(folder.as_os_str().as_encoded_bytes(), rest).to_string().into(),
+        )
+    };
+    let link = path.ancestors().skip(1).find_map(resolve);
+    let paths = link.into_iter().chain(path.canonicalize().ok());
+    paths.filter_map(|path| path.into_os_string().into_string().ok())
+}

@@ -1,0 +1,1 @@
+//! Adapters, on payloads as the agents send them.

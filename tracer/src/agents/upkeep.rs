@@ -1,0 +1,111 @@
+//! What the agents of one recording do for their own sake, and not for a tool call.
+
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+use globset::{GlobBuilder, GlobSet};
+
+use super::{Adapter, shell};
+use crate::facts::{Exec, Header, Name, Operation};
+use crate::paths;
+
+#[derive(Debug, Default)]
+pub struct Upkeep {
+    adapters: Vec<&'static dyn Adapter>,
+    project: BString,
+    /// The project is the home folder or above it, so the agents' own folders are inside it.
+    holds_home: bool,
+    own_inside: GlobSet,
+    own_outside: GlobSet,
+    plumbing: GlobSet,
+}
+
+fn globs<'a>(patterns: impl Iterator<Item = &'a str>) -> GlobSet {
+    let globs = patterns.map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build());
+    let globs = globs.collect::<Result<Vec<_>, _>>();
+    globs.and_then(GlobSet::new).expect("the patterns are constant, and tested")
+}
+
+fn matches(globs: &GlobSet, path: &[u8]) -> bool {
+    globs.is_match(Path::new(&*path.to_str_lossy()))
+}
+
+impl Upkeep {
+    pub fn new(header: &Header) -> Upkeep {
+        let holds_home =
+            header.home.as_ref().is_some_and(|home| paths::within(home, &header.project).is_some());
+        let project = header.project.clone();
+        let mut upkeep =
+            Upkeep { holds_home: holds_home || project == "/", project, ..Upkeep::default() };
+        header.agent.iter().for_each(|agent| upkeep.learn(agent));
+        upkeep
+    }
+
+    /// Adds an agent. One that only a later release knows is passed over.
+    pub fn learn(&mut self, agent: &str) {
+        if self.adapters.iter().any(|adapter| adapter.name() == agent) {
+            return;
+        }
+        let Ok(adapter) = super::named(agent) else { return };
+        self.adapters.push(adapter);
+        let own = || self.adapters.iter().flat_map(|adapter| adapter.own_files()).copied();
+        self.own_inside = globs(own().filter_map(|pattern| pattern.strip_prefix("./")));
+        self.own_outside = globs(own().filter(|pattern| !pattern.starts_with("./")));
+        self.plumbing = globs(self.adapters.iter().flat_map(|adapter| adapter.plumbing()).copied());
+    }
+
+    pub fn knows_an_agent(&self) -> bool {
+        !self.adapters.is_empty()
+    }
+
+    pub fn is_in_project(&self, path: &[u8]) -> bool {
+        paths::within(path, &self.project).is_some()
+    }
+
+    /// Whether an agent keeps this file for itself.
+    pub fn is_own(&self, path: &[u8]) -> bool {
+        match paths::within(path, &self.project) {
+            Some(rest) if matches(&self.own_inside, rest) => true,
+            Some(_) if !self.holds_home => false,
+            _ => matches(&self.own_outside, path),
+        }
+    }
+
+    /// Whether the operation is the agent's, even if a call's process makes it: it hands output to
+    /// the agent, or it builds the agent's sandbox.
+    pub fn is_plumbing(
+        &self,
+        operation: &Operation,
+        exec: Option<&Exec>,
+        shown: &dyn Fn(&Name) -> BString,
+    ) -> bool {
+        if exec.is_some_and(|exec| self.adapters.iter().any(|adapter| adapter.builds_sandbox(exec)))
+        {
+            return true;
+        }
+        let (Operation::Open { file, .. } | Operation::Write { file, .. }) = operation else {
+            return false;
+        };
+        matches(&self.plumbing, &file.name.path)
+            && (self.holds_home || !self.is_in_project(&shown(&file.name)))
+    }
+
+    /// The command inside `script`, if that is an agent's wrapper.
+    pub fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
+        self.adapters.iter().find_map(|adapter| adapter.unwrap(script))
+    }
+
+    /// The command as its author would have typed it.
+    pub fn command_text(&self, exec: &Exec) -> String {
+        let text = match shell::script(exec) {
+            Some(script) => {
+                self.unwrap(script).filter(|text| !text.is_empty()).unwrap_or(script.into())
+            }
+            None => {
+                let words = exec.argv.iter().map(|word| word.as_slice());
+                shlex::bytes::try_join(words).unwrap_or_else(|_| bstr::join(" ", &exec.argv))
+            }
+        };
+        text.to_str_lossy().into()
+    }
+}

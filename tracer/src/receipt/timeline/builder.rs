@@ -1,0 +1,155 @@
+//! Gathers the outline, so that the walk over it can look ahead.
+
+use foldhash::{HashMap, HashSet};
+
+use super::process::{Moment, ProcessIx};
+use super::walk::Walk;
+use super::{Command, Owner, Timeline};
+use crate::agents::{self, Upkeep, shell};
+use crate::facts::mark::Statement;
+use crate::facts::{Event, Fact, Header, Loss, Mark, Operation, Origin, Seq, Start};
+
+/// How many processes may stand between an agent and its hook.
+const HOOK_DEPTH: usize = 6;
+
+pub enum Step {
+    Start(ProcessIx),
+    Exec(ProcessIx, usize),
+    UnseenExec(ProcessIx),
+    Exit(ProcessIx),
+    Mark(Box<Mark>),
+}
+
+/// Takes the facts of the outline, in order.
+pub struct Builder {
+    timeline: Timeline,
+    steps: Vec<(Moment, Step)>,
+    losses: Vec<Loss>,
+    hooks: Vec<ProcessIx>,
+    /// Whether anything named a call, or would have.
+    ids: bool,
+    last: Moment,
+}
+
+impl Builder {
+    pub fn new(header: &Header) -> Builder {
+        Builder {
+            timeline: Timeline { upkeep: Upkeep::new(header), ..Timeline::default() },
+            steps: Vec::new(),
+            losses: Vec::new(),
+            hooks: Vec::new(),
+            ids: false,
+            last: Moment::default(),
+        }
+    }
+
+    pub fn push(&mut self, seq: Seq, fact: Fact) {
+        self.last.seq = seq;
+        match fact {
+            Fact::Event(event) => self.event(Moment { seq, time: event.time }, event),
+            Fact::Mark(mark) => self.mark(Moment { seq, time: mark.time }, mark),
+            Fact::Loss(loss) => self.losses.push(loss),
+            Fact::End(end) => {
+                self.last.time = self.last.time.max(end.time);
+                self.timeline.end = Some(end);
+            }
+            Fact::Filesystem(_) | Fact::Mount(_) | Fact::Clock { .. } => {}
+        }
+    }
+
+    /// With `cut`, the collector died without ending the recording.
+    pub fn finish(mut self, cut: bool) -> Timeline {
+        let agents = self.find_agents();
+        let marks = self.steps.iter().filter(|step| matches!(step.1, Step::Mark(_)));
+        let marks = marks.map(|step| step.0.seq).collect();
+        let mut walk = Walk::new(self.timeline, agents, marks, !self.ids);
+        for (at, step) in self.steps {
+            walk.step(at, step);
+        }
+        walk.settle(self.last, &self.losses, cut)
+    }
+
+    fn event(&mut self, at: Moment, event: Event) {
+        self.last.time = self.last.time.max(at.time);
+        let Timeline { processes, commands, .. } = &mut self.timeline;
+        let process = processes.find(event.process).unwrap_or_else(|| {
+            let start = match &event.operation {
+                Operation::Start(start) => start.clone(),
+                _ => Start { origin: Origin::Unknown, pid: 0, inner_pid: 0 },
+            };
+            let process = processes.add(event.process, start, at);
+            self.steps.push((at, Step::Start(process)));
+            process
+        });
+        let record = &mut processes[process];
+        let step = match event.operation {
+            Operation::Exec(exec) => {
+                self.ids |=
+                    agents::CALL_LABELS.iter().any(|&name| shell::label(&exec, name).is_some());
+                record.shell |= shell::script(&exec).is_some();
+                record.execs.push((at.seq, Some(commands.len())));
+                commands.push(Command {
+                    seq: at.seq,
+                    time: at.time,
+                    process: event.process,
+                    exec,
+                    exit: None,
+                    owner: Owner::default(),
+                });
+                Step::Exec(process, commands.len() - 1)
+            }
+            Operation::UnseenExec => {
+                record.execs.push((at.seq, None));
+                Step::UnseenExec(process)
+            }
+            Operation::Exit(status) if record.exit.is_none() => {
+                (record.ended, record.exit) = (at, Some(status));
+                Step::Exit(process)
+            }
+            _ => return,
+        };
+        self.steps.push((at, step));
+    }
+
+    fn mark(&mut self, at: Moment, mark: Box<Mark>) {
+        self.last.time = self.last.time.max(at.time);
+        let sender = mark.sender.and_then(|sender| self.timeline.processes.find(sender));
+        if let Some(sender) = sender {
+            self.timeline.processes[sender].messenger = true;
+        }
+        match &mark.statement {
+            Statement::Hook { agent } => {
+                self.ids = true;
+                self.timeline.heard_from_agent = true;
+                self.timeline.upkeep.learn(agent);
+                self.hooks.extend(sender);
+            }
+            Statement::CallBegan(_) => self.ids = true,
+            _ => {}
+        }
+        self.steps.push((at, Step::Mark(mark)));
+    }
+
+    /// The agent behind each hook: the nearest ancestor that ran another hook too. Unlike a list of
+    /// names, that sees through any wrapper.
+    fn find_agents(&mut self) -> HashMap<ProcessIx, ProcessIx> {
+        let processes = &mut self.timeline.processes;
+        let hooks: HashSet<_> = self.hooks.iter().copied().collect();
+        let mut counts = HashMap::<ProcessIx, usize>::default();
+        for ancestor in hooks.iter().flat_map(|&hook| processes.ancestors(hook).take(HOOK_DEPTH)) {
+            *counts.entry(ancestor).or_default() += 1;
+        }
+        let mut agents = HashMap::default();
+        for hook in hooks {
+            let line: Vec<_> = processes.ancestors(hook).take(HOOK_DEPTH).collect();
+            let found = (line.iter().position(|ancestor| counts[ancestor] > 1))
+                .or_else(|| line.iter().position(|&ancestor| !processes[ancestor].shell))
+                .or_else(|| line.len().checked_sub(1));
+            let Some(found) = found else { continue };
+            line[..found].iter().for_each(|&between| processes[between].messenger = true);
+            processes[line[found]].agent = true;
+            agents.insert(hook, line[found]);
+        }
+        agents
+    }
+}

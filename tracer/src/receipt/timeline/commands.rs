@@ -1,0 +1,110 @@
+//! Calls that are known by the command that a process runs.
+
+use bstr::ByteSlice;
+
+use super::process::{Branch, Doubt, Moment, ProcessIx, Tie};
+use super::walk::Walk;
+use super::windows::Cover;
+use super::{Basis, CallIx};
+use crate::agents::shell;
+use crate::facts::mark::Work;
+use crate::facts::{Exec, Origin};
+
+impl Walk {
+    pub fn read_command(&mut self, process: ProcessIx, command: usize) {
+        let record = &self.timeline.processes[process];
+        if record.messenger {
+            return;
+        }
+        let at = &self.timeline.commands[command];
+        let at = Moment { seq: at.seq, time: at.time };
+        let (from, stint) = (record.counts_from(at), record.stint());
+        if self.infer {
+            return self.infer_call(process, command, from);
+        }
+        let exec = &self.timeline.commands[command].exec;
+        let tie = &self.timeline.ties[stint.tie];
+        let agent = stint.branch.filter(|branch| branch.agent != process);
+        let mut waiting = match agent {
+            Some(branch) => self.awaiting_a_shell(branch, at),
+            // Who started it is not known, so the text alone proves nothing.
+            None if tie.is_blind() => Vec::new(),
+            None => self.timeline.open_calls(Cover::Loose(tie.bound), at.seq).to_vec(),
+        };
+        waiting.retain(|call| self.timeline.windows[call.0].leader.is_none());
+        if waiting.is_empty() {
+            return;
+        }
+
+        let unwrapped = shell::script(exec).and_then(|script| self.timeline.upkeep.unwrap(script));
+        let runs_it = |call: &CallIx| {
+            let text = self.timeline.calls[call.0].command.as_deref();
+            text.is_some_and(|text| runs(exec, unwrapped.as_deref(), text))
+        };
+        let matching: Vec<_> = waiting.iter().copied().filter(runs_it).collect();
+        let tie = match (agent, &matching[..]) {
+            (_, &[call]) => Tie::firm(call, Basis::Command),
+            (_, [_, ..]) => self.one_of(matching, Basis::Command, stint.tie),
+            // It is a tool's shell, and its text was cut, redacted or rewritten by the user's hook.
+            (Some(_), []) if unwrapped.is_some() => {
+                let doubt = Some(Doubt::Among(Basis::Window));
+                let unsure =
+                    Tie { call: None, basis: Some(Basis::Ambiguous), doubt, ..tie.clone() };
+                Tie { candidates: waiting, ..unsure }
+            }
+            (Some(branch), []) if branch.root == process && shell::script(exec).is_some() => {
+                let doubt = Some(Doubt::Unrecognised(branch.agent));
+                Tie { candidates: waiting, doubt: tie.doubt.or(doubt), ..tie.clone() }
+            }
+            _ => return,
+        };
+        if let (Some(call), Some(Basis::Command), []) = (tie.call, tie.basis, &tie.candidates[..]) {
+            self.lead(call, process, command, from);
+        } else if matches!(tie.doubt, Some(Doubt::Among(_))) {
+            self.recognised.extend(agent.map(|branch| branch.agent));
+        }
+        self.retie(process, from, tie);
+    }
+
+    /// A background call can be over before its sandbox gets as far as the shell, so the calls that
+    /// were open when the agent started the branch count too.
+    fn awaiting_a_shell(&self, branch: Branch, at: Moment) -> Vec<CallIx> {
+        let open = |seq| self.timeline.open_calls(Cover::Agent(branch.agent), seq);
+        let root = &self.timeline.processes[branch.root];
+        let mut calls = open(root.began.seq).to_vec();
+        // A branch that has run a program since before the call, such as a server, is not its shell.
+        if root.execs.first().is_some_and(|exec| exec.0 == at.seq) {
+            calls = open(at.seq).to_vec();
+        }
+        calls.retain(|call| self.timeline.windows[call.0].work == Work::Shell);
+        calls
+    }
+
+    fn infer_call(&mut self, process: ProcessIx, command: usize, from: Moment) {
+        let (record, commands) = (&self.timeline.processes[process], &self.timeline.commands);
+        let exec = &commands[command].exec;
+        let tie = self.tie(process);
+        // npm and its kin start the agent itself through a shell.
+        let by_npm = |exec: &Exec| shell::has_variable(exec, "npm_lifecycle_script");
+        let launcher =
+            by_npm(exec) && !record.inherited.is_some_and(|up| by_npm(&commands[up].exec));
+        let is_call = match record.start.origin {
+            Origin::Entered => record.start.inner_pid != 1,
+            Origin::Forked { .. } => shell::script(exec).is_some() && !launcher,
+            _ => false,
+        };
+        if is_call && tie.basis.is_none() {
+            let turn = tie.turn.unwrap_or_else(|| self.default_turn(None, None, from));
+            let call = self.add_call(turn, self.invent_id("cmd"), None);
+            self.lead(call, process, command, from);
+            self.retie(process, from, Tie::firm(call, Basis::Inferred));
+        }
+    }
+}
+
+/// Whether the exec is that of the command `text`, in an agent's wrapper, a plain shell or none.
+fn runs(exec: &Exec, unwrapped: Option<&[u8]>, text: &str) -> bool {
+    let script = unwrapped.or_else(|| shell::script(exec));
+    script.is_some_and(|script| script.trim() == text.trim().as_bytes())
+        || shlex::split(text).is_some_and(|words| words == exec.argv)
+}

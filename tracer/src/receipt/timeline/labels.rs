@@ -1,0 +1,102 @@
+//! Calls that are named by environment variables.
+
+use super::process::{Moment, ProcessIx, Tie};
+use super::walk::Walk;
+use super::windows::Cover;
+use super::{Basis, CallIx, TurnIx};
+use crate::agents::{CALL_LABEL, CALL_LABELS, TOOL_LABEL, TURN_LABEL, shell};
+use crate::facts::Seq;
+
+impl Walk {
+    /// Only a value that differs from the one before says anything: the rest were inherited.
+    pub fn read_labels(&mut self, process: ProcessIx, command: usize) {
+        let (record, commands) = (&self.timeline.processes[process], &self.timeline.commands);
+        let now = &commands[command];
+        let before =
+            record.command_at(now.seq.saturating_sub(1)).map(|before| &commands[before].exec);
+        if now.exec.labels.is_empty() || before.is_some_and(|exec| exec.labels == now.exec.labels) {
+            return;
+        }
+        let from = record.counts_from(Moment { seq: now.seq, time: now.time });
+        let value = |name| shell::label(&now.exec, name).map(String::from);
+        let is_new = |name| {
+            shell::label(&now.exec, name) != before.and_then(|exec| shell::label(exec, name))
+        };
+        let (turn, new_turn) = (value(TURN_LABEL), is_new(TURN_LABEL));
+        let tool =
+            value(TOOL_LABEL).filter(|_| is_new(TOOL_LABEL) || self.tie(process).bound.is_none());
+        let named =
+            |&name| value(name).filter(|_| is_new(name) || (name == CALL_LABEL && new_turn));
+        let ids: Vec<_> = CALL_LABELS.iter().filter_map(named).collect();
+
+        for id in &ids {
+            if let Some(call) = self.enter(process, command, from, turn.as_deref(), id) {
+                let call = &mut self.timeline.calls[call.0];
+                call.tool = call.tool.take().or_else(|| tool.clone());
+            }
+        }
+        if let Some(turn) = turn.filter(|_| new_turn && self.tie(process).call.is_none()) {
+            let turn = Some(self.turn_named(&turn, None, from));
+            self.retie(process, from, Tie { turn, ..self.tie(process).clone() });
+        }
+    }
+
+    /// Puts the process in the call `id`, unless it is inside that call already.
+    fn enter(
+        &mut self,
+        process: ProcessIx,
+        command: usize,
+        from: Moment,
+        turn: Option<&str>,
+        id: &str,
+    ) -> Option<CallIx> {
+        let stint = self.timeline.processes[process].stint();
+        let Tie { call: around, bound, .. } = self.timeline.ties[stint.tie];
+        let blind = self.timeline.ties[stint.tie].is_blind();
+        let latest = self.latest_by_id.get(id).copied();
+        let turn = turn.map(|turn| (turn, self.turns_by_id.get(turn).copied()));
+        let is_named = |call: CallIx| {
+            let call = &self.timeline.calls[call.0];
+            call.id == id && turn.is_none_or(|(_, turn)| turn == Some(call.turn))
+        };
+        if latest.is_some() && self.timeline.lineage(bound).any(is_named) {
+            return None;
+        }
+
+        let agent = stint.branch.map(|branch| branch.agent);
+        let announced = agent.and_then(|agent| self.announced(Cover::Agent(agent), id));
+        // Without its fork, a process is more likely part of a call that we know than of a new one.
+        let known = announced.or(latest.filter(|_| blind && turn.is_none() && bound.is_none()));
+        let call = known.unwrap_or_else(|| {
+            let turn = match turn {
+                Some((turn, _)) => self.turn_named(turn, None, from),
+                None => self.default_turn(agent, around, from),
+            };
+            self.reopened(turn, id, bound).unwrap_or_else(|| self.add_call(turn, id.into(), around))
+        });
+        if blind {
+            self.timeline.ties[stint.tie].candidates.push(call);
+        }
+        let window = &self.timeline.windows[call.0];
+        if !(blind && window.is_open() && window.leader.is_some()) {
+            self.lead(call, process, command, from);
+        }
+        self.retie(process, from, Tie::firm(call, Basis::Env));
+        Some(call)
+    }
+
+    /// The open call with this ID among those that marks began.
+    pub fn announced(&self, cover: Cover, id: &str) -> Option<CallIx> {
+        let open = self.timeline.open_calls(cover, Seq::MAX);
+        open.iter().copied().find(|call| self.timeline.calls[call.0].id == id)
+    }
+
+    /// The call of this name that a process can join without leaving `bound`.
+    pub fn reopened(&self, turn: TurnIx, id: &str, bound: Option<CallIx>) -> Option<CallIx> {
+        let same = self.calls_by_id.get(&(turn, id.into()))?;
+        let Some(bound) = bound else { return same.first().copied() };
+        // A call comes after those around it, which ends both searches early.
+        let mut later = same.iter().rev().copied().take_while(|&call| call >= bound);
+        later.find(|&call| self.timeline.lineage(Some(call)).find(|&up| up <= bound) == Some(bound))
+    }
+}

@@ -1,0 +1,213 @@
+//! Turns and calls that marks begin and end.
+
+use super::process::{Moment, ProcessIx};
+use super::walk::Walk;
+use super::windows::{Cover, Window};
+use super::{CallIx, Folder, TurnIx};
+use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
+use crate::facts::{ExitStatus, Mark, Seq};
+
+/// Who made a statement.
+#[derive(Clone, Copy)]
+struct Speaker {
+    /// The agent whose hook it is.
+    agent: Option<ProcessIx>,
+    /// The call that the statement was made from.
+    inside: Option<CallIx>,
+    cover: Cover,
+    at: Moment,
+    /// The hook had given up on a stalled collector, so the agent had gone on before this moment.
+    stale: bool,
+}
+
+impl Walk {
+    pub fn mark(&mut self, at: Moment, mark: Mark) {
+        let speaker = self.speaker(at, &mark);
+        match mark.statement {
+            Statement::Hook { .. } => {}
+            Statement::TurnBegan { turn, prompt } => self.begin_turn(speaker, turn, prompt),
+            Statement::TurnEnded { turn } => self.end_turn(speaker, turn),
+            Statement::Said { turn, text } => {
+                let turn = self.turn_of(speaker, turn.as_deref(), None);
+                self.timeline.turns[turn.0].said = Some(text);
+            }
+            Statement::CallBegan(call) => {
+                self.begin_call(speaker, call);
+            }
+            Statement::CallEnded(call, outcome) => self.end_call(speaker, call, outcome),
+            Statement::SubagentEnded { subagent } => {
+                let caller = Caller::Subagent(Some(subagent));
+                self.abandon(speaker.cover, at, |window| window.caller == caller);
+            }
+        }
+    }
+
+    fn speaker(&mut self, at: Moment, mark: &Mark) -> Speaker {
+        let processes = &self.timeline.processes;
+        let find = |id| processes.find(id).filter(|&process| processes[process].began < at);
+        let (sender, named) = (mark.sender.and_then(find), mark.process.and_then(find));
+        if let Statement::Hook { .. } = mark.statement {
+            // A hook whose fork was lost is taken for one of the agent that spoke last.
+            let agent = sender.and_then(|sender| self.agents.get(&sender).copied());
+            self.hook = agent.or(self.hook.map(|hook| hook.1)).map(|agent| (sender, agent));
+        }
+        let agent = self.hook.filter(|hook| hook.0 == sender).map(|hook| hook.1);
+        let inside = agent.or(named).or(sender).and_then(|process| self.tie(process).bound);
+        let cover = agent.map(Cover::Agent).or(named.map(Cover::Process));
+        let stale = agent.is_some() && sender.is_none_or(|sender| processes[sender].ended < at);
+        Speaker { agent, inside, cover: cover.unwrap_or(Cover::Loose(inside)), at, stale }
+    }
+
+    fn turn_of(&mut self, speaker: Speaker, id: Option<&str>, parent: Option<CallIx>) -> TurnIx {
+        match (id, parent) {
+            (Some(id), _) => self.turn_named(id, speaker.agent, speaker.at),
+            (None, Some(parent)) => self.timeline.calls[parent.0].turn,
+            (None, None) => self.default_turn(speaker.agent, speaker.inside, speaker.at),
+        }
+    }
+
+    fn begin_turn(&mut self, speaker: Speaker, id: Option<String>, prompt: Option<String>) {
+        let id = id.unwrap_or_else(|| {
+            let mut numbers = (self.terms.len() + 1..).map(|number| number.to_string());
+            numbers.find(|id| !self.turns_by_id.contains_key(id)).unwrap_or_default()
+        });
+        // An agent has one turn at a time, and says nothing when one is cut short.
+        if speaker.agent.is_some()
+            && let Some(before) = self.current_turn.get(&speaker.agent)
+            && self.timeline.turns[before.0].id != id
+        {
+            self.end_turn(speaker, None);
+        }
+        let turn = self.turn_named(&id, speaker.agent, speaker.at);
+        self.make_current(turn, speaker.agent, speaker.at);
+        let term = &mut self.terms[turn.0];
+        (term.marked, term.ended) = (true, None);
+        let turn = &mut self.timeline.turns[turn.0];
+        turn.prompt = turn.prompt.take().or(prompt.filter(|prompt| !prompt.is_empty()));
+    }
+
+    fn end_turn(&mut self, speaker: Speaker, id: Option<String>) {
+        let turn = match id {
+            Some(id) => self.turns_by_id.get(&id),
+            None => self.current_turn.get(&speaker.agent),
+        };
+        let Some(&turn) = turn.filter(|turn| self.terms[turn.0].ended.is_none()) else { return };
+        self.terms[turn.0].ended = Some(speaker.at);
+        for call in self.timeline.turns[turn.0].calls.clone() {
+            let window = &self.timeline.windows[call.0];
+            let outlives = matches!(window.caller, Caller::Subagent(Some(_)));
+            if window.cover.is_some() && window.is_open() && !outlives {
+                self.close(call, speaker.at, true);
+            }
+        }
+    }
+
+    fn begin_call(&mut self, speaker: Speaker, told: ToolCall) -> CallIx {
+        let parent = self.caller(speaker, &told.caller);
+        let turn = self.turn_of(speaker, told.turn.as_deref(), parent);
+        if speaker.agent.is_some() && told.caller == Caller::Agent {
+            // The agent was sent back to work when it tried to stop.
+            self.terms[turn.0].ended = None;
+        }
+        let id = told.id.unwrap_or_else(|| self.invent_id("call"));
+        let is_it = |call: &CallIx| {
+            let call = &self.timeline.calls[call.0];
+            call.turn == turn && call.id == id
+        };
+        let own = self.timeline.lineage(speaker.inside).find(is_it);
+        let call = (own.or_else(|| self.reopened(turn, &id, speaker.inside)))
+            .unwrap_or_else(|| self.add_call(turn, id, parent.or(speaker.inside)));
+
+        let record = &mut self.timeline.calls[call.0];
+        record.missing.gap |= speaker.stale;
+        record.tool = told.tool.or(record.tool.take());
+        record.command = told.command.or(record.command.take());
+        record.cwd = record.cwd.take().or(told.cwd.map(|cwd| Folder::Told(cwd.into())));
+        if own.is_some() && speaker.cover == Cover::Loose(speaker.inside) {
+            // The call's own process only described it.
+            return call;
+        }
+        let window = &mut self.timeline.windows[call.0];
+        if let Some(before) =
+            window.cover.replace(speaker.cover).filter(|&cover| cover != speaker.cover)
+        {
+            self.timeline.covers.entry(before).or_default().remove(speaker.at, call);
+        }
+        (window.work, window.paths, window.caller) = (told.work, told.paths, told.caller);
+        window.abandoned = false;
+        window.open(speaker.at);
+        let open = self.timeline.covers.entry(speaker.cover).or_default();
+        if let Some(crowded_out) = open.add(speaker.at, call) {
+            self.close(crowded_out, speaker.at, true);
+            self.timeline.calls[crowded_out.0].missing.gap = true;
+        }
+        call
+    }
+
+    /// The call that made this one, as far as is known yet.
+    fn caller(&self, speaker: Speaker, caller: &Caller) -> Option<CallIx> {
+        let subagent = match caller {
+            Caller::Agent => return None,
+            Caller::Call(id) => return self.latest_by_id.get(id).copied(),
+            Caller::Subagent(subagent) => subagent.as_ref(),
+        };
+        subagent.and_then(|subagent| self.subagents.get(subagent).copied()).or_else(|| {
+            let open = self.timeline.open_calls(speaker.cover, Seq::MAX).iter().copied();
+            let mut open = open.filter(|call| self.timeline.windows[call.0].work == Work::Delegate);
+            open.next().filter(|_| open.next().is_none())
+        })
+    }
+
+    fn end_call(&mut self, speaker: Speaker, told: ToolCall, outcome: Outcome) {
+        let Some(call) = self.ending(speaker, told) else { return };
+        if let Some(subagent) = outcome.subagent {
+            self.subagents.entry(subagent).or_insert(call);
+        }
+        let record = &mut self.timeline.calls[call.0];
+        record.exit = record.exit.or(outcome.exit.map(ExitStatus::Code));
+        let window = &self.timeline.windows[call.0];
+        if window.cover.is_some() && window.is_open() {
+            self.close(call, speaker.at, outcome.abandoned);
+        }
+    }
+
+    /// The call that an end is for. One that was refused before it began is added now.
+    fn ending(&mut self, speaker: Speaker, told: ToolCall) -> Option<CallIx> {
+        let Some(id) = &told.id else {
+            let open = self.timeline.open_calls(speaker.cover, Seq::MAX);
+            return open.iter().rev().copied().find(|call| {
+                let record = &self.timeline.calls[call.0];
+                (&record.tool, &record.command) == (&told.tool, &told.command)
+                    && self.timeline.windows[call.0].paths == told.paths
+            });
+        };
+        let in_turn = |turn| self.calls_by_id.get(&(*self.turns_by_id.get(turn)?, id.clone()));
+        let known = match (&told.turn, speaker.agent) {
+            (Some(turn), None) => in_turn(turn).and_then(|same| {
+                let open = same.iter().find(|call| self.timeline.windows[call.0].is_open());
+                open.or(same.last()).copied()
+            }),
+            _ => self.announced(speaker.cover, id).or(self.latest_by_id.get(id).copied()),
+        };
+        Some(known.unwrap_or_else(|| self.begin_call(speaker, told)))
+    }
+
+    /// Closes the open calls that `which` picks, which will now never give a result.
+    pub fn abandon(&mut self, cover: Cover, at: Moment, which: impl Fn(&Window) -> bool) {
+        for call in self.timeline.open_calls(cover, Seq::MAX).to_vec() {
+            if which(&self.timeline.windows[call.0]) {
+                self.close(call, at, true);
+            }
+        }
+    }
+
+    fn close(&mut self, call: CallIx, at: Moment, abandoned: bool) {
+        let window = &mut self.timeline.windows[call.0];
+        window.close(at);
+        // A harness may leave the end of its calls to the end of their turn.
+        window.abandoned = abandoned && window.work != Work::Any;
+        if let Some(open) = window.cover.and_then(|cover| self.timeline.covers.get_mut(&cover)) {
+            open.remove(at, call);
+        }
+    }
+}

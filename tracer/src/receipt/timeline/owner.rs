@@ -1,0 +1,196 @@
+//! Whose an event is.
+
+use bstr::{BString, ByteSlice};
+
+use super::process::{Branch, ProcessIx};
+use super::windows::Cover;
+use super::{Basis, CallIx, Owner, Timeline, TurnIx};
+use crate::agents::shell;
+use crate::facts::mark::Work;
+use crate::facts::{Event, Name, Operation, Seq};
+use crate::paths;
+
+impl Timeline {
+    /// Places any event. `shown` gives a name's path as the recorded command sees it.
+    pub fn owner(&self, seq: Seq, event: &Event, shown: &dyn Fn(&Name) -> BString) -> Owner {
+        let Some(process) = self.processes.find(event.process) else {
+            let turn = self.turn_at(seq, None);
+            return Owner { turn, basis: Some(Basis::Ambiguous), ..Owner::default() };
+        };
+        let owner = self.owner_of_process(process, seq);
+        let Some(file) = event.operation.file().filter(|_| self.upkeep.knows_an_agent()) else {
+            return owner;
+        };
+        let record = &self.processes[process];
+        let exec = record.command_at(seq).map(|command| &*self.commands[command].exec);
+        if self.upkeep.is_plumbing(&event.operation, exec, shown) {
+            return Owner { turn: owner.turn, housekeeping: true, ..Owner::default() };
+        }
+        let branch = record.stint_at(seq).branch;
+        if branch.is_none() && owner.basis.is_some() {
+            return owner;
+        }
+        let names = [Some(&file.name), event.operation.destination()];
+        let touched: Vec<_> = names.into_iter().flatten().map(shown).collect();
+        let own = touched.iter().all(|path| self.upkeep.is_own(path));
+        let by_tool =
+            branch.and_then(|branch| self.tool_at_work(branch, seq, event, &touched, own));
+        by_tool.unwrap_or(Owner { housekeeping: own && owner.basis.is_none(), ..owner })
+    }
+
+    /// The owner of whatever the process does at `seq`, where the file makes no difference.
+    pub(super) fn owner_of_process(&self, process: ProcessIx, seq: Seq) -> Owner {
+        if let Some((open, basis)) = self.covering(process, seq) {
+            return self.one_of(open, basis, seq);
+        }
+        let stint = self.processes[process].stint_at(seq);
+        let tie = &self.ties[stint.tie];
+        let agent = stint.branch.map(|branch| branch.agent);
+        match (tie.call, tie.basis) {
+            (Some(call), Some(basis)) => self.one_of(&[call], basis, seq),
+            (_, Some(_)) => {
+                let owner = self.ambiguous(tie.candidates.iter().chain(&tie.bound), seq);
+                Owner { turn: owner.turn.or(tie.turn), ..owner }
+            }
+            _ => Owner { turn: tie.turn.or_else(|| self.turn_at(seq, agent)), ..Owner::default() },
+        }
+    }
+
+    /// The marked calls that cover the process at `seq`, if any do.
+    pub(super) fn covering(&self, process: ProcessIx, seq: Seq) -> Option<(&[CallIx], Basis)> {
+        if self.covers.is_empty() {
+            return None;
+        }
+        let named = self.open_calls(Cover::Process(process), seq);
+        if !named.is_empty() {
+            return Some((named, Basis::Pid));
+        }
+        let tie = &self.ties[self.processes[process].stint_at(seq).tie];
+        let open = self.open_calls(Cover::Loose(tie.bound), seq);
+        (tie.is_loose() && !open.is_empty()).then_some((open, Basis::Window))
+    }
+
+    pub(super) fn open_calls(&self, cover: Cover, seq: Seq) -> &[CallIx] {
+        self.covers.get(&cover).map_or(&[], |open| open.at(seq))
+    }
+
+    /// The call for which an agent, or something that it keeps around, touched these paths. `own`
+    /// says that they are among the agent's own files.
+    fn tool_at_work(
+        &self,
+        branch: Branch,
+        seq: Seq,
+        event: &Event,
+        touched: &[BString],
+        own: bool,
+    ) -> Option<Owner> {
+        let window = |call: &CallIx| &self.windows[call.0];
+        let reads = matches!(
+            event.operation,
+            Operation::Open { write: false, created: false, truncated: false, .. }
+        );
+        let mut able = self.open_calls(Cover::Agent(branch.agent), seq).to_vec();
+        able.retain(|&call| {
+            self.works_for(branch, call) && (reads || window(&call).work != Work::Look)
+        });
+        let those =
+            |fits: &dyn Fn(&CallIx) -> bool| able.iter().copied().filter(fits).collect::<Vec<_>>();
+
+        let makes_folder = matches!(event.operation, Operation::Mkdir { .. });
+        let near: fn(&[u8], &[u8]) -> bool = if makes_folder { leads_to } else { is_draft_of };
+        for fits in [is_itself, near] {
+            let names = |named: &String| touched.iter().any(|path| fits(path, named.as_bytes()));
+            let mut naming = those(&|call| window(call).paths.iter().any(names));
+            // A failed edit stays open, and the agent's next try names the same file.
+            if naming.iter().any(|call| !window(call).abandoned) {
+                naming.retain(|call| !window(call).abandoned);
+            }
+            if !naming.is_empty() {
+                return Some(self.one_of(&naming, Basis::Path, seq));
+            }
+        }
+        if own {
+            return None;
+        }
+        let free = |call: &CallIx| matches!(window(call).work, Work::Server | Work::Other);
+        let working = those(&|call| free(call) && !window(call).abandoned);
+        if !working.is_empty() {
+            return Some(self.one_of(&working, Basis::Window, seq));
+        }
+        // An interrupted server may go on, and an edit may land on a file that it did not name.
+        let astray = !reads
+            && branch.root == branch.agent
+            && touched.iter().any(|path| self.upkeep.is_in_project(path));
+        let possible = those(&|call| match window(call).work {
+            Work::Edit => astray && !window(call).abandoned,
+            _ => free(call) && branch.root != branch.agent,
+        });
+        (!possible.is_empty()).then(|| self.ambiguous(possible.iter(), seq))
+    }
+
+    /// Whether this part of an agent is one that does the work of such a call.
+    pub(super) fn works_for(&self, branch: Branch, call: CallIx) -> bool {
+        let (root, window) = (&self.processes[branch.root], &self.windows[call.0]);
+        let itself = branch.root == branch.agent;
+        let began = window.began();
+        let serves =
+            !itself && root.began < began && (root.ended >= window.ended() || window.abandoned);
+        // Hooks are run by a shell, and git is how agents take their snapshots.
+        let helps = || {
+            let program =
+                root.command_at(Seq::MAX).map(|command| &self.commands[command].exec.program);
+            !root.shell && program.is_none_or(|program| shell::basename(program) != b"git")
+        };
+        match window.work {
+            _ if root.messenger && !itself => false,
+            Work::Edit | Work::Look => itself || helps(),
+            Work::Server => serves,
+            Work::Other => itself || serves || (root.began > began && helps()),
+            Work::Any | Work::Shell | Work::Delegate => false,
+        }
+    }
+
+    fn one_of(&self, calls: &[CallIx], basis: Basis, seq: Seq) -> Owner {
+        let &[call] = calls else { return self.ambiguous(calls.iter(), seq) };
+        Owner {
+            turn: Some(self.calls[call.0].turn),
+            call: Some(call),
+            basis: Some(basis),
+            late: self.windows[call.0].is_late(seq),
+            ..Owner::default()
+        }
+    }
+
+    fn ambiguous<'a>(&self, candidates: impl Iterator<Item = &'a CallIx>, seq: Seq) -> Owner {
+        let candidates: Vec<_> = candidates.copied().collect();
+        let mut turns = candidates.iter().map(|call| self.calls[call.0].turn);
+        let turn = match turns.next() {
+            Some(first) => turns.all(|turn| turn == first).then_some(first),
+            None => self.turn_at(seq, None),
+        };
+        Owner { turn, basis: Some(Basis::Ambiguous), candidates, ..Owner::default() }
+    }
+
+    /// The newest turn that was open. Where several agents are at work, each has its own.
+    fn turn_at(&self, seq: Seq, agent: Option<ProcessIx>) -> Option<TurnIx> {
+        let mut open = self.open_turns.at(seq).iter().rev().copied();
+        open.find(|turn| {
+            agent.is_none() || self.speakers[turn.0].is_none_or(|by| Some(by) == agent)
+        })
+    }
+}
+
+fn is_itself(path: &[u8], named: &[u8]) -> bool {
+    path == named
+}
+
+fn leads_to(folder: &[u8], named: &[u8]) -> bool {
+    paths::within(named, folder).is_some()
+}
+
+/// Whether `path` is a temporary file that is to be renamed to `named`.
+fn is_draft_of(path: &[u8], named: &[u8]) -> bool {
+    path.strip_prefix(named).is_some_and(|rest| {
+        rest.starts_with(b".") && rest.contains_str(".tmp") && !rest.contains(&b'/')
+    })
+}

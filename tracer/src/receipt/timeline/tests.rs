@@ -1,0 +1,1 @@
+//! Stories, and what the timeline makes of them.

@@ -1,0 +1,283 @@
+//! The one pass over the outline, and what forks, execs and exits mean in it.
+
+use foldhash::{HashMap, HashSet};
+
+use super::builder::Step;
+use super::process::{Branch, Doubt, Moment, ProcessIx, Stint, Tie};
+use super::windows::{Cover, Window};
+use super::{Basis, Call, CallIx, Folder, Missing, Timeline, Turn, TurnIx};
+use crate::facts::{Origin, Seq};
+
+/// When a turn was open, by its marks.
+#[derive(Debug)]
+pub struct Term {
+    pub began: Moment,
+    /// A mark began it. Otherwise only its calls show where it lies.
+    pub marked: bool,
+    pub ended: Option<Moment>,
+    /// Where the next turn began.
+    pub followed: Option<Moment>,
+}
+
+#[derive(Default)]
+pub struct Walk {
+    pub timeline: Timeline,
+    pub terms: Vec<Term>,
+    pub turns_by_id: HashMap<String, TurnIx>,
+    /// The turn that calls join: for each agent, and for everything else.
+    pub current_turn: HashMap<Option<ProcessIx>, TurnIx>,
+    pub calls_by_id: HashMap<(TurnIx, String), Vec<CallIx>>,
+    pub latest_by_id: HashMap<String, CallIx>,
+    /// The calls that each process keeps open.
+    pub led: HashMap<ProcessIx, Vec<CallIx>>,
+    /// The call that started each subagent.
+    pub subagents: HashMap<String, CallIx>,
+    /// The agent behind each hook process.
+    pub agents: HashMap<ProcessIx, ProcessIx>,
+    /// The sender and the agent of the latest hook.
+    pub hook: Option<(Option<ProcessIx>, ProcessIx)>,
+    /// The agents of which a shell was tied to its call.
+    pub recognised: HashSet<ProcessIx>,
+    /// Whether calls are to be inferred, because no IDs were given.
+    pub infer: bool,
+    /// Where the marks are.
+    marks: Vec<Seq>,
+    /// The tie of the latest process without a fork, and how many calls there were then.
+    orphans: Option<(usize, usize)>,
+}
+
+impl Walk {
+    pub fn new(
+        mut timeline: Timeline,
+        agents: HashMap<ProcessIx, ProcessIx>,
+        marks: Vec<Seq>,
+        infer: bool,
+    ) -> Walk {
+        timeline.ties.push(Tie::default());
+        Walk { timeline, agents, marks, infer, ..Walk::default() }
+    }
+
+    pub fn step(&mut self, at: Moment, step: Step) {
+        match step {
+            Step::Start(process) => self.start(process, at),
+            Step::Exec(process, command) => {
+                if self.read_ahead(process) != Some(command) {
+                    self.read_labels(process, command);
+                }
+                self.read_command(process, command);
+            }
+            Step::UnseenExec(process) => self.unseen_exec(process, at),
+            Step::Exit(process) => self.exit(process, at),
+            Step::Mark(mark) => self.mark(at, *mark),
+        }
+    }
+
+    fn start(&mut self, process: ProcessIx, at: Moment) {
+        let record = &self.timeline.processes[process];
+        let (parent, origin, agent) = (record.parent, record.start.origin, record.agent);
+        let mut stint = Stint { from: at, tie: 0, branch: None };
+        if let Some(parent) = parent {
+            stint = Stint { from: at, ..self.timeline.processes[parent].stint() };
+            if let Some(branch) = stint.branch.as_mut().filter(|branch| branch.agent == parent) {
+                branch.root = process;
+            }
+            if let Some((open, basis)) = self.timeline.covering(parent, at.seq) {
+                stint.tie = self.add_tie(self.one_of(open.to_vec(), basis, stint.tie));
+            }
+        } else if origin == Origin::Unknown {
+            stint.tie = self.orphan_tie(at);
+        }
+        if agent {
+            stint.branch = Some(Branch { agent: process, root: process });
+        }
+        self.timeline.processes[process].stints.push(stint);
+        if let Some(command) = self.read_ahead(process) {
+            self.read_labels(process, command);
+        }
+    }
+
+    /// The first exec, if its variables are read at the fork. That puts calls in the order in which
+    /// they were started. A mark in between may be about the call, and must come first.
+    fn read_ahead(&self, process: ProcessIx) -> Option<usize> {
+        let process = &self.timeline.processes[process];
+        let &(seq, command) = process.execs.first()?;
+        let next_mark =
+            self.marks.get(self.marks.partition_point(|&mark| mark < process.began.seq));
+        let clear =
+            process.start.origin != Origin::Unknown && next_mark.is_none_or(|&mark| mark > seq);
+        command.filter(|_| clear)
+    }
+
+    fn orphan_tie(&mut self, at: Moment) -> usize {
+        let calls = self.timeline.calls.len();
+        let tie = match self.orphans {
+            Some((tie, then)) if then == calls => tie,
+            _ => self.add_tie(Tie { basis: Some(Basis::Ambiguous), ..Tie::default() }),
+        };
+        self.timeline.ties[tie].doubt = Some(Doubt::LostFork(at.time));
+        self.orphans = Some((tie, calls));
+        tie
+    }
+
+    fn unseen_exec(&mut self, process: ProcessIx, at: Moment) {
+        let mut tie = self.tie(process).clone();
+        if tie.is_blind() {
+            return;
+        }
+        let from = self.timeline.processes[process].counts_from(at);
+        if tie.bound.is_none() || tie.call != tie.bound {
+            tie.candidates.extend(tie.call.take());
+            tie.basis = Some(Basis::Ambiguous);
+        }
+        tie.doubt = Some(Doubt::LostExec(at.time));
+        self.retie(process, from, tie);
+    }
+
+    fn exit(&mut self, process: ProcessIx, at: Moment) {
+        for call in self.led.remove(&process).unwrap_or_default() {
+            let window = &mut self.timeline.windows[call.0];
+            window.leaders -= 1;
+            if window.leaders == 0 && window.cover.is_none() {
+                window.close(at);
+            }
+        }
+        if self.timeline.processes[process].agent {
+            self.abandon(Cover::Agent(process), at, |_| true);
+            if let Some(turn) = self.current_turn.get(&Some(process)) {
+                self.terms[turn.0].ended.get_or_insert(at);
+            }
+        }
+    }
+
+    pub fn tie(&self, process: ProcessIx) -> &Tie {
+        &self.timeline.ties[self.timeline.processes[process].stint().tie]
+    }
+
+    fn add_tie(&mut self, tie: Tie) -> usize {
+        self.timeline.ties.push(tie);
+        self.timeline.ties.len() - 1
+    }
+
+    /// A tie to one of `calls`, for a process that had the tie `before`.
+    pub fn one_of(&self, calls: Vec<CallIx>, basis: Basis, before: usize) -> Tie {
+        let Tie { turn, bound, .. } = self.timeline.ties[before];
+        let tie = Tie { turn, bound, ..Tie::default() };
+        match calls[..] {
+            [call] => Tie { call: Some(call), basis: Some(basis), ..tie },
+            _ => {
+                let doubt = Some(Doubt::Among(basis));
+                Tie { basis: Some(Basis::Ambiguous), candidates: calls, doubt, ..tie }
+            }
+        }
+    }
+
+    pub fn retie(&mut self, process: ProcessIx, from: Moment, tie: Tie) {
+        let placed =
+            tie.call != self.tie(process).call || matches!(tie.doubt, Some(Doubt::Among(_)));
+        let tie = self.add_tie(tie);
+        let process = &mut self.timeline.processes[process];
+        let branch = process.stint().branch.filter(|_| process.agent || !placed);
+        process.stints.pop_if(|stint| stint.from >= from);
+        process.stints.push(Stint { from, tie, branch });
+    }
+
+    /// Makes the process that runs `command` one that keeps the call open.
+    pub fn lead(&mut self, call: CallIx, process: ProcessIx, command: usize, from: Moment) {
+        let Timeline { calls, windows, commands, processes, upkeep, .. } = &mut self.timeline;
+        let (record, window, exec) =
+            (&mut calls[call.0], &mut windows[call.0], &commands[command].exec);
+        if window.cover.is_none() {
+            window.open(from);
+        }
+        window.leaders += 1;
+        self.led.entry(process).or_default().push(call);
+        if window.leader.is_none() {
+            window.leader = Some(process);
+            record.command.get_or_insert_with(|| upkeep.command_text(exec));
+            record.cwd = exec.cwd.clone().map(Folder::Seen).or(record.cwd.take());
+        }
+        self.recognised.extend(processes[process].stint().branch.map(|branch| branch.agent));
+    }
+
+    pub fn add_call(&mut self, turn: TurnIx, id: String, parent: Option<CallIx>) -> CallIx {
+        let call = CallIx(self.timeline.calls.len());
+        self.calls_by_id.entry((turn, id.clone())).or_default().push(call);
+        self.latest_by_id.insert(id.clone(), call);
+        self.timeline.turns[turn.0].calls.push(call);
+        self.timeline.windows.push(Window::default());
+        self.timeline.calls.push(Call {
+            id,
+            turn,
+            parent,
+            tool: None,
+            command: None,
+            cwd: None,
+            started: 0,
+            ended: None,
+            quiet: None,
+            process: None,
+            exit: None,
+            commands: Vec::new(),
+            missing: Missing::default(),
+        });
+        call
+    }
+
+    /// An ID for a call that was given none.
+    pub fn invent_id(&self, prefix: &str) -> String {
+        format!("{prefix}-{}", self.timeline.calls.len() + 1)
+    }
+
+    /// The turn with this ID. A new one follows the current turn of `speaker`.
+    pub fn turn_named(&mut self, id: &str, speaker: Option<ProcessIx>, at: Moment) -> TurnIx {
+        if let Some(&turn) = self.turns_by_id.get(id) {
+            return turn;
+        }
+        let turn = TurnIx(self.terms.len());
+        self.turns_by_id.insert(id.into(), turn);
+        self.terms.push(Term { began: at, marked: false, ended: None, followed: None });
+        self.timeline.speakers.push(speaker);
+        self.timeline.turns.push(Turn {
+            id: id.into(),
+            prompt: None,
+            said: None,
+            started: at.time,
+            ended: None,
+            calls: Vec::new(),
+            span: at.seq..=at.seq,
+            missing: Missing::default(),
+            survivors: Vec::new(),
+        });
+        // A turn that a variable names does not displace one that a mark holds open.
+        if self.open_turn(speaker).is_none_or(|open| !self.terms[open.0].marked) {
+            self.make_current(turn, speaker, at);
+        }
+        turn
+    }
+
+    pub fn make_current(&mut self, turn: TurnIx, speaker: Option<ProcessIx>, at: Moment) {
+        if let Some(before) = self.current_turn.insert(speaker, turn) {
+            self.terms[before.0].followed = Some(at);
+        }
+        self.terms[turn.0].followed = None;
+    }
+
+    fn open_turn(&self, speaker: Option<ProcessIx>) -> Option<TurnIx> {
+        self.current_turn.get(&speaker).copied().filter(|turn| self.terms[turn.0].ended.is_none())
+    }
+
+    /// The turn of a call that names none: that of its agent, that of the call around it, the open
+    /// one, or else turn 1.
+    pub fn default_turn(
+        &mut self,
+        agent: Option<ProcessIx>,
+        around: Option<CallIx>,
+        at: Moment,
+    ) -> TurnIx {
+        (agent.and_then(|_| self.current_turn.get(&agent).copied()))
+            .or(around.map(|call| self.timeline.calls[call.0].turn))
+            .or_else(|| self.open_turn(None))
+            .or_else(|| self.open_turn(Some(self.hook?.1)))
+            .unwrap_or_else(|| self.turn_named("1", agent, at))
+    }
+}
