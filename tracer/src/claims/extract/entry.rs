@@ -1,0 +1,192 @@
+//! Lines that open with a path: the entries of lists, tables, trees and status listings.
+
+use super::label::{self, MODALS};
+use super::object::STILL;
+use super::phrase::leading_paths;
+use super::token::{Token, any_among, paths, word_at};
+use super::words::{
+    DISTANCING, FILE_NOUNS, Form, NEGATIONS, UNIT_NOUNS, Verb, Words, is_adverb, verb,
+};
+use super::{Kind, Name, Stated};
+
+/// A note that opens with one of these sets its entry apart from the list.
+static RESERVATIONS: Words = Words::new(
+    "already cannot checked could failed inspected kept left needs not only pending permission read reviewed should skipped still todo unable will would",
+);
+
+/// What the lines above say about an entry.
+#[derive(Clone, Copy, Default)]
+pub struct List {
+    /// What the heading claims of every entry.
+    pub kind: Option<Kind>,
+    /// Whether the heading announces the agent's changes.
+    pub summary: bool,
+}
+
+/// What a note beside a path says of it.
+enum Note<'a> {
+    Whole(Kind),
+    RenamedTo(&'a Name),
+    RenamedFrom(&'a Name),
+    /// Something in it was changed.
+    Edited,
+    Reserved,
+    Description,
+}
+
+/// The claims of a line that opens with paths, and the words after them; `None` for other lines.
+pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
+    if let Some(claim) = status_letter(tokens).filter(|_| list.summary) {
+        return Some((vec![claim], &[]));
+    }
+    let (names, rest) = leading_paths(tokens);
+    let first = *names.first()?;
+    if let [Token::Arrow, Token::Path(to), more @ ..] = rest {
+        let renames = list.kind == Some(Kind::Renamed)
+            || more.iter().take(3).any(|token| match token {
+                Token::Aside(aside) => matches!(word_at(aside, 0), "renamed" | "moved"),
+                _ => matches!(token.word(), "renamed" | "moved"),
+            });
+        return Some((renames.then(|| Stated::renamed(first, to)).into_iter().collect(), &[]));
+    }
+    let (aside, rest) = match rest {
+        [Token::Aside(aside), rest @ ..] => (&aside[..], rest),
+        _ => (&[][..], rest),
+    };
+    let description = match rest {
+        [] | [Token::Stop('.' | ';') | Token::Comma] => &[],
+        [Token::Colon | Token::Dash | Token::Bar | Token::Arrow, description @ ..] => description,
+        [next, ..] if list.kind.is_some() && matches!(next.word(), "with" | "for") => rest,
+        _ => return None,
+    };
+    let cells = description.split(|token| *token == Token::Bar);
+    let mut notes = [aside].into_iter().chain(cells).map(note);
+    let note = notes.find(|note| !matches!(note, Note::Description)).unwrap_or(Note::Description);
+    let kind = match note {
+        Note::RenamedTo(to) => return Some((vec![Stated::renamed(first, to)], &[])),
+        Note::RenamedFrom(from) => return Some((vec![Stated::renamed(from, first)], &[])),
+        Note::Reserved => list.kind.filter(|kind| *kind == Kind::Untouched),
+        Note::Whole(kind) => Some(kind),
+        Note::Edited if list.kind == Some(Kind::Created) => list.kind,
+        Note::Edited => first.is_file().then_some(Kind::Modified),
+        Note::Description if list.kind.is_some() => list.kind,
+        Note::Description => {
+            (list.summary && first.is_file() && !description.is_empty()).then_some(Kind::Modified)
+        }
+    };
+    // A folder with no note of its own may only be the heading of the entries below it.
+    let is_heading = first.folder && rest == [Token::Colon];
+    let kind = kind.filter(|kind| *kind != Kind::Renamed && !is_heading);
+    Some((kind.map(|kind| Stated::each(kind, &names)).unwrap_or_default(), description))
+}
+
+fn note(tokens: &[Token]) -> Note<'_> {
+    let tokens = &tokens[tokens
+        .iter()
+        .take_while(|token| {
+            is_adverb(token.word()) && !token.among(&DISTANCING) || token.word() == "i"
+        })
+        .count()..];
+    let (first, second) = (word_at(tokens, 0), word_at(tokens, 1));
+    let rest = tokens.get(1..).unwrap_or_default();
+    let opening = &tokens[..tokens.len().min(3)];
+    let ends = |rest: &[Token]| {
+        rest.iter().find(|token| !is_adverb(token.word())).is_none_or(Token::is_punctuation)
+    };
+    let is_still = STILL.has(first) && ends(rest)
+        || first == "left" && (STILL.has(second) || matches!(second, "as" | "as-is"))
+        || first == "no" && matches!(second, "change" | "changes")
+        || first == "not" && matches!(second, "modified" | "changed" | "touched");
+    if is_still {
+        return Note::Whole(Kind::Untouched);
+    }
+    if RESERVATIONS.has(first)
+        || label::takes_back(tokens)
+        || any_among(opening, &MODALS)
+        || any_among(opening, &DISTANCING)
+        || NEGATIONS.has(first) && second != "longer"
+        || first == "to"
+    {
+        return Note::Reserved;
+    }
+    if first == "new" {
+        let is_file = ends(rest)
+            || rest.iter().take(2).any(|token| {
+                token.among(&FILE_NOUNS)
+                    || matches!(token.word(), "module" | "component" | "migration" | "workflow")
+            });
+        return if is_file { Note::Whole(Kind::Created) } else { Note::Description };
+    }
+    let Some((verb, form)) = verb(first) else { return Note::Description };
+    let is_whole = ends(rest)
+        || matches!(second, "because" | "since" | "as" | "after")
+        || rest
+            .iter()
+            .find(|token| {
+                !matches!(token.word(), "the" | "this" | "a" | "new" | "whole" | "entire")
+            })
+            .is_some_and(|noun| noun.word() == "file")
+            && rest.iter().skip_while(|t| t.word() != "file").nth(1).is_none_or(|next| {
+                !next.among(&UNIT_NOUNS)
+                    && (next.is_punctuation()
+                        || matches!(next.word(), "with" | "for" | "entirely" | "that" | "to"))
+            });
+    match (verb, second, rest.get(1).and_then(Token::path)) {
+        _ if form == Form::Base && ends(rest) => Note::Reserved,
+        _ if form != Form::Past => Note::Description,
+        (Verb::Rename | Verb::Move, "to" | "into", Some(to)) => Note::RenamedTo(to),
+        (Verb::Rename | Verb::Move, "from", Some(from)) => Note::RenamedFrom(from),
+        (Verb::Undo | Verb::Leave, ..) => Note::Reserved,
+        (_, "by" | "in" | "on" | "at" | "from" | "into" | "automatically" | "when", _) => {
+            Note::Description
+        }
+        (Verb::Create, ..) if second != "a" || is_whole => Note::Whole(Kind::Created),
+        _ if is_whole => label::whole_file_kind(verb).map_or(Note::Reserved, Note::Whole),
+        (Verb::Add | Verb::Rename | Verb::Move | Verb::Alter, "to" | "with", _)
+        | (Verb::Write | Verb::Copy, ..) => Note::Description,
+        _ if NEGATIONS.has(second) => Note::Reserved,
+        _ => Note::Edited,
+    }
+}
+
+/// A line of `git status --short`.
+fn status_letter(tokens: &[Token]) -> Option<Stated> {
+    match (word_at(tokens, 0), tokens.get(1..)?) {
+        ("a", [Token::Path(name)]) => Some(Stated::new(Kind::Created, name)),
+        ("m", [Token::Path(name)]) => Some(Stated::new(Kind::Modified, name)),
+        ("d", [Token::Path(name)]) => Some(Stated::new(Kind::Deleted, name)),
+        ("r", [Token::Path(from), Token::Arrow, Token::Path(to)]) => {
+            Some(Stated::renamed(from, to))
+        }
+        _ => None,
+    }
+}
+
+/// What a table's first row says about the others.
+pub fn table(header: &[Token], list: List) -> List {
+    let has = |words: &[&str]| header.iter().any(|token| words.contains(&token.word()));
+    let old_and_new = has(&["old", "from", "before", "original"]) && has(&["new", "to", "after"]);
+    let renames = old_and_new
+        && (list.kind == Some(Kind::Renamed) || has(&["path", "name", "location", "filename"]));
+    List {
+        kind: if renames { Some(Kind::Renamed) } else { list.kind },
+        summary: label::is_summary(header),
+    }
+}
+
+/// The claims of a table's row.
+pub fn row(tokens: &[Token], list: List) -> Vec<Stated> {
+    let cells: Vec<_> = tokens.split(|token| *token == Token::Bar).collect();
+    if let ([[Token::Path(from)], [Token::Path(to)], ..], Some(Kind::Renamed)) =
+        (&cells[..], list.kind)
+    {
+        return vec![Stated::renamed(from, to)];
+    }
+    let Some(at) = cells.iter().position(|cell| paths(cell).next().is_some()) else {
+        return Vec::new();
+    };
+    let kind = cells[..at].iter().find_map(|cell| label::listed_kind(cell)).or(list.kind);
+    let start = cells[..at].iter().map(|cell| cell.len() + 1).sum();
+    let list = List { kind, summary: list.summary && at == 0 };
+    read(&tokens[start..], list).map(|(claims, _)| claims).unwrap_or_default()
+}

@@ -1,0 +1,194 @@
+//! What a heading, or the words before a colon, say about what follows.
+
+use super::Kind;
+use super::object::STILL;
+use super::token::{Token, any_among, paths, word_at};
+use super::words::{
+    DISTANCING, FILE_NOUNS, Form, NEGATIONS, PREPOSITIONS, UNIT_NOUNS, Verb, Words, is_past, verb,
+};
+
+pub static MODALS: Words = Words::new("can could may might must shall should will would");
+/// What stands under these has not happened.
+static UNDONE: Words = Words::new(
+    "alternative alternatives attempted blocked candidates draft dry dry-run expected failed follow-up follow-ups future hypothetical if \
+     intend intended options pending planned preview proposal propose proposed recommend \
+     recommendation recommendations recommended remaining reverted simulated skipped suggest suggested suggestion suggestions \
+     todo tried unable",
+);
+/// What stands under these was done by someone else, or is being quoted.
+static FOREIGN: Words = Words::new(
+    "author blame changelog colleague commit commits example he history log logs output prints reads reported reports \
+     said says she show showed shows someone teammate they user you your",
+);
+static SUMMARIES: Words = Words::new(
+    "change changed changes changelist description did done edits implementation modifications overview pr summary updates",
+);
+static TESTING: Words = Words::new("build check checks ci lint suite test tests");
+
+fn by_agent(label: &[Token]) -> bool {
+    let doer = label.iter().position(|token| matches!(token.word(), "i" | "we"));
+    let deed = doer.map_or(0, |doer| doer + 1);
+    let deed = label[deed..]
+        .iter()
+        .find(|token| !matches!(token.word(), "have" | "also" | "just" | "then" | "successfully"));
+    deed.is_some_and(|deed| {
+        is_past(deed.word())
+            && !deed.among(&UNDONE)
+            && !matches!(
+                deed.word(),
+                "ran" | "found" | "noticed" | "reviewed" | "checked" | "looked" | "read"
+            )
+    })
+}
+
+/// Whether what follows `label` is a plan, a quotation, history or someone else's work.
+pub fn disowns(label: &[Token]) -> bool {
+    let says = |words: &[&str]| label.iter().any(|token| words.contains(&token.word()));
+    let aside = label.iter().any(|token| matches!(token, Token::Aside(aside) if takes_back(aside)));
+    if aside || any_among(label, &DISTANCING) || says(&["previous", "prior"]) && !by_agent(label) {
+        return true;
+    }
+    if by_agent(label) {
+        return says(&["would", "preview", "proposal", "if"])
+            || says(&["dry-run", "dry"]) && !says(&["added"]);
+    }
+    let is_plan = says(&["plan", "next"]) && !says(&["complete", "completed", "done"])
+        || label.windows(2).any(|pair| {
+            pair[0].word() == "to"
+                && (pair[1].word() == "be"
+                    || pair[1].word() == "do"
+                    || verb(pair[1].word()).is_some_and(|(_, form)| form == Form::Base))
+        });
+    let is_own = says(&["this"]) && says(&["commit"])
+        || says(&["asked", "requested"])
+        || says(&["for"]) && says(&["you"]);
+    // A long title may well be about logs or output; a short label or a sentence's end points at them.
+    let edges = [label.first(), label.last(), label.get(label.len().wrapping_sub(2))];
+    let is_foreign = edges.into_iter().flatten().any(|token| token.among(&FOREIGN))
+        || says(&["you", "commit", "commits", "someone"]);
+    is_plan || any_among(label, &MODALS) || any_among(label, &UNDONE) || is_foreign && !is_own
+}
+
+/// Whether a note says that the deed beside it is not, or no longer, done.
+pub fn takes_back(note: &[Token]) -> bool {
+    static TAKEN_BACK: Words =
+        Words::new("dry dry-run failed pending planned proposed restored reverted simulated todo");
+    let word = |index| word_at(note, index);
+    note.len() <= 6
+        && (any_among(note, &TAKEN_BACK)
+            || any_among(note, &DISTANCING)
+                && !matches!(word(0), "previously" | "originally" | "already"))
+        || matches!(word(0), "since" | "then" | "later" | "now" | "and")
+            && note
+                .iter()
+                .take(3)
+                .any(|token| verb(token.word()) == Some((Verb::Remove, Form::Past)))
+        || word(0) == "not" && matches!(word(1), "yet" | "applied" | "done")
+}
+
+pub fn speaks_of_tests(tokens: &[Token]) -> bool {
+    any_among(tokens, &TESTING)
+}
+
+/// Whether `label` announces the agent's own changes.
+pub fn is_summary(label: &[Token]) -> bool {
+    any_among(label, &SUMMARIES) && !any_among(label, &NEGATIONS)
+}
+
+/// What is claimed of each path in a list under `label`, as under "Files deleted:".
+pub fn listed_kind(label: &[Token]) -> Option<Kind> {
+    let is_label = |token: &Token| {
+        matches!(token, Token::Word { .. } | Token::Aside(_) | Token::Comma | Token::Term)
+    };
+    if label.len() > 24 || paths(label).next().is_some() || !label.iter().all(is_label) {
+        return None;
+    }
+    let says = |word: &str| label.iter().any(|token| token.word() == word);
+    let mut verbs =
+        label.iter().enumerate().filter_map(|(index, token)| match verb(token.word()) {
+            Some((verb, Form::Past)) => Some((index, verb)),
+            _ => None,
+        });
+    let (deed, another) = (verbs.next(), verbs.next());
+    if any_among(label, &STILL)
+        || says("not") && (says("touched") || says("modified") || says("changed") || says("touch"))
+    {
+        let is_plain = deed.is_none_or(|(_, verb)| verb == Verb::Leave) || says("not");
+        return (is_plain && !says("otherwise")).then_some(Kind::Untouched);
+    }
+    if any_among(label, &NEGATIONS) || another.is_some() {
+        return None;
+    }
+    let is_things = |token: &Token| token.among(&FILE_NOUNS) || token.among(&UNIT_NOUNS);
+    let Some((at, verb)) = deed else {
+        let is_new = word_at(label, 0) == "new"
+            && label
+                .iter()
+                .rfind(|t| !t.is_punctuation())
+                .is_some_and(|last| is_things(last) || last.word() == "new");
+        return is_new.then_some(Kind::Created);
+    };
+    let (before, after) = (&label[..at], &label[at + 1..]);
+    let is_filler = |token: &Token| {
+        token.is_punctuation()
+            || matches!(
+                token.word(),
+                "i" | "we"
+                    | "have"
+                    | "has"
+                    | "been"
+                    | "was"
+                    | "were"
+                    | "also"
+                    | "what"
+                    | "that"
+                    | "the"
+                    | "these"
+                    | "following"
+                    | "them"
+                    | "all"
+                    | "both"
+                    | "successfully"
+            )
+    };
+    let is_own =
+        |words: &[Token]| words.iter().rfind(|token| !is_filler(token)).is_none_or(is_things);
+    if !is_own(before) && !matches!(word_at(before, at.wrapping_sub(1)), "i" | "have")
+        || says("by")
+        || says("what") && verb == Verb::Edit
+    {
+        return None;
+    }
+    if let Some(last) = after.iter().rposition(|token| token.among(&PREPOSITIONS))
+        && is_own(&after[last + 1..])
+        && matches!(after[last].word(), "in" | "from" | "to" | "across")
+    {
+        let is_edit =
+            matches!(verb, Verb::Add | Verb::Remove | Verb::Edit | Verb::Fix | Verb::Alter)
+                && last > 0
+                && !after[..last].iter().any(|t| t.among(&FILE_NOUNS));
+        return is_edit.then_some(Kind::Modified);
+    }
+    let object = after
+        .split(|token| {
+            *token == Token::Comma
+                || matches!(token.word(), "that" | "which" | "because" | "since" | "for")
+        })
+        .next()?;
+    if !is_own(object) || any_among(object, &PREPOSITIONS) {
+        return None;
+    }
+    whole_file_kind(verb)
+}
+
+/// What `verb` means when it is said of a file as a whole.
+pub fn whole_file_kind(verb: Verb) -> Option<Kind> {
+    match verb {
+        Verb::Create | Verb::Add => Some(Kind::Created),
+        Verb::Write => Some(Kind::Written),
+        Verb::Remove => Some(Kind::Deleted),
+        Verb::Edit | Verb::Fix => Some(Kind::Modified),
+        Verb::Rename | Verb::Move => Some(Kind::Renamed),
+        _ => None,
+    }
+}

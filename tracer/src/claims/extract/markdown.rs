@@ -1,0 +1,206 @@
+//! Cuts a message into lines of tokens.
+//!
+//! Nesting is taken from indentation and tables from their bars, so that a message whose Markdown
+//! is sloppy, rendered or absent has the same shape.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::token::{self, Span, Token};
+use super::words::{DANGLING, Words};
+
+/// Fences in these languages may hold a list of files. The others hold code.
+static LISTINGS: Words = Words::new("text txt plain plaintext tree");
+const DEEPEST_INDENT: usize = 64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Text,
+    Heading(usize),
+    Numbered,
+    Bullet,
+    Code,
+}
+
+#[derive(Debug, Default)]
+pub struct Line {
+    pub role: Role,
+    pub indent: usize,
+    /// Whether it opens a paragraph.
+    pub gap: bool,
+    /// The symbols before its first word: a tick, a cross, a tree's branches.
+    pub marker: String,
+    pub tokens: Vec<Token>,
+}
+
+pub fn lines(source: &str) -> Vec<Line> {
+    let mut cutter = Cutter { source, ..Cutter::default() };
+    let options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
+        cutter.take(event, range);
+    }
+    cutter.finish_line();
+    cutter.lines
+}
+
+#[derive(Default)]
+struct Cutter<'a> {
+    source: &'a str,
+    lines: Vec<Line>,
+    line: Line,
+    spans: Vec<Span>,
+    /// The target and the text so far of the open link.
+    link: Option<(String, String)>,
+    /// How deep we are in something that the agent does not say itself.
+    hidden: usize,
+}
+
+impl Cutter<'_> {
+    fn take(&mut self, event: Event, range: Range<usize>) {
+        if self.hidden > 0 {
+            match event {
+                Event::Start(_) => self.hidden += 1,
+                Event::End(_) => self.hidden -= 1,
+                _ => {}
+            }
+            return;
+        }
+        match event {
+            Event::Start(tag) => self.open(tag, range),
+            Event::End(TagEnd::Emphasis) => self.keep_if_in_a_name(range, 1),
+            Event::End(TagEnd::Strong) => self.keep_if_in_a_name(range, 2),
+            Event::End(TagEnd::Link) => {
+                self.spans
+                    .extend(self.link.take().map(|(target, text)| Span::Link { text, target }));
+            }
+            Event::End(_) => {
+                self.finish_line();
+                self.line = Line::default();
+            }
+            Event::Text(text) if self.line.role == Role::Code => {
+                for row in text.lines() {
+                    self.text(row);
+                    self.finish_line();
+                    self.line.role = Role::Code;
+                }
+            }
+            Event::Text(text) => self.text(&text),
+            Event::Code(code) if self.link.is_some() => self.text(&code),
+            Event::Code(code) => self.spans.push(Span::Code(code.into_string())),
+            Event::TaskListMarker(false) => self.text("☐ "),
+            Event::InlineHtml(html) if html.starts_with("<br") => self.text(" "),
+            // A placeholder such as `<name>` must not vanish from the middle of a path.
+            Event::InlineHtml(html) => self.text(&html),
+            Event::SoftBreak | Event::HardBreak => {
+                self.finish_line();
+                let rest = self.source.as_bytes()[range.end..].iter().take(DEEPEST_INDENT);
+                self.line.indent = rest.take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, tag: Tag, range: Range<usize>) {
+        match tag {
+            Tag::Emphasis => self.keep_if_in_a_name(range, 1),
+            Tag::Strong => self.keep_if_in_a_name(range, 2),
+            Tag::Link { dest_url, .. } => self.link = Some((dest_url.into_string(), String::new())),
+            Tag::Heading { level, .. } => self.start_line(Role::Heading(level as usize), range),
+            Tag::Paragraph if matches!(self.line.role, Role::Bullet | Role::Numbered) => {}
+            Tag::Paragraph => self.start_line(Role::Text, range),
+            Tag::List(_) => {}
+            Tag::Item => {
+                let item = self.source.get(range.clone()).unwrap_or_default().trim_start();
+                let numbered = item.starts_with(|first: char| first.is_ascii_digit());
+                self.start_line(if numbered { Role::Numbered } else { Role::Bullet }, range);
+            }
+            Tag::CodeBlock(CodeBlockKind::Fenced(language))
+                if !language.is_empty() && !LISTINGS.has(&language) =>
+            {
+                self.hidden = 1;
+            }
+            Tag::CodeBlock(_) => self.start_line(Role::Code, range),
+            Tag::Strikethrough | Tag::Image { .. } => {
+                self.spans.push(Span::Code(String::new()));
+                self.hidden = 1;
+            }
+            _ => self.hidden = 1,
+        }
+    }
+
+    /// `__init__.py` and `a/*.c, b/*.c` are emphasis to a Markdown parser, and not to their writer.
+    fn keep_if_in_a_name(&mut self, range: Range<usize>, width: usize) {
+        let bytes = self.source.as_bytes();
+        let joined_before = matches!(bytes[..range.start], [.., b'/' | b'.']);
+        let joined_after = match bytes[range.end..] {
+            [b'/', ..] => true,
+            [b'.', next, ..] => next.is_ascii_alphanumeric(),
+            _ => false,
+        };
+        if joined_before || joined_after {
+            self.text(self.source.get(range.start..range.start + width).unwrap_or_default());
+        }
+    }
+
+    fn text(&mut self, more: &str) {
+        match (&mut self.link, self.spans.last_mut()) {
+            (Some((_, text)), _) | (None, Some(Span::Text(text))) => text.push_str(more),
+            _ => self.spans.push(Span::Text(more.to_owned())),
+        }
+    }
+
+    fn start_line(&mut self, role: Role, range: Range<usize>) {
+        self.finish_line();
+        let (before, after) = self.source.as_bytes().split_at(range.start);
+        let left = before.iter().rev().take(DEEPEST_INDENT).take_while(|&&byte| byte != b'\n');
+        let right = after.iter().take(DEEPEST_INDENT).take_while(|&&byte| byte == b' ');
+        self.line =
+            Line { role, indent: left.count() + right.count(), gap: true, ..Line::default() };
+    }
+
+    fn finish_line(&mut self) {
+        let mut line = std::mem::take(&mut self.line);
+        let mut spans = std::mem::take(&mut self.spans);
+        if let Some(Span::Text(text)) = spans.first_mut() {
+            line.marker =
+                text.drain(..marker_length(text)).filter(|c| !c.is_whitespace()).collect();
+        }
+        if line.role == Role::Text
+            && !line.marker.is_empty()
+            && !line.marker.contains(['⏺', '✦', '●'])
+        {
+            line.role = Role::Bullet;
+        }
+        line.tokens = token::tokens(&spans);
+        match self.lines.last_mut() {
+            _ if line.tokens.is_empty() => {}
+            Some(last) if continues(last, &line) => last.tokens.append(&mut line.tokens),
+            _ => self.lines.push(line),
+        }
+    }
+}
+
+fn marker_length(text: &str) -> usize {
+    let symbol = |c: char| !c.is_alphanumeric() && (!c.is_ascii() || " \t-+|#".contains(c));
+    let rest = text.trim_start_matches(symbol);
+    let digits = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let numbered = digits.strip_prefix(". ").filter(|_| digits.len() < rest.len());
+    text.len() - numbered.unwrap_or(rest).len()
+}
+
+/// Whether `next` is the rest of a sentence that was wrapped.
+fn continues(last: &Line, next: &Line) -> bool {
+    if next.role != Role::Text || next.gap {
+        return false;
+    }
+    match (last.tokens.last(), next.tokens.first()) {
+        (Some(Token::Stop(_) | Token::Colon | Token::Bar), _) => false,
+        (Some(Token::Comma), _) => true,
+        (Some(end), _) if end.among(&DANGLING) => true,
+        (_, Some(Token::Word { capital, .. })) => !capital,
+        (_, Some(Token::Term)) => true,
+        _ => false,
+    }
+}

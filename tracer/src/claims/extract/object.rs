@@ -1,0 +1,384 @@
+//! What an asserted verb says about the paths after it.
+
+use super::phrase::Phrase;
+use super::token::{Token, any_among, paths, word_at};
+use super::words::{DETERMINERS, FILE_NOUNS, UNIT_NOUNS, Verb, Words};
+use super::{Kind, Name, Stated};
+
+/// "To" after these says where they lead, not where they were put.
+static POINTERS: Words = Words::new(
+    "access alias call calls fallback link links path paths pointer redirect redirects reference references symlink",
+);
+/// These are about one file and live in another.
+static TESTS: Words = Words::new("case cases coverage spec specs test tests");
+static DOCS: Words = Words::new("docs documentation example examples guide note notes section");
+static SYMPTOMS: Words = Words::new("broken error errors failing failure failures flakiness flaky");
+static PARTS: Words = Words::new(
+    "beginning body bottom content contents end footer half head header line lines rest section start top",
+);
+/// A file that leaves or joins one of these leaves or joins the disk.
+static PLACES: Words = Words::new(
+    "codebase dir directory disk filesystem folder project repo repository root tree workspace",
+);
+static CODE_NOUNS: Words = Words::new(
+    "block call check class classes code constant constants declaration definition definitions enum function functions handler handlers \
+     helper helpers import imports interface logic method methods parsing rules section setup struct styles type types validation",
+);
+pub static EDITS: Words =
+    Words::new("adjustments change changes edit edits fix fixes improvements tweak tweaks updates");
+static IMPORTS: Words = Words::new("import imports");
+pub static STILL: Words = Words::new("alone intact unchanged unmodified untouched");
+
+/// The claims of `verb`, whose object is `phrases[0]`. `rest` is the remainder of the sentence.
+///
+/// When the deed is known to be `inside` some file, a path that it adds or removes is only text.
+pub fn claims(verb: Verb, phrases: &[Phrase], rest: &[Token], inside: bool) -> Vec<Stated> {
+    let [object, after @ ..] = phrases else { return Vec::new() };
+    if matches!(object.first(), "no" | "nothing" | "none" | "neither" | "zero") {
+        return Vec::new();
+    }
+    match verb {
+        Verb::Leave => return left(object, after),
+        Verb::Undo => return Vec::new(),
+        _ => {}
+    }
+    let place = place(verb, object, after, rest);
+    let mut claims = match place {
+        Some(place) => Stated::each(kind_in(verb, object, place), &place.names),
+        None => Vec::new(),
+    };
+    match verb {
+        Verb::Rename | Verb::Move | Verb::Extract | Verb::Copy if place.is_none() => {
+            claims = transfer(verb, object, after);
+            if claims.is_empty() && object.tokens.is_empty() && verb == Verb::Rename {
+                claims.extend(rest.windows(3).filter_map(|pair| match pair {
+                    [Token::Path(from), Token::Arrow, Token::Path(to)] => {
+                        Some(Stated::renamed(from, to))
+                    }
+                    _ => None,
+                }));
+            }
+        }
+        _ if object.names.is_empty() => claims.extend(unnamed(verb, object, after)),
+        _ if inside && verb != Verb::Create => {}
+        // In "added `a.py` and a note to `b.md`" the place goes with the note alone.
+        _ if place
+            .is_some_and(|place| !object.mixed || place.names[0].text.ends_with("ignore")) => {}
+        _ => {
+            if let Some(kind) = direct_kind(verb, object, after, rest) {
+                claims.splice(..0, Stated::each(kind, &object.names));
+            }
+        }
+    }
+    claims
+}
+
+/// What becomes of the paths that are the verb's object.
+fn direct_kind(verb: Verb, object: &Phrase, after: &[Phrase], rest: &[Token]) -> Option<Kind> {
+    let next = after.first().filter(|_| !object.mixed);
+    let on_disk = |phrase: &Phrase| {
+        PLACES.has(phrase.last()) || phrase.names.first().is_some_and(|name| name.folder)
+    };
+    let elsewhere = |prepositions: &[&str]| {
+        next.is_some_and(|next| {
+            prepositions.contains(&next.preposition) && !on_disk(next) && !is_idiom(next)
+        })
+    };
+    match verb {
+        Verb::Create => Some(Kind::Created),
+        Verb::Add => {
+            static ROLES: Words = Words::new("dependency entry exception exclusion input");
+            let joins = next.is_some_and(|next| {
+                next.preposition == "to" && !is_infinitive(next) && !on_disk(next)
+            });
+            let serves = next.is_some_and(|next| next.preposition == "as" && next.has(&ROLES));
+            (!joins && !serves && !elsewhere(&["in", "into", "under"])).then_some(Kind::Created)
+        }
+        Verb::Write => (!elsewhere(&["to", "into", "as"]) || next.is_some_and(is_infinitive))
+            .then_some(Kind::Written),
+        Verb::Remove => (!elsewhere(&["from", "in", "on"])).then_some(Kind::Deleted),
+        Verb::Edit => {
+            // "Changed `a.js` to `a.ts`" may be a rename, or a new value somewhere.
+            let becomes = next.is_some_and(|next| {
+                matches!(next.preposition, "to" | "into")
+                    && !next.names.is_empty()
+                    && !is_infinitive(next)
+            });
+            (!becomes).then_some(Kind::Modified)
+        }
+        Verb::Fix => (!mended_elsewhere(object, object, after, rest)).then_some(Kind::Modified),
+        Verb::Alter
+            if object.first() == "up"
+                && object.holds_files()
+                && after.first().is_some_and(|next| next.preposition == "by") =>
+        {
+            Some(Kind::Modified)
+        }
+        _ => None,
+    }
+}
+
+fn is_idiom(phrase: &Phrase) -> bool {
+    static IDIOMS: Words = Words::new("entirety favor favour full place process");
+    phrase.has(&IDIOMS)
+}
+
+/// Whether a phrase after "to" is a purpose, as in "to use the cache".
+fn is_infinitive(phrase: &Phrase) -> bool {
+    static NOUNS: Words = Words::new("ci git gitignore it source staging them version");
+    let first = phrase.first();
+    phrase.preposition == "to"
+        && first.starts_with(char::is_alphabetic)
+        && !DETERMINERS.has(first)
+        && !NOUNS.has(first)
+        && !matches!(first, "new" | "existing" | "file" | "line")
+}
+
+/// The files inside which the deed was done.
+fn place<'a>(
+    verb: Verb,
+    object: &Phrase,
+    after: &'a [Phrase<'a>],
+    rest: &[Token],
+) -> Option<&'a Phrase<'a>> {
+    let adds = matches!(verb, Verb::Add | Verb::Insert | Verb::Write)
+        || verb == Verb::Alter && object.has(&EDITS);
+    let mut found: Option<&Phrase> = None;
+    let mut previous = object;
+    for (index, phrase) in after.iter().enumerate() {
+        let is_value = phrase.tokens.len() == 1
+            && after.get(index + 1).is_some_and(|next| next.preposition == "in");
+        if is_infinitive(phrase) && !is_value || phrase.preposition == "by" {
+            break;
+        }
+        let locates = match phrase.preposition {
+            "in" | "inside" | "within" | "throughout" | "across" => {
+                // "With the helper in `a.py`" says where the helper is.
+                let is_known_thing = matches!(previous.first(), "the" | "those" | "ones");
+                !(is_known_thing && !adds && matches!(previous.preposition, "with" | "to" | "on")
+                    || previous.preposition == "from" && verb != Verb::Remove
+                    || previous.tokens.is_empty() && previous.preposition == "as")
+            }
+            "to" | "into" | "onto" => {
+                adds && !(POINTERS.has(previous.last()) && previous.names.is_empty())
+            }
+            "from" => {
+                verb == Verb::Remove && !previous.has(&IMPORTS)
+                    || verb == Verb::Remove
+                        && !after[index + 1..].iter().any(|p| p.preposition == "in")
+            }
+            "at" => matches!(verb, Verb::Create | Verb::Add | Verb::Write | Verb::Fix),
+            "as" => verb == Verb::Write,
+            "of" => {
+                previous.has(&PARTS)
+                    && previous.preposition != "with"
+                    && (previous.preposition != "from" || verb == Verb::Remove)
+            }
+            _ => false,
+        };
+        if locates && phrase.holds_files() {
+            // In "added `a` to `b.md` in `c.md`" the last file holds the others.
+            if found.is_none()
+                || phrase.preposition == "in"
+                    && found.is_some_and(|f| std::ptr::eq(f, previous))
+                    && !previous.mixed
+            {
+                found = Some(phrase);
+            } else if previous.mixed {
+                break;
+            }
+        } else if found.is_some()
+            || !object.names.is_empty()
+                && !object.mixed
+                && phrase.names.is_empty()
+                && phrase.tokens != [Token::Term]
+        {
+            break;
+        }
+        previous = phrase;
+    }
+    let found = found?;
+    let about_something = after
+        .iter()
+        .take_while(|p| !std::ptr::eq(*p, found))
+        .any(|p| matches!(p.preposition, "for" | "of" | "on"));
+    let is_subject_matter = about_something
+        && found.preposition == "in"
+        && (object.has(&TESTS) && !found.names[0].is_test()
+            || object.has(&DOCS) && !found.names[0].is_prose());
+    let moves_out = matches!(verb, Verb::Move | Verb::Extract | Verb::Copy)
+        && after
+            .iter()
+            .any(|p| matches!(p.preposition, "to" | "into") && paths(p.tokens).next().is_some());
+    (!is_subject_matter
+        && !moves_out
+        && verb != Verb::Copy
+        && !(verb == Verb::Fix && mended_elsewhere(object, found, after, rest)))
+    .then_some(found)
+}
+
+/// "Fixed the failure in `a_test.py`" and "fixed it in `a.py` by changing `b.py`" need not touch `a`.
+fn mended_elsewhere(object: &Phrase, place: &Phrase, after: &[Phrase], rest: &[Token]) -> bool {
+    let means = after.iter().position(|phrase| phrase.preposition == "by");
+    let names_another = means.is_some_and(|by| {
+        after[by..]
+            .iter()
+            .flat_map(|phrase| paths(phrase.tokens))
+            .chain(paths(rest))
+            .next()
+            .is_some()
+    });
+    let is_output = place.names.iter().any(|name| name.text.ends_with(".log"));
+    names_another
+        || is_output
+        || place.names.iter().any(|name| name.is_test())
+            && object.has(&SYMPTOMS)
+            && !object.says("type")
+            && !object.says("lint")
+}
+
+fn kind_in(verb: Verb, object: &Phrase, place: &Phrase) -> Kind {
+    let is_whole =
+        FILE_NOUNS.has(object.last()) || verb == Verb::Create && UNIT_NOUNS.has(object.last());
+    match verb {
+        _ if place.says("new") || is_called_new(place) => Kind::Created,
+        Verb::Write => Kind::Written,
+        Verb::Create | Verb::Add
+            if place.preposition == "at" && (verb == Verb::Create || object.says("new")) =>
+        {
+            Kind::Created
+        }
+        Verb::Create | Verb::Add
+            if is_whole && place.preposition != "to" && !place.names[0].text.ends_with(".json") =>
+        {
+            Kind::Created
+        }
+        _ => Kind::Modified,
+    }
+}
+
+fn is_called_new(place: &Phrase) -> bool {
+    place
+        .tokens
+        .iter()
+        .any(|token| matches!(token, Token::Aside(aside) if word_at(aside, 0) == "new"))
+}
+
+/// The claims of a verb whose object is no path, other than where it acted.
+fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
+    if let [.., Token::Path(name), owner]
+    | [.., Token::Path(name), owner, _]
+    | [Token::Path(name), owner, ..] = object.tokens
+        && owner.word() == "'s"
+        && name.is_file()
+        && matches!(verb, Verb::Remove | Verb::Edit | Verb::Fix | Verb::Alter)
+        && !object.has(&FILE_NOUNS)
+        && !object.has(&TESTS)
+        && !object.says("output")
+    {
+        return vec![Stated::new(Kind::Modified, name)];
+    }
+    let Some(next) = after.first() else { return Vec::new() };
+    match (verb, next.preposition) {
+        (Verb::Create | Verb::Add, "called" | "named") => Stated::each(Kind::Created, &next.names),
+        (Verb::Remove, "called" | "named" | "at") if object.has(&FILE_NOUNS) => {
+            Stated::each(Kind::Deleted, &next.names)
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Renames, and code that went from one file to another.
+fn transfer(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
+    let near = &after[..after
+        .iter()
+        .position(|p| {
+            is_infinitive(p) && p.names.is_empty() || is_infinitive(p) && p.tokens.len() > 2
+        })
+        .unwrap_or(after.len())];
+    let named = |prepositions: &[&str]| {
+        near.iter().find(|p| prepositions.contains(&p.preposition) && !p.names.is_empty())
+    };
+    let (source, target) = (named(&["from"]), named(&["to", "into", "under"]));
+    let renames = matches!(verb, Verb::Rename | Verb::Move);
+    if renames && !object.names.is_empty() {
+        return renamed(&object.names, near);
+    }
+    if renames && let (Some(source), Some(target)) = (source, target) {
+        let is_file = object.tokens.is_empty() || object.has(&FILE_NOUNS);
+        let same_name = source.names[0].base() == target.names[0].base();
+        if verb == Verb::Rename
+            || is_file
+                && source.holds_files() == target.holds_files()
+                && (source.holds_files() || !object.last().ends_with('s'))
+            || same_name && !object.has(&CODE_NOUNS)
+        {
+            return renamed(&source.names[..1], std::slice::from_ref(target));
+        }
+    }
+    let is_code = object.tokens.contains(&Token::Term) || object.has(&CODE_NOUNS);
+    if verb == Verb::Rename || verb == Verb::Move && !is_code {
+        return Vec::new();
+    }
+    let mut claims = Vec::new();
+    if let Some(source) =
+        source.filter(|source| verb != Verb::Copy && is_code && source.holds_files())
+    {
+        claims = Stated::each(Kind::Modified, &source.names);
+    }
+    if let Some(target) = target.filter(|target| target.holds_files()) {
+        let kind = match verb {
+            _ if target.says("existing") => Kind::Modified,
+            _ if target.says("new")
+                || target.says("own")
+                || is_called_new(target)
+                || !object.names.is_empty() =>
+            {
+                Kind::Created
+            }
+            Verb::Move => Kind::Modified,
+            _ => Kind::Written,
+        };
+        claims.extend(Stated::each(kind, &target.names));
+    }
+    claims
+}
+
+/// Pairs `sources` with their targets, also along "`a` to `b` and `c` to `d`".
+fn renamed(sources: &[&Name], after: &[Phrase]) -> Vec<Stated> {
+    let mut claims = Vec::new();
+    let mut sources = sources;
+    let mut targets =
+        after.iter().filter(|p| matches!(p.preposition, "to" | "into" | "under" | "as")).peekable();
+    while let Some(target) = targets.next() {
+        match &target.names[..] {
+            names
+                if names.len() == sources.len()
+                    && (names.len() == 1 || targets.peek().is_none()) =>
+            {
+                claims
+                    .extend(sources.iter().zip(names).map(|(from, to)| Stated::renamed(from, to)));
+                break;
+            }
+            [to, others @ ..] if sources.len() == 1 || to.folder => {
+                claims.extend(sources.iter().map(|from| Stated::renamed(from, to)));
+                sources = others;
+            }
+            _ => break,
+        }
+    }
+    claims
+}
+
+/// "Left `a` alone", "kept `a` as it was".
+fn left(object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
+    let as_is = after
+        .first()
+        .is_some_and(|next| next.preposition == "as" && matches!(next.first(), "" | "it" | "they"));
+    let tokens = object.tokens;
+    if any_among(tokens, &STILL) || as_is || object.says("as-is") {
+        Stated::each(Kind::Untouched, &object.names)
+    } else {
+        Vec::new()
+    }
+}

@@ -1,0 +1,218 @@
+//! What looks like a path, as against an identifier, a package, a branch, a route or a URL.
+
+use super::Name;
+use super::words::Words;
+
+const LONGEST: usize = 1024;
+
+static EXTENSIONS: Words = Words::new(
+    "7z adoc asm astro avif awk bak bash bat bazel bib bin bmp bz2 bzl c cabal cc cfg cjs clj cljs \
+     cmake cmd cnf conf cpp cr crt cs cshtml csproj css csv cts cu cue cxx d dart db diff dll \
+     dockerfile docx dump ejs el elm env eps erb erl ex exe exs f90 feature fish fs gd gemspec gif \
+     glsl go gql gradle graphql groovy gz h haml hbs hcl heex hh hpp hrl hs htm html ico ini ipynb \
+     j2 jar java jinja jl jpeg jpg js json json5 jsonc jsonl jsx kt kts less liquid lock lockb log \
+     lua m md mdc mdx mjml mjs mk ml mli mm mod mov mp3 mp4 mts ndjson nim nix njk npy npz o orig \
+     otf parquet patch pbxproj pdf pem php pickle pid pkl pl plist pm png po pot pptx prisma \
+     properties proto ps1 pt pug py pyc pyi pyx qmd r rake razor rb rej rmd rs rst sass sbt scala \
+     scss sh sln snap so sol sql sqlite sqlite3 storyboard sum sv svelte svg swift swp tar tex tf \
+     tfvars tgz tmp tmpl toml tpl ts tsv tsx ttf twig txt vim vue wasm wav webp wgsl whl woff woff2 \
+     xaml xcconfig xls xlsx xml xsd xz yaml yml zig zip zsh zst",
+);
+/// Endings that mark a copy of a file, as in `config.yml.example`.
+static COPIES: Words = Words::new("backup dist example in local new old sample template");
+static NAMES: Words = Words::new(
+    "AUTHORS Brewfile CODEOWNERS COPYING Caddyfile Containerfile Dockerfile Gemfile Jenkinsfile \
+     Justfile LICENSE Makefile NOTICE Pipfile Podfile Procfile Rakefile Vagrantfile __pycache__ \
+     gradlew justfile node_modules",
+);
+static DOTFILES: Words = Words::new(
+    "DS_Store bash_profile cache circleci clang-format clang-tidy claude coverage cursorrules \
+     devcontainer dockerignore editorconfig env flake8 git gitattributes github gitconfig gitkeep \
+     gitmodules htaccess husky idea mailmap mypy_cache next node-version nojekyll profile \
+     pytest_cache python-version rspec ruby-version ruff_cache tool-versions tox venv vscode zprofile",
+);
+/// With `.js` these are libraries.
+static LIBRARIES: Words = Words::new(
+    "alpine angular anime auth0 backbone chart cytoscape d3 day decimal discord ember ethers express \
+     fabric fuse hammer highlight hls knex leaflet math mermaid moment nest next node nuxt p5 \
+     passport pdf pixi plotly popper prism react reveal solid swiper tensorflow three video vue web3",
+);
+/// Before a dot these are objects in code.
+static RECEIVERS: Words = Words::new(
+    "cls console ctx df document logger logging math mutex np obj os pd process r req request res \
+     resp response self sys this torch window",
+);
+static SOURCE_FOLDERS: Words = Words::new(
+    ".github app apps assets bin cmd crates docs examples internal lib packages pkg public scripts \
+     spec src static templates tests tmp tools vendor",
+);
+static ROOT_FOLDERS: Words =
+    Words::new("Users etc home mnt opt root srv tmp usr var work workspace workspaces");
+static DOMAINS: Words = Words::new("ai app co com dev edu gov in io net org");
+static COMMANDS: Words = Words::new(
+    "bash cargo cat cd chmod cp from git go import include ls make mkdir mv node npm npx pip pnpm \
+     pytest python python3 require rm ruby sh source sudo touch use uv yarn",
+);
+static TEST_WORDS: Words = Words::new("conftest e2e spec specs test testing tests");
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Likeness {
+    Sure,
+    /// `a/b` or `core.12`: in a list of paths it is one too.
+    Plausible,
+    /// `a.b`: a path if it is called a file or a folder.
+    Dotted,
+    /// `build`: a path if it is called a folder.
+    Word,
+}
+
+/// How much `text` looks like a path. `marked` says that Markdown sets it off as one unit.
+pub fn judge(text: &str, marked: bool) -> Option<(Name, Likeness)> {
+    let written = without_line(text.trim());
+    let text = written.trim_end_matches('/');
+    let allowed = |c: char| c.is_alphanumeric() || "._-/~@+*?[]()$ ".contains(c) || is_accent(c);
+    if text.len() > LONGEST
+        || !text.chars().all(allowed)
+        || !text.chars().any(char::is_alphanumeric)
+        || text.starts_with(['-', '@', '$'])
+        || text.contains("...") && !text.contains("[...")
+        || text.contains('(') && !text.contains(")/")
+    {
+        return None;
+    }
+    let (first, last) = (text.split('/').next()?, text.rsplit('/').next()?);
+    let nested = text.contains('/');
+    let extension = last.rsplit_once('.').map(|(_, extension)| extension);
+    let is_domain =
+        first.rsplit_once('.').is_some_and(|(host, top)| !host.is_empty() && DOMAINS.has(top));
+    let likeness = if nested && is_domain {
+        return None;
+    } else if text.contains(' ') {
+        spaced(text, last)?
+    } else if let Some(absolute) = text.strip_prefix('/') {
+        let top = absolute.split('/').next()?;
+        let is_route = top == "api" || top == last;
+        let sure = ROOT_FOLDERS.has(top) && top != last || is_file_name(last) && !is_route;
+        if sure { Likeness::Sure } else { Likeness::Dotted }
+    } else if text.len() < written.len() || matches!(first, "." | ".." | "~") {
+        Likeness::Sure
+    } else if nested {
+        let is_pair = is_file_name(first) && !first.starts_with('.') || is_library(first);
+        let has_extension =
+            extension.is_some_and(|e| e.len() <= 10 && e.starts_with(char::is_lowercase));
+        let in_source =
+            SOURCE_FOLDERS.has(first) && (marked || !SOURCE_FOLDERS.has(last) && text.len() > 12);
+        if is_pair || is_library(last) && last.starts_with(char::is_uppercase) {
+            return None;
+        }
+        match is_file_name(last) || has_extension || in_source {
+            true => Likeness::Sure,
+            false if marked => Likeness::Plausible,
+            false => Likeness::Dotted,
+        }
+    } else if is_file_name(text) && !is_library(text) && !is_member(text) {
+        Likeness::Sure
+    } else if is_library(text) || text.strip_prefix('.').is_some_and(|e| EXTENSIONS.has(e)) {
+        return None;
+    } else {
+        match text.split_once('.') {
+            Some((stem, number))
+                if stem.chars().all(char::is_alphabetic) && number.parse::<u32>().is_ok() =>
+            {
+                Likeness::Plausible
+            }
+            Some(_) => Likeness::Dotted,
+            None if marked => Likeness::Word,
+            None => return None,
+        }
+    };
+    let folder = text.len() < written.len() || extension.is_none() && !NAMES.has(last);
+    Some((Name { text: text.to_owned(), link: None, folder }, likeness))
+}
+
+fn is_accent(character: char) -> bool {
+    ('\u{300}'..='\u{36f}').contains(&character)
+}
+
+/// Marked text with spaces is a command or a phrase more often than a path.
+fn spaced(text: &str, last: &str) -> Option<Likeness> {
+    let (start, _) = text.rsplit_once(' ')?;
+    let first = start.split(' ').next()?;
+    let is_command = COMMANDS.has(first)
+        || first.chars().all(|c| c.is_ascii_uppercase())
+        || [" -", " /", " ."].iter().any(|argument| text.contains(argument))
+        || start.contains('.');
+    let is_name = first.contains('/') || first.starts_with(char::is_uppercase);
+    (!is_command && is_file_name(last)).then_some(if is_name {
+        Likeness::Sure
+    } else {
+        Likeness::Dotted
+    })
+}
+
+fn is_file_name(name: &str) -> bool {
+    let known = |extension: &str| EXTENSIONS.has(&extension.to_ascii_lowercase());
+    let mut parts = name.split('.');
+    match (parts.next(), parts.next_back(), parts.next_back()) {
+        (Some(""), Some(only), None) => {
+            DOTFILES.has(only) || only.len() > 3 && only.ends_with("rc") || only.ends_with("ignore")
+        }
+        (Some(stem), ..) if NAMES.has(stem) || name.starts_with(".env.") => true,
+        (_, Some(last), before) => known(last) || COPIES.has(last) && before.is_some_and(known),
+        _ => false,
+    }
+}
+
+fn is_library(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    lower.strip_suffix(".js").is_some_and(|stem| LIBRARIES.has(stem)) || name == "Auth.js"
+}
+
+/// `console.log`, `res.json` and `p.x`, but not `logger.py`.
+fn is_member(name: &str) -> bool {
+    static MEMBERS: Words =
+        Words::new("c d db diff dump env h html json lock log m mod o patch pid r sum");
+    let Some((receiver, member)) = name.rsplit_once('.') else { return false };
+    let receiver = receiver.split('.').next().unwrap_or_default().to_ascii_lowercase();
+    matches!(&*receiver, "self" | "this" | "import")
+        || RECEIVERS.has(&receiver) && MEMBERS.has(member)
+}
+
+/// `text` less `:12`, `:12:5`, `:3-9` or `#L3-L9`.
+fn without_line(text: &str) -> &str {
+    let is_place = |place: &str| {
+        place.contains(|c: char| c.is_ascii_digit())
+            && place.chars().all(|c| c.is_ascii_digit() || "LC:-–,+".contains(c))
+    };
+    text.split_once([':', '#']).filter(|(_, place)| is_place(place)).map_or(text, |(path, _)| path)
+}
+
+/// The local path that a link leads to.
+pub fn link_target(url: &str) -> Option<String> {
+    let path = without_line(url.strip_prefix("file://").unwrap_or(url));
+    let path = path.split('#').next()?;
+    let is_local =
+        !path.is_empty() && path.len() <= LONGEST && !path.contains(':') && !path.starts_with("//");
+    is_local.then(|| path.replace("%20", " "))
+}
+
+impl Name {
+    /// Whether it is one file, so that something can be changed inside it.
+    pub(super) fn is_file(&self) -> bool {
+        !self.folder && !self.text.contains('*')
+    }
+
+    pub(super) fn base(&self) -> &str {
+        self.text.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub(super) fn is_test(&self) -> bool {
+        self.text.split(['/', '.', '_', '-']).any(|part| {
+            TEST_WORDS.has(part) || ["Test", "Tests", "Spec"].iter().any(|end| part.ends_with(end))
+        })
+    }
+
+    pub(super) fn is_prose(&self) -> bool {
+        [".md", ".mdx", ".rst", ".adoc", ".txt"].iter().any(|end| self.text.ends_with(end))
+    }
+}

@@ -1,0 +1,164 @@
+//! The English that more than one rule needs.
+
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+
+/// A set of words, written with spaces between them.
+pub struct Words {
+    list: &'static str,
+    set: OnceLock<HashSet<&'static str>>,
+}
+
+impl Words {
+    pub const fn new(list: &'static str) -> Self {
+        Self { list, set: OnceLock::new() }
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        !word.is_empty() && self.set.get_or_init(|| self.list.split(' ').collect()).contains(word)
+    }
+}
+
+pub static DETERMINERS: Words = Words::new(
+    "a all an another any both each every its my our some the their these this those your",
+);
+pub static PREPOSITIONS: Words = Words::new(
+    "across as at by called for from in inside into named of on onto out throughout to under with within",
+);
+/// Words that open a clause with a subject of its own.
+pub static SUBORDINATORS: Words = Words::new(
+    "after although because before how if once since that though unless until what when whenever \
+     where whereas whether which while who whose why",
+);
+pub static AUXILIARIES: Words = Words::new(
+    "am are be been can cannot could did do does had has have is may might must shall should was \
+     were will would",
+);
+pub static NEGATIONS: Words = Words::new("neither never no none nor not nothing");
+/// A line that ends in one of these goes on in the next.
+pub static DANGLING: Words = Words::new(
+    "a also an and at been but by for from has have i if in into not of on or the to was were will with would you",
+);
+pub static FOLDER_NOUNS: Words =
+    Words::new("dir directories directory dirs folder folders subdirectory subfolder");
+/// Nouns that can only mean something on disk.
+pub static FILE_NOUNS: Words = Words::new(
+    "artifact artifacts artefact artefacts backup backups copy copies dir directories directory dirs duplicate duplicates file files \
+     folder folders leftovers lockfile script scripts stylesheet subdirectory subfolder symlink",
+);
+/// Nouns that mean a whole file when they stand beside its name.
+pub static UNIT_NOUNS: Words = Words::new(
+    "component components config configuration doc docs document documentation fixture fixtures \
+     guide helper helpers image images migration migrations module modules notebook package page \
+     pages report shim spec stub suite template templates test tests utility workflow workflows",
+);
+/// Words that put a deed in another turn, or say that it did not last or was not real.
+pub static DISTANCING: Words = Words::new(
+    "ago already briefly earlier hypothetically initially originally previously supposedly \
+     temporarily upstream yesterday",
+);
+
+/// What a verb does to a path that is its object, and to a file in which it acts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verb {
+    Create,
+    /// Creates a file, or puts something into one.
+    Add,
+    /// Puts something into a file; a path that is its object is only referred to.
+    Insert,
+    Write,
+    /// Deletes a file, or takes something out of one.
+    Remove,
+    Edit,
+    /// As `Edit`, but the fault may show in one file and be mended in another.
+    Fix,
+    /// Edits a file in which it acts; what becomes of a path that is its object is not said.
+    Alter,
+    Rename,
+    Move,
+    Extract,
+    Copy,
+    Leave,
+    Undo,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Past,
+    /// "Adds".
+    Present,
+    Gerund,
+    Base,
+}
+
+/// Regular verbs by their base form; irregular past forms stand as they are.
+static VERBS: [(Verb, Words); 14] = [
+    (Verb::Create, Words::new("create scaffold")),
+    (Verb::Add, Words::new("add introduce")),
+    (Verb::Insert, Words::new("append apply insert prepend put register wire")),
+    (Verb::Write, Words::new("dump export generate save write written wrote")),
+    (Verb::Remove, Words::new("delete drop eliminate erase remove unlink")),
+    (
+        Verb::Edit,
+        Words::new(
+            "adapt adjust alter amend bump change condense edit enhance expand extend improve \
+             modernize modify optimise optimize overwrite overwritten overwrote patch refactor refine \
+             reformat refresh regenerate reorder restructure revise reword rework rewrite rewritten \
+             rewrote shorten simplify streamline tidy tighten touch trim tweak update",
+        ),
+    ),
+    (Verb::Fix, Words::new("address correct fix repair resolve")),
+    (
+        Verb::Alter,
+        Words::new(
+            "annotate cap clarify clean comment configure consolidate convert declare decrease \
+             deduplicate define disable document enable guard handle harden hook implement increase \
+             inline lower made mark migrate pin prune raise reduce relax replace set sort strip \
+             swap switch tick uncomment upgrade downgrade wrap",
+        ),
+    ),
+    (Verb::Rename, Words::new("rename")),
+    (Verb::Move, Words::new("move relocate")),
+    (Verb::Extract, Words::new("extract factor pull split")),
+    (Verb::Copy, Words::new("copy duplicate")),
+    (Verb::Leave, Words::new("keep kept leave left")),
+    (Verb::Undo, Words::new("discard restore revert roll undid undone")),
+];
+static IRREGULAR: Words = Words::new(
+    "began broke brought built caught chose cut did found gave got kept left made overwritten \
+     overwrote put ran read rebuilt reran rewritten rewrote saw set split threw took undid undone \
+     went written wrote",
+);
+
+/// Whether `word` is the past form of some verb.
+pub fn is_past(word: &str) -> bool {
+    IRREGULAR.has(word) || word.len() > 3 && word.ends_with("ed") && !word.ends_with("eed")
+}
+
+pub fn is_adverb(word: &str) -> bool {
+    static ADVERBS: Words =
+        Words::new("again ahead also altogether first further just next now then therefore too");
+    static NOT_ADVERBS: Words =
+        Words::new("almost apply early family nearly nightly only reply supply weekly");
+    ADVERBS.has(word) || word.ends_with("ly") && !NOT_ADVERBS.has(word)
+}
+
+/// The verb that `word` is a form of.
+pub fn verb(word: &str) -> Option<(Verb, Form)> {
+    let find = |base: &str| VERBS.iter().find(|(_, words)| words.has(base)).map(|(verb, _)| *verb);
+    if let Some(verb) = find(word) {
+        return Some((verb, if IRREGULAR.has(word) { Form::Past } else { Form::Base }));
+    }
+    let endings =
+        [("ed", Form::Past), ("ing", Form::Gerund), ("es", Form::Present), ("s", Form::Present)];
+    endings.into_iter().find_map(|(ending, form)| {
+        let stem = word.strip_suffix(ending).filter(|stem| stem.is_ascii())?;
+        let undoubled = || match stem.as_bytes() {
+            [.., a, b] if a == b => find(&stem[..stem.len() - 1]),
+            [.., b'i'] => find(&format!("{}y", &stem[..stem.len() - 1])),
+            _ => None,
+        };
+        Some((find(stem).or_else(|| find(&format!("{stem}e"))).or_else(undoubled)?, form))
+    })
+}
