@@ -35,6 +35,19 @@ pub fn cargo() -> Command {
     command
 }
 
+/// A program as the system's packages install it, whatever the caller's PATH puts first.
+pub fn system_program(name: &str) -> Option<PathBuf> {
+    let folders = ["/usr/bin", "/usr/sbin", "/bin", "/sbin", "/usr/local/bin"];
+    folders.iter().map(|folder| Path::new(folder).join(name)).find(|path| path.exists())
+}
+
+/// Installs the package of each program that is missing.
+pub fn require(purpose: &str, programs: &[(&str, &str)]) -> Result<()> {
+    let missing = programs.iter().filter(|(program, _)| system_program(program).is_none());
+    let packages: Vec<_> = missing.map(|(_, package)| *package).collect();
+    if packages.is_empty() { Ok(()) } else { install_packages(purpose, &packages) }
+}
+
 /// Installs Debian packages, or tells an ordinary user how to.
 pub fn install_packages(purpose: &str, packages: &[&str]) -> Result<()> {
     ensure!(

@@ -1,7 +1,10 @@
 //! The project's own chores: `cargo xtask --help`.
 
+mod build;
 mod host;
 mod probe;
+mod test;
+mod vm;
 
 use clap::Parser;
 
@@ -16,11 +19,17 @@ enum Task {
     },
     /// Run clippy on the probe, for the BPF target
     LintProbe,
+    /// Run the unit tests, and the black-box tests on this kernel
+    Test(test::Options),
+    /// Run the black-box tests, or a command, on Debian's kernels in QEMU
+    Vm(vm::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Probe { check } => probe::rebuild(check),
         Task::LintProbe => probe::lint(),
+        Task::Test(options) => test::run(&options),
+        Task::Vm(options) => vm::run(&options),
     }
 }

@@ -1,0 +1,88 @@
+//! Building the binary and the tests, and finding what was built.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::host::{self, Run};
+
+/// The package of the black-box tests, by its folder.
+const BLACK_BOX: &str = "tests";
+
+pub struct TestBinary {
+    pub name: String,
+    pub path: PathBuf,
+    pub package: PathBuf,
+    /// It runs the real probe.
+    pub needs_root: bool,
+}
+
+pub struct Built {
+    pub turntrace: PathBuf,
+    pub tests: Vec<TestBinary>,
+    /// The programs that the black-box tests run, which they look for at this very path.
+    pub programs: PathBuf,
+}
+
+impl Built {
+    /// Builds the chosen `targets` of the whole workspace: any other choice of packages would
+    /// give the dependencies other features, and compile them again.
+    pub fn workspace(targets: &[&str]) -> Result<Self> {
+        Self::cargo(&[&["--workspace", "--bins"], targets].concat())
+    }
+
+    /// Builds one black-box target, and the binary unless `TURNTRACE` names one.
+    pub fn black_box(target: &str) -> Result<Self> {
+        match chosen_binary() {
+            Some(_) => Self::cargo(&["--package", "turntrace-tests", "--test", target]),
+            None => Self::workspace(&["--test", target]),
+        }
+    }
+
+    fn cargo(arguments: &[&str]) -> Result<Self> {
+        let output = host::cargo()
+            .args(["build", "--message-format=json-render-diagnostics"])
+            .args(arguments)
+            .read()?;
+        let (mut turntrace, mut programs, mut tests) = (chosen_binary(), None, Vec::new());
+        for line in output.lines() {
+            let message: Value = serde_json::from_str(line)?;
+            let path = |field: &str| message[field].as_str().map(PathBuf::from);
+            if message["package_id"].as_str().is_some_and(|id| id.contains("turntrace-tests")) {
+                programs = path("out_dir").map(|folder| folder.join("bin")).or(programs);
+            }
+            let (Some(executable), Some(mut package)) = (path("executable"), path("manifest_path"))
+            else {
+                continue;
+            };
+            package.pop();
+            let name = message["target"]["name"].as_str().unwrap_or_default().to_owned();
+            if message["profile"]["test"] == true {
+                let needs_root =
+                    package.ends_with(BLACK_BOX) && message["target"]["kind"][0] == "test";
+                tests.push(TestBinary { name, path: executable, package, needs_root });
+            } else if name == "turntrace" {
+                turntrace.get_or_insert(executable);
+            }
+        }
+        // The quick ones first.
+        tests.sort_by_key(|test| (test.needs_root, test.name.clone()));
+        Ok(Self {
+            turntrace: turntrace.context("cargo built no turntrace binary")?,
+            programs: programs.context("cargo built no test programs")?,
+            tests,
+        })
+    }
+
+    pub fn test(&self, name: &str) -> Result<&TestBinary> {
+        self.tests
+            .iter()
+            .find(|test| test.name == name)
+            .with_context(|| format!("cargo built no test {name}"))
+    }
+}
+
+fn chosen_binary() -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os("TURNTRACE")?).ok()
+}

@@ -1,0 +1,107 @@
+//! Runs the tests: those that need root by way of sudo, so that cargo never runs as root.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::build::{Built, TestBinary};
+use crate::host::{self, Run};
+use crate::vm;
+
+/// The programs that the black-box tests run, and the Debian package of each.
+const PROGRAMS: &[(&str, &str)] = &[
+    ("btrfs", "btrfs-progs"),
+    ("busybox", "busybox-static"),
+    ("bwrap", "bubblewrap"),
+    ("git", "git"),
+    ("make", "make"),
+    ("mkfs.ext4", "e2fsprogs"),
+    ("mkfs.xfs", "xfsprogs"),
+    ("python3", "python3"),
+    ("sudo", "sudo"),
+];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Also run the kernel tests on Debian's kernels in QEMU
+    #[arg(long)]
+    vm: bool,
+    /// Also install real coding agents and record them
+    #[arg(long)]
+    agents: bool,
+    /// Everything
+    #[arg(long)]
+    all: bool,
+    /// Run only the tests whose names contain this
+    filter: Option<String>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    install_programs()?;
+    let built = Built::workspace(&["--tests"])?;
+    let mut failed = Vec::new();
+    let mut note = |name: &str, outcome: Result<()>| {
+        if let Err(error) = outcome {
+            eprintln!("{error:#}");
+            failed.push(name.to_owned());
+        }
+    };
+
+    for test in &built.tests {
+        let mut settings = settings();
+        settings.push(("TURNTRACE".into(), built.turntrace.clone().into()));
+        if test.name == "agents" && test.needs_root {
+            if !(options.agents || options.all) {
+                continue;
+            }
+            let folder = host::tool("agents")?;
+            settings.push(("TURNTRACE_AGENTS".into(), folder.into()));
+        }
+        eprintln!(
+            "\n== {} ({})",
+            test.name,
+            test.package.strip_prefix(host::workspace())?.display()
+        );
+        note(&test.name, command(test, &settings).args(&options.filter).run());
+    }
+    if options.filter.is_none() {
+        note("doc tests", host::cargo().args(["test", "--quiet", "--workspace", "--doc"]).run());
+    }
+    if options.vm || options.all {
+        for kernel in vm::KERNELS {
+            note(kernel.name, vm::test(kernel, &built, options.filter.as_deref()));
+        }
+    }
+    ensure!(failed.is_empty(), "these failed: {}", failed.join(", "));
+    Ok(())
+}
+
+pub fn install_programs() -> Result<()> {
+    host::require("running the tests", PROGRAMS)
+}
+
+/// The caller's variables that steer the tests, which neither sudo nor a guest would pass on.
+pub fn settings() -> Vec<(String, OsString)> {
+    let named = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    named
+        .filter(|(name, _)| name.starts_with("TURNTRACE_TEST_") || name == "RUST_TEST_THREADS")
+        .collect()
+}
+
+fn command(test: &TestBinary, settings: &[(String, OsString)]) -> Command {
+    let by_sudo = test.needs_root && !host::is_root();
+    let mut command = Command::new(if by_sudo { Path::new("sudo") } else { &test.path });
+    if by_sudo {
+        let assignments = settings.iter().map(|(name, value)| {
+            OsString::from_iter([name.as_ref(), "=".as_ref(), value.as_os_str()])
+        });
+        command.arg("env").args(assignments).arg(&test.path);
+    } else {
+        command.envs(settings.iter().cloned());
+    }
+    command.current_dir(&test.package).env("CARGO_MANIFEST_DIR", &test.package);
+    command
+}

@@ -1,0 +1,31 @@
+#!/busybox/busybox sh
+# shellcheck shell=dash
+# The guest's first process: it runs /job, prints one verdict and powers off.
+set -eu
+if [ $# -eq 0 ]; then
+    /busybox/busybox --install -s /busybox
+    # Sandboxes call pivot_root, which the initial filesystem refuses unless it is mounted on something.
+    /busybox/mount --bind / /root
+    cd /root
+    /busybox/mount --move . /
+    exec /busybox/chroot . /init again
+fi
+
+export PATH=/busybox HOME=/root
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t cgroup2 cgroup2 /sys/fs/cgroup
+mount -t devtmpfs devtmpfs /dev
+mkdir /dev/pts
+mount -t devpts devpts /dev/pts
+mount -t tmpfs -o size=90% tmpfs /tmp
+ln -s /proc/self/fd /dev/fd
+for module in /modules/*; do insmod "$module"; done
+echo "Linux $(uname -r), $(dmesg | grep -o 'Dynamic Preempt: .*')"
+
+status=0
+cd /tmp
+PATH=/turntrace:/usr/sbin:/usr/bin:/busybox /usr/bin/sh /job </dev/null || status=$?
+echo
+echo "turntrace-vm: exit $status"
+poweroff -f

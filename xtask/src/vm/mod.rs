@@ -1,0 +1,152 @@
+//! Runs the black-box tests on other kernels, in QEMU.
+
+mod image;
+mod kernel;
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::build::Built;
+use crate::{host, test};
+use image::Image;
+pub use kernel::KERNELS;
+use kernel::Kernel;
+
+const SUITE: &str = "black_box";
+/// The tests that depend on the kernel, and those among them whose filesystems the guest lacks.
+const DEFAULT_FILTER: &str = "kernel::";
+const NATIVE_ONLY: &str = "natively";
+
+const VERDICT: &str = "turntrace-vm: exit ";
+const TIME_LIMIT: &str = "20m";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Boot only this kernel
+    #[arg(long, value_parser = KERNELS.iter().map(|kernel| kernel.name).collect::<Vec<_>>())]
+    kernel: Option<String>,
+    /// Run this shell command in the guest, instead of the tests
+    #[arg(long, value_name = "COMMAND", conflicts_with = "filter")]
+    sh: Option<String>,
+    /// Run the tests whose names contain this [default: kernel::]
+    filter: Option<String>,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    test::install_programs()?;
+    let built = Built::black_box(SUITE)?;
+    let mut failed = Vec::new();
+    for kernel in KERNELS
+        .iter()
+        .filter(|kernel| options.kernel.as_ref().is_none_or(|name| name == kernel.name))
+    {
+        let outcome = match &options.sh {
+            Some(command) => boot(kernel, &built, command).map(drop),
+            None => test(kernel, &built, options.filter.as_deref()),
+        };
+        failed.extend(outcome.err().map(|error| format!("Linux {}: {error:#}", kernel.name)));
+    }
+    ensure!(failed.is_empty(), "{}", failed.join("\n"));
+    Ok(())
+}
+
+pub fn test(kernel: &Kernel, built: &Built, filter: Option<&str>) -> Result<()> {
+    let mut words = ["env", "TURNTRACE=/turntrace/turntrace", "TURNTRACE_TEST_WITNESS=fentry"]
+        .map(String::from)
+        .to_vec();
+    let settings =
+        test::settings().into_iter().filter(|(name, _)| name != "TURNTRACE_TEST_WITNESS");
+    words.extend(settings.map(|(name, value)| format!("{name}={}", value.display())));
+    words.extend(
+        [SUITE, "--color=never", "--skip", NATIVE_ONLY, filter.unwrap_or(DEFAULT_FILTER)]
+            .map(String::from),
+    );
+
+    let output = boot(kernel, built, &shlex::try_join(words.iter().map(String::as_str))?)?;
+    let said = |text: &str| output.iter().any(|line| line.contains(text));
+    ensure!(
+        said(&format!("Dynamic Preempt: {}", kernel.preempt)),
+        "it did not boot with preempt={}",
+        kernel.preempt
+    );
+    ensure!(said("test result: ok.") && !said("test result: ok. 0 passed"), "no test ran");
+    Ok(())
+}
+
+/// Runs a shell command in a guest, where it must succeed, and returns the lines of the console.
+fn boot(kernel: &Kernel, built: &Built, command: &str) -> Result<Vec<String>> {
+    host::require("booting another kernel", &[("qemu-system-x86_64", "qemu-system-x86")])?;
+    let files = kernel.fetch()?;
+    let mut image = Image::new(&files.join("modules"))?;
+    image.add_program(&built.turntrace, "turntrace/turntrace")?;
+    image.add_program(&built.test(SUITE)?.path, format!("turntrace/{SUITE}"))?;
+    for program in fs::read_dir(&built.programs)? {
+        let program = program?.path();
+        image.add_program(&program, &program)?;
+    }
+    image.write(
+        "job",
+        &format!(
+            "PATH=$PATH:{}\n{command}\n",
+            shlex::try_quote(&built.programs.to_string_lossy())?
+        ),
+    )?;
+
+    eprintln!("\n== Linux {} in QEMU", kernel.name);
+    let start = Instant::now();
+    let mut qemu = Command::new("timeout")
+        .args([
+            "--foreground",
+            TIME_LIMIT,
+            "qemu-system-x86_64",
+            "-accel",
+            "tcg,thread=multi",
+            "-cpu",
+            "max",
+        ])
+        .args([
+            "-smp",
+            "2",
+            "-m",
+            "3072",
+            "-nodefaults",
+            "-display",
+            "none",
+            "-serial",
+            "stdio",
+            "-no-reboot",
+        ])
+        .arg("-kernel")
+        .arg(files.join("vmlinuz"))
+        .arg("-initrd")
+        .arg(image.pack()?)
+        .arg("-append")
+        .arg(format!(
+            "console=ttyS0 loglevel=3 panic=-1 mitigations=off preempt={}",
+            kernel.preempt
+        ))
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()
+        .context("cannot start QEMU")?;
+    let mut lines = Vec::new();
+    for line in BufReader::new(qemu.stdout.take().expect("it is piped")).split(b'\n') {
+        let line = String::from_utf8_lossy(&line?).trim_end().to_owned();
+        println!("{line}");
+        lines.push(line);
+    }
+    let status = qemu.wait()?;
+    eprintln!("Linux {} took {} s", kernel.name, start.elapsed().as_secs());
+
+    match lines.iter().rev().find_map(|line| line.strip_prefix(VERDICT)) {
+        Some("0") => Ok(lines),
+        Some(code) => bail!("the guest's command exited with {code}"),
+        None => bail!(
+            "the guest gave no verdict: it crashed, or ran for over {TIME_LIMIT} (QEMU: {status})"
+        ),
+    }
+}
