@@ -1,3 +1,17 @@
 //! From facts to receipts. Nothing here does I/O.
+//!
+//! A [`Recording`] is built from the outline. A [`Ledger`] then takes the file events, and nets
+//! them for each [`Part`] that was asked for.
 
+mod change;
+mod ledger;
+pub mod names;
+pub mod net;
+mod recording;
+mod scope;
 pub mod timeline;
+
+pub use change::{Cause, Change, Effect, Failure, Placed, op};
+pub use ledger::{Ledger, Part, Receipt, Work};
+pub use recording::{Outline, Placer, Recording};
+pub use scope::Scope;

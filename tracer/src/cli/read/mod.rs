@@ -1,16 +1,40 @@
 //! The verbs that read recordings.
 
+mod check;
+mod export;
+mod list;
+mod output;
+mod show;
+mod source;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
 
+#[allow(unused_imports)]
+pub use show::summary;
+
 use crate::journal::store::Store;
 
 #[derive(clap::Subcommand)]
-pub enum Verb {}
+pub enum Verb {
+    /// Print what each tool call changed
+    Show(show::Show),
+    /// Say whether a claimed thing happened
+    Check(check::Check),
+    /// Write a receipt or its events for other programs
+    Export(export::Export),
+    /// List the recordings, newest first
+    List(list::List),
+}
 
 impl Verb {
-    pub fn run(self, _store: &Store) -> Result<ExitCode> {
-        match self {}
+    pub fn run(self, store: &Store) -> Result<ExitCode> {
+        match self {
+            Verb::Show(show) => show.run(store),
+            Verb::Check(check) => check.run(store),
+            Verb::Export(export) => export.run(store),
+            Verb::List(list) => list.run(store),
+        }
     }
 }

@@ -1,0 +1,292 @@
+//! Holds a finding against what the scope's events cannot show: other scopes, misread names, lost
+//! events, and programs that were not recorded.
+
+use super::watch::Relation::{Above, At, Beneath, Link, Lookalike};
+use super::watch::{Act, LAG, Sighting, Standing, Watch};
+use super::{Answer, Claim, Finding, Kind, Reason, Voice, programs, rules};
+use crate::facts::{FileType, Operation, Time, Witness};
+use crate::receipt::timeline::Owner;
+use crate::receipt::{Recording, Scope};
+use crate::stores::disk::{Look, Stat};
+
+pub struct Doubt<'a> {
+    pub recording: &'a Recording,
+    scope: Scope,
+    start: Time,
+    end: Option<Time>,
+}
+
+impl<'a> Doubt<'a> {
+    pub fn new(recording: &'a Recording, scope: Scope) -> Doubt<'a> {
+        let (start, end) = scope.period(recording);
+        Doubt { recording, scope, start, end }
+    }
+
+    pub fn standing(&self, owner: &Owner) -> Standing {
+        let timeline = &self.recording.timeline;
+        if self.scope.must_hold(timeline, owner) {
+            Standing::Inside
+        } else if self.scope.holds(timeline, owner) || self.scope.may_hold(timeline, owner) {
+            Standing::Perhaps
+        } else {
+            Standing::Outside
+        }
+    }
+
+    pub fn weigh(
+        &self,
+        claim: &Claim,
+        finding: Finding,
+        watch: &Watch,
+        to: Option<&Watch>,
+    ) -> Finding {
+        let kind = claim.kind;
+        if finding.answer == Answer::Unknown {
+            return self.unless_missing(finding);
+        }
+        // The finding says that the thing happened, where the others say that it did not.
+        if (finding.answer == Answer::Confirmed) != (kind == Kind::Untouched) {
+            return self.weigh_deed(kind, finding, watch, to);
+        }
+        let elsewhere = || self.other_scope(claim, watch, to).filter(|_| finding.is_idle(kind));
+        let open =
+            matches!(finding.reason, Reason::Failed | Reason::Partial) || finding.is_idle(kind);
+        let doubted = elsewhere()
+            .or_else(|| self.misread(kind, watch).filter(|_| open))
+            .or_else(|| self.outside(kind, watch, to).filter(|_| open))
+            .or_else(|| self.lost_elsewhere(claim, watch).filter(|_| finding.is_idle(kind)));
+        self.unless_missing(doubted.map_or(finding.clone(), |it| it.citing(&finding.evidence)))
+    }
+
+    /// Withdraws a finding if the scope lacks events.
+    pub fn unless_missing(&self, finding: Finding) -> Finding {
+        let missing = self.scope.missing(&self.recording.timeline);
+        if missing.is_complete() {
+            return finding;
+        }
+        let reason = if missing.lost > 0 { Reason::EventsLost } else { Reason::NotRecorded };
+        Finding { notes: Vec::new(), ..finding.doubted(reason) }
+    }
+
+    /// What was seen to happen did happen. Missing events matter if they could have undone it, or
+    /// could change what it amounts to.
+    fn weigh_deed(
+        &self,
+        kind: Kind,
+        finding: Finding,
+        watch: &Watch,
+        to: Option<&Watch>,
+    ) -> Finding {
+        let first = finding.evidence.first().map_or(Time::MAX, |it| it.event.time);
+        let last = finding.evidence.last().map_or(0, |it| it.event.time);
+        // With no witness, a slow unlink can seem to remove the file that took its place.
+        if kind == Kind::Deleted
+            && self.recording.header.witness == Witness::None
+            && watch.look().stat().is_some()
+            && !watch.sightings.iter().any(|it| it.succeeded() && it.time() > last)
+            && !self.changed_after(watch.look(), last)
+        {
+            return finding.doubted(Reason::Ambiguous).noting("The disk says otherwise.");
+        }
+        let losses: Vec<_> = self.scope.losses(self.recording).map(|(_, loss)| loss).collect();
+        let unplaced = losses.is_empty() && !self.recording.ended_early();
+        let before = unplaced || losses.iter().any(|loss| loss.from <= first);
+        let after =
+            unplaced || self.recording.ended_early() || losses.iter().any(|it| it.to >= last);
+        let present = |watch: &Watch| watch.look().stat().is_some();
+        let untroubled = |watch: &Watch| {
+            let later = |it: &Sighting| it.standing == Standing::Outside && it.time() > last;
+            !watch.sightings.iter().any(|it| it.succeeded() && later(it))
+        };
+        let made = || watch.sightings.iter().any(|it| it.act == Act::Make);
+        let stands = match kind {
+            Kind::Read | Kind::Ran => true,
+            Kind::Deleted => !after || watch.look().is_absent() && untroubled(watch),
+            Kind::Renamed => !after || to.is_some_and(|to| present(to) && untroubled(to)),
+            Kind::Written => !after || present(watch) && untroubled(watch),
+            Kind::Created | Kind::Modified => {
+                !before && (!after || present(watch) && untroubled(watch))
+            }
+            Kind::Untouched => !before && (!after || !made() || present(watch)),
+        };
+        if stands { finding } else { self.unless_missing(finding) }
+    }
+
+    fn other_scope(&self, claim: &Claim, watch: &Watch, to: Option<&Watch>) -> Option<Finding> {
+        let others = watch.sightings.iter().filter(|it| it.standing == Standing::Outside);
+        let did_it = |it: &&Sighting| match claim.kind {
+            Kind::Untouched => false,
+            Kind::Created => it.is(rules::acts(Kind::Created), &[At]),
+            Kind::Renamed => {
+                let arrivals = to.iter().flat_map(|to| &to.sightings);
+                let mut arrivals =
+                    arrivals.filter(|it| it.succeeded() && it.standing == Standing::Outside);
+                it.is(&[Act::Leave, Act::Remove], &[At, Above])
+                    && arrivals.any(|it| it.is(rules::acts(Kind::Written), &[At, Above]))
+            }
+            Kind::Deleted => it.is(&[Act::Remove], &[At]),
+            kind => {
+                it.is(rules::acts(kind), &[At, Beneath])
+                    || it.is(&[Act::Write], &[Link]) && kind != Kind::Read
+            }
+        };
+        // Prose may sum up a rename and what followed it in one word.
+        let may_have = |it: &&Sighting| {
+            let act = if claim.kind == Kind::Deleted { Act::Leave } else { Act::Arrive };
+            claim.voice == Voice::Message
+                && claim.kind != Kind::Untouched
+                && it.is(&[act], &[At, Above])
+        };
+        let found = others.filter(|it| it.succeeded() && (did_it(it) || may_have(it)));
+        let finding = Finding::against(Reason::OtherScope).citing(found.map(|it| &it.placed));
+        (!finding.evidence.is_empty()).then(|| self.recap(finding, claim.voice))
+    }
+
+    /// A message may recap what an earlier scope did, though not what a later one will.
+    pub fn recap(&self, finding: Finding, voice: Voice) -> Finding {
+        let earlier =
+            finding.evidence.iter().any(|it| self.end.is_none_or(|end| it.event.time <= end));
+        match voice {
+            Voice::Message if earlier => finding.doubted(Reason::OtherScope),
+            _ => finding,
+        }
+    }
+
+    /// An event under another name may really have been this file's.
+    fn misread(&self, kind: Kind, watch: &Watch) -> Option<Finding> {
+        let undisturbed =
+            watch.look().stat().is_some_and(|it| it.kind != FileType::Dir && !self.is_recent(it));
+        if undisturbed && kind != Kind::Read {
+            return None;
+        }
+        let ours = || {
+            watch.sightings.iter().filter(|it| it.succeeded() && it.standing != Standing::Outside)
+        };
+        let lookalikes = ours().filter(|it| it.is(rules::acts(kind), &[Lookalike]));
+        let finding = Finding::unknown(Reason::Ambiguous).citing(lookalikes.map(|it| &it.placed));
+        if !finding.evidence.is_empty() {
+            return Some(
+                finding.noting("The kernel did not resolve that name, which may be this file."),
+            );
+        }
+        let drops_a_link = |it: &&Sighting| {
+            let kind = it.placed.event.operation.file().map(|file| file.kind);
+            it.succeeded()
+                && it.is(&[Act::Remove, Act::Leave, Act::Arrive], &[Above])
+                && kind == Some(FileType::Symlink)
+        };
+        let links = watch.sightings.iter().filter(drops_a_link).map(|it| &it.placed);
+        let finding = Finding::unknown(Reason::Ambiguous).citing(links);
+        let note =
+            "The path went through a symbolic link that has changed. Give the file's own path.";
+        (!finding.evidence.is_empty()).then(|| finding.noting(note))
+    }
+
+    /// A program that was not recorded may have done it, perhaps at the agent's request.
+    fn outside(&self, kind: Kind, watch: &Watch, to: Option<&Watch>) -> Option<Finding> {
+        let unknown = Finding::unknown(Reason::Outside);
+        if *watch.look() == Look::Unknown || kind == Kind::Read {
+            let note = "The disk cannot tell, and a daemon may have done it for this client.";
+            return Some(unknown.citing(&[programs::client(self)?]).noting(note));
+        }
+        let possible = match kind {
+            Kind::Deleted => self.may_have_gone(watch),
+            Kind::Renamed => {
+                self.may_have_gone(watch) && to.is_some_and(|to| !to.look().is_absent())
+            }
+            Kind::Created | Kind::Modified | Kind::Written => self.may_have_been_written(watch),
+            Kind::Untouched => self.was_disturbed(watch),
+            Kind::Read | Kind::Ran => false,
+        };
+        possible.then(|| unknown.citing(&programs::client(self)))
+    }
+
+    /// A folder keeps only the time of its last change, which hides any before it: so the
+    /// recording's own work in the folder does not rule this out.
+    fn may_have_gone(&self, watch: &Watch) -> bool {
+        let Look::Absent { stat, .. } = watch.look() else { return false };
+        let explains = |it: &Sighting| {
+            let begun = it.standing != Standing::Outside || it.time() < self.start;
+            it.is(&[Act::Remove, Act::Leave], &[At])
+                || begun && it.is(&[Act::Make], &[Above])
+                || it.time() < self.start && it.is(&[Act::Remove, Act::Leave], &[Above])
+        };
+        self.is_recent(stat) && !watch.sightings.iter().any(|it| it.succeeded() && explains(it))
+    }
+
+    fn may_have_been_written(&self, watch: &Watch) -> bool {
+        let Some(stat) = watch.look().stat().filter(|stat| self.is_recent(stat)) else {
+            return false;
+        };
+        let accounts_for_its_time = |it: &Sighting| {
+            matches!(it.placed.event.operation, Operation::Utime { .. })
+                || !matches!(it.act, Act::Attributes | Act::Use | Act::Leave | Act::Arrive)
+                || it.relation == Beneath
+        };
+        let old_contents = stat.modified < self.recording.wall(self.start) - LAG;
+        !self.explanations(watch, stat).any(|it| old_contents || accounts_for_its_time(it))
+    }
+
+    /// Whether its last change came during the scope, and is not in the recording.
+    fn was_disturbed(&self, watch: &Watch) -> bool {
+        let during = |stat: &Stat| {
+            self.is_recent(stat)
+                && self.end.is_none_or(|end| stat.changed <= self.recording.wall(end))
+        };
+        match watch.look() {
+            Look::Present(stat) => during(stat) && self.explanations(watch, stat).next().is_none(),
+            Look::Absent { stat, .. } => {
+                let explained = |time| !self.changed_after(watch.look(), time);
+                during(stat)
+                    && self.may_have_gone(watch)
+                    && !watch.folder_changed.is_some_and(explained)
+            }
+            Look::Unknown => false,
+        }
+    }
+
+    /// The recorded events that can have given the file its present change time.
+    fn explanations<'w>(
+        &self,
+        watch: &'w Watch,
+        stat: &Stat,
+    ) -> impl Iterator<Item = &'w Sighting> {
+        let (recording, changed) = (self.recording, stat.changed);
+        watch.sightings.iter().filter(move |it| {
+            // Only the first of many writes is recorded.
+            let in_time = it.act == Act::Write || changed <= recording.wall(it.time()) + LAG;
+            let alters = it.act != Act::Read
+                && !matches!(
+                    it.placed.event.operation,
+                    Operation::Open { created: false, truncated: false, .. }
+                );
+            it.succeeded() && alters && in_time && matches!(it.relation, At | Beneath | Link)
+        })
+    }
+
+    /// A recap may be of something that another scope's lost events would show.
+    fn lost_elsewhere(&self, claim: &Claim, watch: &Watch) -> Option<Finding> {
+        let belied = match claim.kind {
+            Kind::Untouched => true,
+            Kind::Deleted | Kind::Renamed => watch.look().stat().is_some(),
+            _ => watch.look().is_absent(),
+        };
+        let earlier = self.recording.losses.iter().find(|(_, loss)| loss.from <= self.start)?;
+        let reason =
+            if earlier.1.cause.is_gap() { Reason::NotRecorded } else { Reason::EventsLost };
+        (claim.voice == Voice::Message && !belied).then(|| Finding::unknown(reason))
+    }
+
+    /// Whether it last changed after the scope began.
+    fn is_recent(&self, stat: &Stat) -> bool {
+        // Some filesystems keep whole seconds, or even ones.
+        let lag = if stat.changed % 1_000_000_000 == 0 { 2_000_000_000 } else { LAG / 2 };
+        stat.changed >= self.recording.wall(self.start) - lag
+    }
+
+    /// Whether the file, or the folder that lacks it, last changed clearly after `time`.
+    fn changed_after(&self, look: &Look, time: Time) -> bool {
+        let (Look::Present(stat) | Look::Absent { stat, .. }) = look else { return false };
+        stat.changed > self.recording.wall(time) + LAG
+    }
+}

@@ -1,0 +1,136 @@
+//! What a receipt lists: changes and failed attempts.
+
+use std::rc::Rc;
+
+use super::timeline::Owner;
+use crate::facts::{Errno, Event, FileType, Name, Operation, ProcessId, Seq};
+
+/// An event, with its number and whose it is.
+#[derive(Clone, Debug)]
+pub struct Placed {
+    pub seq: Seq,
+    pub event: Event,
+    pub owner: Rc<Owner>,
+}
+
+impl Placed {
+    pub fn cause(&self) -> Cause {
+        Cause { seq: self.seq, process: self.event.process, owner: self.owner.clone() }
+    }
+}
+
+/// The event behind a change or a failure.
+#[derive(Clone, Debug)]
+pub struct Cause {
+    pub seq: Seq,
+    pub process: ProcessId,
+    pub owner: Rc<Owner>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Deleted,
+    Renamed,
+    Created,
+    Modified,
+    Written,
+    Metadata,
+    Transient,
+}
+
+impl Effect {
+    pub fn name(self) -> &'static str {
+        match self {
+            Effect::Deleted => "deleted",
+            Effect::Renamed => "renamed",
+            Effect::Created => "created",
+            Effect::Modified => "modified",
+            Effect::Written => "written",
+            Effect::Metadata => "metadata",
+            Effect::Transient => "transient",
+        }
+    }
+}
+
+/// The net effect of a scope on one name.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub effect: Effect,
+    /// For a delete the name at the start of the scope, else the name at its end.
+    pub name: Name,
+    /// For a rename, the name at the start.
+    pub from: Option<Name>,
+    pub kind: FileType,
+    /// Whether it took the name of another file. `None` where the kernel did not show that.
+    pub replaced: Option<bool>,
+    /// It was renamed, and also written.
+    pub modified: bool,
+    pub certain: bool,
+    /// The event that decided the effect.
+    pub cause: Cause,
+}
+
+impl Change {
+    pub fn is_lasting(&self) -> bool {
+        self.effect != Effect::Transient
+    }
+}
+
+/// An operation on a file that the kernel refused.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub op: &'static str,
+    /// For a rename or a link, the new name.
+    pub name: Name,
+    pub from: Option<Name>,
+    pub errno: Errno,
+    /// It was an open for reading, and no attempt to change anything.
+    pub read_only: bool,
+    pub cause: Cause,
+}
+
+impl Failure {
+    pub fn of(placed: &Placed) -> Option<Failure> {
+        let (errno, operation) = (placed.event.errno?, &placed.event.operation);
+        let source = &operation.file()?.name;
+        Some(Failure {
+            op: op(operation)?,
+            name: operation.destination().unwrap_or(source).clone(),
+            from: operation.destination().map(|_| source.clone()),
+            errno,
+            read_only: matches!(
+                operation,
+                Operation::Open { write: false, created: false, truncated: false, .. }
+            ),
+            cause: placed.cause(),
+        })
+    }
+}
+
+/// What outputs call an operation. Those without a name are the recording's own bookkeeping.
+pub fn op(operation: &Operation) -> Option<&'static str> {
+    use Operation::*;
+    Some(match operation {
+        Start(_) | UnseenExec => return None,
+        Exec(_) | FailedExec { .. } => "exec",
+        Exit(_) => "exit",
+        Chdir { .. } => "chdir",
+        Open { .. } => "open",
+        Write { .. } => "write",
+        Truncate { .. } => "truncate",
+        Unlink { .. } => "unlink",
+        Rmdir { .. } => "rmdir",
+        Mkdir { .. } => "mkdir",
+        Mknod { .. } => "mknod",
+        Rename { .. } => "rename",
+        Link { .. } => "link",
+        Symlink { .. } => "symlink",
+        Chmod { .. } => "chmod",
+        Chown { .. } => "chown",
+        Utime { .. } => "utime",
+        Xattr { .. } => "xattr",
+    })
+}

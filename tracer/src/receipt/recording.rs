@@ -1,0 +1,117 @@
+//! Everything about a recording but its file events.
+
+use std::rc::Rc;
+
+use bstr::BString;
+use jiff::Timestamp;
+
+use super::Placed;
+use super::names::Names;
+use super::timeline::{self, Folder, Owner, Timeline};
+use crate::facts::{Event, Fact, Header, Loss, Operation, Seq, Time};
+use crate::journal::Status;
+
+pub struct Recording {
+    pub header: Header,
+    pub status: Status,
+    pub names: Names,
+    pub timeline: Timeline,
+    pub losses: Vec<(Seq, Loss)>,
+    pub failed_execs: Vec<(Seq, Event)>,
+    /// When the first process appeared.
+    pub began: Time,
+    /// Each step of the wall clock, in order.
+    steps: Vec<(Time, i64)>,
+}
+
+/// Takes the facts of the outline, in order.
+pub struct Outline {
+    recording: Recording,
+    timeline: timeline::Builder,
+    began: Option<Time>,
+}
+
+impl Outline {
+    pub fn new(header: &Header, status: Status) -> Outline {
+        let recording = Recording {
+            header: header.clone(),
+            status,
+            names: Names::new(header),
+            timeline: Timeline::default(),
+            losses: Vec::new(),
+            failed_execs: Vec::new(),
+            began: 0,
+            steps: Vec::new(),
+        };
+        Outline { recording, timeline: timeline::Builder::new(header), began: None }
+    }
+
+    pub fn push(&mut self, seq: Seq, fact: Fact) {
+        let it = &mut self.recording;
+        match &fact {
+            Fact::Filesystem(filesystem) => it.names.add_filesystem(filesystem.clone()),
+            Fact::Mount(mount) => it.names.add_mount(mount.clone()),
+            Fact::Loss(loss) => it.losses.push((seq, loss.clone())),
+            Fact::Clock { time, wall } => it.steps.push((*time, *wall)),
+            Fact::Event(event) => {
+                self.began.get_or_insert(event.time);
+                if matches!(event.operation, Operation::FailedExec { .. }) {
+                    it.failed_execs.push((seq, event.clone()));
+                }
+            }
+            Fact::Mark(_) | Fact::End(_) => {}
+        }
+        self.timeline.push(seq, fact);
+    }
+
+    pub fn finish(self) -> Recording {
+        let timeline = self.timeline.finish(self.recording.status == Status::Cut);
+        Recording { timeline, began: self.began.unwrap_or(0), ..self.recording }
+    }
+}
+
+impl Recording {
+    /// What the wall clock read, in nanoseconds since 1970.
+    pub fn wall(&self, time: Time) -> i128 {
+        let step = self.steps.iter().rev().find(|(at, _)| *at <= time);
+        let (at, wall) = step.copied().unwrap_or((0, self.header.started_at));
+        i128::from(wall) + i128::from(time - at)
+    }
+
+    pub fn timestamp(&self, time: Time) -> Timestamp {
+        Timestamp::from_nanosecond(self.wall(time)).unwrap_or(Timestamp::MAX)
+    }
+
+    /// Whether recording stopped while its subject was still at work.
+    pub fn ended_early(&self) -> bool {
+        self.status == Status::Cut || self.timeline.end.as_ref().is_some_and(|end| end.early)
+    }
+
+    pub fn folder(&self, folder: &Folder) -> BString {
+        match folder {
+            Folder::Seen(name) => self.names.shown(name),
+            Folder::Told(path) => path.clone(),
+        }
+    }
+
+    pub fn placer(&self) -> Placer<'_> {
+        Placer { recording: self, previous: Rc::default() }
+    }
+}
+
+/// Finds the owner of each event. Runs of events have one owner, which they then share.
+pub struct Placer<'a> {
+    recording: &'a Recording,
+    previous: Rc<Owner>,
+}
+
+impl Placer<'_> {
+    pub fn place(&mut self, seq: Seq, event: Event) -> Placed {
+        let Recording { timeline, names, .. } = self.recording;
+        let owner = timeline.owner(seq, &event, &|name| names.shown(name));
+        if owner != *self.previous {
+            self.previous = Rc::new(owner);
+        }
+        Placed { seq, event, owner: self.previous.clone() }
+    }
+}

@@ -1,0 +1,161 @@
+//! The stretch of a recording that a question is about.
+
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+
+use super::Recording;
+use super::timeline::{CallIx, Missing, Owner, Timeline, TurnIx};
+use crate::error::hinted;
+use crate::facts::{Loss, Seq, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    All,
+    Turn(TurnIx),
+    /// With the calls nested in it.
+    Call(CallIx),
+}
+
+impl Scope {
+    /// The scope that `--turn` and `--call` name.
+    pub fn find(recording: &Recording, turn: Option<&str>, call: Option<&str>) -> Result<Scope> {
+        let Timeline { turns, calls, .. } = &recording.timeline;
+        let turn = turn.map(|wanted| {
+            let numbered = || match wanted {
+                "last" => turns.len().checked_sub(1),
+                _ => wanted.parse::<usize>().ok()?.checked_sub(1).filter(|&it| it < turns.len()),
+            };
+            let found = turns.iter().position(|turn| turn.id == wanted).or_else(numbered);
+            let hint = match turns.len() {
+                0 => "It has no turns.".into(),
+                1 => "It has one turn, which `turntrace show` prints.".into(),
+                count => format!("It has turns 1 to {count}, which `turntrace show` prints."),
+            };
+            found.map(TurnIx).ok_or_else(|| unknown(recording, format!("turn {wanted:?}"), hint))
+        });
+        let turn = turn.transpose()?;
+        let Some(wanted) = call else { return Ok(turn.map_or(Scope::All, Scope::Turn)) };
+        let fits = |index: &usize| {
+            calls[*index].id == wanted && turn.is_none_or(|turn| calls[*index].turn == turn)
+        };
+        match (0..calls.len()).filter(fits).collect::<Vec<_>>()[..] {
+            [call] => Ok(Scope::Call(CallIx(call))),
+            [] => {
+                let place = turn.map(|turn| format!(" in turn {}", turn.0 + 1)).unwrap_or_default();
+                let hint = "`turntrace show` prints each call with its ID.".into();
+                Err(unknown(recording, format!("call {wanted:?}{place}"), hint))
+            }
+            ref several => {
+                let numbers = several.iter().map(|&call| (calls[call].turn.0 + 1).to_string());
+                let numbers = numbers.collect::<Vec<_>>().join(", ");
+                let message = format!("turns {numbers} each have a call {wanted:?}");
+                Err(hinted(message, "Say which one with --turn."))
+            }
+        }
+    }
+
+    pub fn innermost(turn: Option<TurnIx>, call: Option<CallIx>) -> Scope {
+        call.map(Scope::Call).or(turn.map(Scope::Turn)).unwrap_or(Scope::All)
+    }
+
+    /// Whether an event with this owner is known to be the scope's.
+    pub fn holds(self, timeline: &Timeline, owner: &Owner) -> bool {
+        match self {
+            Scope::All => true,
+            Scope::Turn(turn) if owner.turn == Some(turn) => true,
+            _ => owner.call.is_some_and(|call| self.holds_call(timeline, call)),
+        }
+    }
+
+    /// Whether an ambiguous event has a candidate in the scope.
+    pub fn may_hold(self, timeline: &Timeline, owner: &Owner) -> bool {
+        owner.candidates.iter().any(|&call| self.holds_call(timeline, call))
+    }
+
+    /// Whether an event is the scope's whichever of its candidates made it.
+    pub fn must_hold(self, timeline: &Timeline, owner: &Owner) -> bool {
+        self.holds(timeline, owner)
+            && owner.candidates.iter().all(|&call| self.holds_call(timeline, call))
+    }
+
+    fn holds_call(self, timeline: &Timeline, call: CallIx) -> bool {
+        timeline.lineage(Some(call)).any(|call| match self {
+            Scope::All => true,
+            Scope::Turn(turn) => timeline.calls[call.0].turn == turn,
+            Scope::Call(wanted) => call == wanted,
+        })
+    }
+
+    /// The turns that a receipt of the scope lists.
+    pub fn turns(self, timeline: &Timeline) -> Vec<TurnIx> {
+        let all = (0..timeline.turns.len()).map(TurnIx);
+        match self {
+            Scope::All => all.collect(),
+            Scope::Turn(turn) => vec![turn],
+            Scope::Call(_) => all.filter(|&it| self.calls(timeline, it).next().is_some()).collect(),
+        }
+    }
+
+    /// The calls that it lists for one of them.
+    pub fn calls(self, timeline: &Timeline, turn: TurnIx) -> impl Iterator<Item = CallIx> {
+        let calls = timeline.turns[turn.0].calls.iter().copied();
+        calls.filter(move |&call| self.holds_call(timeline, call))
+    }
+
+    /// Every event of those turns is numbered within this.
+    pub fn span(self, timeline: &Timeline) -> RangeInclusive<Seq> {
+        let spans =
+            self.turns(timeline).into_iter().map(|turn| timeline.turns[turn.0].span.clone());
+        let union = spans.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()));
+        union.filter(|_| self != Scope::All).unwrap_or(1..=Seq::MAX)
+    }
+
+    pub fn missing(self, timeline: &Timeline) -> Missing {
+        match self {
+            Scope::All => timeline.missing,
+            Scope::Turn(turn) => timeline.turns[turn.0].missing,
+            Scope::Call(call) => timeline.calls[call.0].missing,
+        }
+    }
+
+    /// The losses that may be among what it lacks.
+    pub fn losses(self, recording: &Recording) -> impl Iterator<Item = &(Seq, Loss)> {
+        let (start, end) = self.period(recording);
+        let lacks = !self.missing(&recording.timeline).is_complete();
+        recording.losses.iter().filter(move |(_, loss)| {
+            let during = loss.to >= start && end.is_none_or(|end| loss.from <= end);
+            self == Scope::All || lacks && during
+        })
+    }
+
+    /// When it began, and when the last of its work ended, if that has happened.
+    pub fn period(self, recording: &Recording) -> (Time, Option<Time>) {
+        let timeline = &recording.timeline;
+        let over = timeline.end.as_ref().map(|end| end.time);
+        let quiet = |call: &CallIx| {
+            let call = &timeline.calls[call.0];
+            Some(call.ended?.max(call.quiet?))
+        };
+        let (start, end) = match self {
+            Scope::All => (recording.began, over),
+            Scope::Call(call) => (timeline.calls[call.0].started, quiet(&call)),
+            Scope::Turn(turn) => {
+                let turn = &timeline.turns[turn.0];
+                let latest = |end: Time, call| Some(end.max(quiet(call)?));
+                (turn.started, turn.ended.and_then(|end| turn.calls.iter().try_fold(end, latest)))
+            }
+        };
+        (start, end.or(over))
+    }
+}
+
+fn unknown(recording: &Recording, what: String, mut hint: String) -> anyhow::Error {
+    let Missing { lost, gap } = recording.timeline.missing;
+    if lost > 0 {
+        hint += &format!(" The recording lost {lost} events, and this may have been among them.");
+    } else if gap {
+        hint += " A stretch was not recorded, and this may have been in it.";
+    }
+    hinted(format!("recording {} has no {what}", recording.header.id), hint)
+}

@@ -1,0 +1,81 @@
+//! `check --json`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::event::Event;
+use super::{Path, lossy};
+use crate::claims::{self, Answer, Kind, Reason};
+use crate::receipt::{Recording, Scope};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Verdicts {
+    pub schema: &'static str,
+    pub recording: String,
+    /// False when anything in the scope was lost or not recorded.
+    pub complete: bool,
+    pub verdicts: Vec<Verdict>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Verdict {
+    pub claim: Kind,
+    /// As it was written.
+    pub subject: String,
+    /// The new name in a rename, as it was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    /// The turn that it was checked against. Null for a whole recording.
+    pub turn: Option<String>,
+    /// What the subject was taken to mean. Null for a program.
+    #[serde(flatten)]
+    pub path: Path,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to_path: Option<String>,
+    pub verdict: Answer,
+    pub reason: Reason,
+    pub errno: Option<String>,
+    /// Whether the path is there now: `present`, `absent` or `unknown`.
+    pub disk: &'static str,
+    /// For people. Its wording may change.
+    pub note: Option<String>,
+    /// At most 20 events, in order.
+    pub evidence: Vec<Event>,
+}
+
+impl Verdicts {
+    pub fn new(recording: &Recording, scope: Scope, verdicts: &[claims::Verdict]) -> Verdicts {
+        Verdicts {
+            schema: "turntrace.verdicts/1",
+            recording: recording.header.id.clone(),
+            complete: scope.missing(&recording.timeline).is_complete(),
+            verdicts: verdicts.iter().map(|it| Verdict::new(recording, scope, it)).collect(),
+        }
+    }
+}
+
+impl Verdict {
+    pub fn new(recording: &Recording, scope: Scope, verdict: &claims::Verdict) -> Verdict {
+        let claims::Verdict { claim, path, to_path, disk, finding } = verdict;
+        let timeline = &recording.timeline;
+        let turn = match scope {
+            Scope::All => None,
+            Scope::Turn(turn) => Some(turn),
+            Scope::Call(call) => Some(timeline.calls[call.0].turn),
+        };
+        Verdict {
+            claim: claim.kind,
+            subject: lossy(&claim.subject.written),
+            to: claim.to.as_ref().map(|to| lossy(&to.written)),
+            turn: turn.map(|turn| timeline.turns[turn.0].id.clone()),
+            path: path.clone().map(Path::new).unwrap_or_default(),
+            to_path: to_path.as_ref().map(|path| lossy(path)),
+            verdict: finding.answer,
+            reason: finding.reason,
+            errno: finding.errno.map(|errno| errno.name().into_owned()),
+            disk: disk.name(),
+            note: (!finding.notes.is_empty()).then(|| finding.notes.join(" ")),
+            evidence: finding.evidence.iter().filter_map(|it| Event::new(recording, it)).collect(),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Text for a terminal. It always has colours, which the command line drops where they are unwanted.
+
+mod list;
+mod notes;
+mod receipt;
+#[cfg(test)]
+mod tests;
+mod verdicts;
+mod work;
+
+use anstyle::{AnsiColor, Style};
+use jiff::tz::TimeZone;
+use unicode_width::UnicodeWidthStr;
+
+pub use list::list;
+pub use notes::summary;
+pub use receipt::Page;
+pub use verdicts::verdicts;
+
+use crate::facts::Time;
+use crate::receipt::Recording;
+
+const PLAIN: Style = Style::new();
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// How text is laid out for its reader.
+#[derive(Clone)]
+pub struct Layout {
+    /// Without one, output is not going to a terminal.
+    pub width: Option<usize>,
+    pub zone: TimeZone,
+}
+
+impl Layout {
+    fn columns(&self) -> usize {
+        self.width.unwrap_or(100).clamp(60, 160)
+    }
+
+    fn clock(&self, recording: &Recording, time: Time) -> String {
+        recording.timestamp(time).to_zoned(self.zone.clone()).strftime("%H:%M:%S").to_string()
+    }
+
+    fn date(&self, time: jiff::Timestamp) -> String {
+        time.to_zoned(self.zone.clone()).strftime("%Y-%m-%d %H:%M").to_string()
+    }
+}
+
+/// A line that knows how many columns it takes.
+#[derive(Default)]
+struct Line {
+    text: String,
+    width: usize,
+}
+
+impl Line {
+    fn at(indent: usize) -> Line {
+        Line::default().add(PLAIN, " ".repeat(indent))
+    }
+
+    fn add(mut self, style: Style, text: impl AsRef<str>) -> Line {
+        let text = text.as_ref();
+        if !text.is_empty() {
+            self.text += &format!("{style}{text}{style:#}");
+            self.width += text.width();
+        }
+        self
+    }
+
+    /// Adds a remark two columns on.
+    fn note(self, style: Style, text: impl AsRef<str>) -> Line {
+        if text.as_ref().is_empty() { self } else { self.add(PLAIN, "  ").add(style, text) }
+    }
+
+    /// Fills up to `column`.
+    fn pad(self, column: usize) -> Line {
+        let gap = column.saturating_sub(self.width);
+        self.add(PLAIN, " ".repeat(gap))
+    }
+
+    fn join(mut self, other: Line) -> Line {
+        self.text += &other.text;
+        self.width += other.width;
+        self
+    }
+
+    fn end(self, out: &mut String) {
+        out.push_str(self.text.trim_end_matches(' '));
+        out.push('\n');
+    }
+}

@@ -1,0 +1,182 @@
+//! `check`: each verdict, and why.
+
+use bstr::ByteSlice;
+
+use super::{GREEN, Layout, Line, PLAIN, RED, YELLOW};
+use crate::claims::{Answer, Kind, Reason, Verdict};
+use crate::facts::Operation;
+use crate::receipt::{Placed, Recording, Scope, op};
+use crate::render::text::{self, clip, count, safe};
+use crate::stores::disk::Look;
+
+const MARGIN: usize = "contradicted  ".len();
+/// How many events are spelled out for one verdict.
+const TOLD: usize = 3;
+
+pub fn verdicts(
+    recording: &Recording,
+    scope: Scope,
+    verdicts: &[Verdict],
+    layout: &Layout,
+) -> String {
+    let mut out = String::new();
+    for verdict in verdicts {
+        let finding = &verdict.finding;
+        let (style, word) = match finding.answer {
+            Answer::Confirmed => (GREEN, "confirmed"),
+            Answer::Contradicted => (RED, "contradicted"),
+            Answer::Unknown => (YELLOW, "unknown"),
+        };
+        Line::default()
+            .add(style.bold(), word)
+            .pad(MARGIN)
+            .add(PLAIN, headline(verdict))
+            .end(&mut out);
+        let mut told: Vec<_> =
+            finding.evidence.iter().map(|it| event(recording, scope, it, layout)).collect();
+        told.dedup();
+        if told.len() > TOLD {
+            told.splice(1..=told.len() - TOLD, ["…".to_owned()]);
+        }
+        let mut words: Vec<_> = why(recording, scope, verdict).into_iter().collect();
+        words.extend(finding.notes.iter().map(safe));
+        words.extend(disk(verdict).map(String::from));
+        for text in told.into_iter().chain((!words.is_empty()).then(|| words.join(" "))) {
+            Line::at(MARGIN).add(PLAIN, text).end(&mut out);
+        }
+    }
+    out
+}
+
+fn headline(verdict: &Verdict) -> String {
+    let (claim, subject) = (&verdict.claim, safe(&verdict.claim.subject.written));
+    let deed = match claim.kind {
+        Kind::Deleted => "deleted".into(),
+        Kind::Created => "created".into(),
+        Kind::Modified => "modified".into(),
+        Kind::Written => "written".into(),
+        Kind::Renamed => format!(
+            "renamed to {}",
+            claim.to.as_ref().map_or(String::new(), |to| safe(&to.written))
+        ),
+        Kind::Untouched => "left untouched".into(),
+        Kind::Read => "read".into(),
+        Kind::Ran => "run".into(),
+    };
+    match verdict.finding.answer {
+        Answer::Confirmed => format!("{subject} was {deed}"),
+        Answer::Contradicted => format!("{subject} was not {deed}"),
+        Answer::Unknown => format!("whether {subject} was {deed} cannot be told"),
+    }
+}
+
+fn why(recording: &Recording, scope: Scope, verdict: &Verdict) -> Option<String> {
+    let place = match scope {
+        Scope::All => "the recording".into(),
+        Scope::Turn(turn) => format!("turn {}", turn.0 + 1),
+        Scope::Call(call) => format!("call {}", safe(&recording.timeline.calls[call.0].id)),
+    };
+    let unexplained = verdict.finding.notes.is_empty();
+    Some(match verdict.finding.reason {
+        Reason::NeverAttempted => format!("Nothing in {place} tried."),
+        Reason::Outside if unexplained => {
+            format!("Nothing in {place} did it, but by the disk another program may have.")
+        }
+        Reason::OtherScope => format!("That was not in {place}."),
+        Reason::AlreadyAbsent => "There was no such file.".into(),
+        Reason::Recreated => "The name was taken again.".into(),
+        Reason::Moved if unexplained => "It was renamed.".into(),
+        Reason::Existed if unexplained => "It was there before.".into(),
+        Reason::EventsLost => {
+            format!(
+                "Of {place}, {} may be missing.",
+                count(scope.missing(&recording.timeline).lost.max(1), "event")
+            )
+        }
+        Reason::NotRecorded if unexplained => format!("Not all of {place} was recorded."),
+        _ => return None,
+    })
+}
+
+/// What is on the disk now, where that adds to the verdict.
+fn disk(verdict: &Verdict) -> Option<&'static str> {
+    let (kind, answer) = (verdict.claim.kind, verdict.finding.answer);
+    let removal = matches!(kind, Kind::Deleted | Kind::Renamed);
+    let again = answer == Answer::Confirmed;
+    match verdict.disk {
+        _ if matches!(
+            verdict.finding.reason,
+            Reason::Recreated
+                | Reason::Moved
+                | Reason::Removed
+                | Reason::AlreadyAbsent
+                | Reason::Changed
+        ) =>
+        {
+            None
+        }
+        Look::Present(_) if removal && again => Some("The name has been taken again since."),
+        Look::Present(_) if removal => Some("It is still there."),
+        Look::Absent { .. } if removal && again => None,
+        Look::Absent { .. } if again && kind != Kind::Untouched => Some("It is gone now."),
+        Look::Absent { .. } => Some("There is no such file now."),
+        Look::Present(_) | Look::Unknown => None,
+    }
+}
+
+/// Such as `10:02:11  rm (pid 4711, call toolu_01A) tried to unlink f and got EACCES`.
+fn event(recording: &Recording, scope: Scope, placed: &Placed, layout: &Layout) -> String {
+    let (timeline, Placed { seq, event, owner }) = (&recording.timeline, placed);
+    let command = timeline.command_at(event.process, *seq);
+    let program = command
+        .and_then(|it| it.exec.program.rsplit_str("/").next())
+        .map_or("a process".into(), safe);
+    let mut who: Vec<_> =
+        timeline.pid(event.process).map(|pid| format!("pid {pid}")).into_iter().collect();
+    if let Some(turn) = owner.turn.filter(|_| {
+        timeline.turns.len() > 1 && (scope == Scope::All || !scope.holds(timeline, owner))
+    }) {
+        who.push(format!("turn {}", turn.0 + 1));
+    }
+    who.extend(owner.call.map(|call| format!("call {}", safe(&timeline.calls[call.0].id))));
+    let name = |name| text::name(recording, name);
+    let mut object = event.operation.file().map(|file| name(&file.name)).unwrap_or_default();
+    if let Some(to) = event.operation.destination() {
+        object += &format!(" to {}", name(to));
+    }
+    let deed = match &event.operation {
+        Operation::Exec(exec) => format!("ran {}", clip(&text::command(&exec.argv), 60)),
+        Operation::FailedExec { program } => format!("tried to run {}", safe(program)),
+        operation if event.errno.is_some() => {
+            format!("tried to {} {object}", op(operation).unwrap_or_default())
+        }
+        operation => format!("{} {object}", past(operation)),
+    };
+    let result = event
+        .errno
+        .map(|it| format!(" and got {} ({})", it.name(), it.meaning()))
+        .unwrap_or_default();
+    format!(
+        "{}  {program} ({}) {deed}{result}",
+        layout.clock(recording, event.time),
+        who.join(", ")
+    )
+}
+
+fn past(operation: &Operation) -> &'static str {
+    use Operation::*;
+    match operation {
+        Open { created: true, .. } | Mkdir { .. } | Mknod { .. } | Symlink { .. } => "created",
+        Open { truncated: true, .. } | Truncate { .. } => "truncated",
+        Write { mapped: true, .. } => "mapped, for writing,",
+        Write { .. } => "wrote to",
+        Unlink { .. } | Rmdir { .. } => "removed",
+        Rename { .. } => "renamed",
+        Link { .. } => "linked",
+        Chmod { .. } => "set the mode of",
+        Chown { .. } => "set the owner of",
+        Utime { .. } => "set the times of",
+        Xattr { .. } => "set an attribute of",
+        _ => "opened",
+    }
+}

@@ -1,0 +1,243 @@
+//! The lines for changes and failures.
+
+use std::collections::BTreeMap;
+
+use anstyle::Style;
+use bstr::{BString, ByteSlice};
+
+use super::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use crate::facts::FileType;
+use crate::paths::{split, within};
+use crate::receipt::{Change, Effect, Failure, Recording};
+use crate::render::fold::{Group, fold};
+use crate::render::text::{self, clip, count, safe};
+
+/// Writes the work of one call.
+pub struct Lines<'a> {
+    pub recording: &'a Recording,
+    pub all: bool,
+    pub indent: usize,
+    pub out: &'a mut String,
+}
+
+/// Remarks start here if the line leaves room.
+pub const REMARKS: usize = 56;
+const LABEL: usize = 10;
+const FAILURES: usize = 5;
+
+/// Where a change is, from the project.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Zone {
+    Project,
+    Outside,
+    Sandbox,
+}
+
+impl Lines<'_> {
+    pub fn changes(&mut self, changes: &[&Change]) {
+        let (names, project) = (&self.recording.names, &self.recording.header.project);
+        let mut classes = BTreeMap::<_, Vec<_>>::new();
+        let mut repositories = BTreeMap::<BString, Vec<_>>::new();
+        for &change in changes {
+            let path = names.shown(&change.name);
+            match repository(&path).filter(|_| !self.all) {
+                Some(folder) => repositories.entry(folder.into()).or_default().push((path, change)),
+                None => classes
+                    .entry((self.zone(change, &path), change.effect))
+                    .or_default()
+                    .push((path, change)),
+            }
+        }
+        let mut quiet = Vec::new();
+        for (folder, items) in repositories {
+            // A repository that came or went as a whole is news, and so is a hook in any.
+            let whole =
+                items.iter().any(|(path, it)| *path == folder && it.effect != Effect::Metadata);
+            let is_news =
+                |path: &[u8]| within(path, &folder).is_some_and(|rest| rest.starts_with(b"hooks/"));
+            let (news, rest): (Vec<_>, Vec<_>) =
+                items.into_iter().partition(|(path, _)| whole || is_news(path));
+            for (path, change) in news {
+                classes
+                    .entry((self.zone(change, &path), change.effect))
+                    .or_default()
+                    .push((path, change));
+            }
+            quiet.extend((!rest.is_empty()).then_some((folder, rest)));
+        }
+        for ((zone, effect), mut items) in classes {
+            let root = if zone == Zone::Project { project.as_slice() } else { b"/" };
+            let lines = match (zone, effect) {
+                (Zone::Project, Effect::Deleted | Effect::Modified) => 10,
+                (Zone::Project, Effect::Created | Effect::Renamed | Effect::Written) => 8,
+                _ => 4,
+            };
+            if self.all {
+                items.iter().for_each(|(path, change)| self.single(zone, path, change));
+                continue;
+            }
+            for group in fold(root, &mut items, lines) {
+                match group.items[..] {
+                    [(path, change)] => self.single(zone, path, change),
+                    _ => self.group(zone, effect, &group),
+                }
+            }
+        }
+        for (folder, items) in quiet {
+            let text =
+                format!("{}  ({})", self.folder(&folder), amount(items.iter().map(|it| it.1)));
+            let line = self.label(DIM, "changed").add(DIM, text);
+            self.remark(line, self.zone(items[0].1, &folder), &[]);
+        }
+    }
+
+    /// The agent's own upkeep, in a line or two.
+    pub fn housekeeping(&mut self, changes: &[&Change]) {
+        let shown = |change: &&Change| (self.recording.names.shown(&change.name), ());
+        let mut items: Vec<_> = changes.iter().map(shown).collect();
+        let place = |group: &Group<()>| match group.items.len() {
+            _ if group.rest => "elsewhere".into(),
+            1 => text::path(&self.recording.header, &group.path),
+            _ => self.folder(&group.path),
+        };
+        let places: Vec<_> = fold(b"/", &mut items, 3).iter().map(place).collect();
+        let text =
+            format!("housekeeping  {}: {}", count(changes.len(), "change"), places.join(", "));
+        Line::at(self.indent).add(DIM, clip(&text, 120)).end(self.out);
+    }
+
+    pub fn failures(&mut self, failures: &[&Failure]) {
+        let mut distinct: Vec<(&Failure, usize)> = Vec::new();
+        for &failure in failures {
+            match distinct.last_mut() {
+                Some((it, times))
+                    if (it.op, &it.name, it.errno)
+                        == (failure.op, &failure.name, failure.errno) =>
+                {
+                    *times += 1
+                }
+                _ => distinct.push((failure, 1)),
+            }
+        }
+        let shown =
+            if self.all || distinct.len() <= FAILURES { distinct.len() } else { FAILURES - 1 };
+        for (failure, times) in &distinct[..shown] {
+            let name = |name| text::name(self.recording, name);
+            let from = failure.from.as_ref().map(|from| name(from) + " → ").unwrap_or_default();
+            let text = format!(
+                "{} {from}{}: {}",
+                failure.op,
+                name(&failure.name),
+                failure.errno.meaning()
+            );
+            let times = if *times > 1 { format!("({times} times)") } else { String::new() };
+            self.label(YELLOW, "failed").add(PLAIN, text).note(DIM, times).end(self.out);
+        }
+        let more: usize = distinct[shown..].iter().map(|(_, times)| times).sum();
+        if more > 0 {
+            self.label(YELLOW, "failed")
+                .add(PLAIN, format!("… and {}", count(more, "more attempt")))
+                .end(self.out);
+        }
+    }
+
+    fn single(&mut self, zone: Zone, path: &[u8], change: &Change) {
+        let slash = if change.kind == FileType::Dir && path != b"/" { "/" } else { "" };
+        let mut text = text::path(&self.recording.header, path) + slash;
+        if let Some(from) = &change.from {
+            text = format!("{}{slash} → {text}", text::name(self.recording, from));
+        }
+        let detail = match (change.effect, change.replaced, change.modified) {
+            (Effect::Renamed, Some(true), true) => "(and modified; replaced what was there)",
+            (Effect::Renamed, Some(true), false) => "(replaced what was there)",
+            (Effect::Renamed, _, true) => "(and modified)",
+            _ if change.kind == FileType::Symlink => "(symbolic link)",
+            _ => "",
+        };
+        let line = self.effect(change.effect).add(PLAIN, text).note(DIM, detail);
+        self.remark(line, zone, &[change]);
+    }
+
+    fn group(&mut self, zone: Zone, effect: Effect, group: &Group<&Change>) {
+        let changes: Vec<_> = group.items.iter().map(|(_, change)| *change).collect();
+        let (line, folder) = (self.effect(effect), self.folder(&group.path));
+        let line = if group.is_whole() {
+            line.add(PLAIN, folder).note(DIM, format!("({})", amount(changes[1..].iter().copied())))
+        } else {
+            let amount = amount(changes.iter().copied());
+            let text = if group.rest {
+                format!("… and {amount} more")
+            } else {
+                format!("{amount} in {folder}")
+            };
+            let names = group.items.iter().take(12).filter_map(|(path, _)| split(path));
+            let names: Vec<_> = names.map(|(_, last)| safe(last)).collect();
+            let more = if group.items.len() > names.len() { ", …" } else { "" };
+            line.add(PLAIN, text).note(DIM, format!("({})", clip(&(names.join(", ") + more), 36)))
+        };
+        self.remark(line, zone, &changes);
+    }
+
+    fn remark(&mut self, line: Line, zone: Zone, changes: &[&Change]) {
+        let share = |test: fn(&Change) -> bool, word: &str| match changes
+            .iter()
+            .filter(|change| test(change))
+            .count()
+        {
+            0 => String::new(),
+            some if some == changes.len() => word.into(),
+            some => format!("{some} {word}"),
+        };
+        let place = match zone {
+            Zone::Project => "",
+            Zone::Outside => "outside the project",
+            Zone::Sandbox => "in a sandbox only",
+        };
+        line.pad(REMARKS)
+            .note(if zone == Zone::Outside { YELLOW } else { DIM }, place)
+            .note(YELLOW, share(|change| change.cause.owner.late, "after the call ended"))
+            .note(DIM, share(|change| !change.certain, "uncertain"))
+            .end(self.out);
+    }
+
+    fn zone(&self, change: &Change, path: &[u8]) -> Zone {
+        let Recording { names, header, .. } = self.recording;
+        if !names.is_own(&change.name) {
+            Zone::Sandbox
+        } else if within(path, &header.project).is_some() {
+            Zone::Project
+        } else {
+            Zone::Outside
+        }
+    }
+
+    fn folder(&self, path: &[u8]) -> String {
+        text::path(&self.recording.header, path).trim_end_matches('/').to_owned() + "/"
+    }
+
+    fn effect(&self, effect: Effect) -> Line {
+        let style = match effect {
+            Effect::Deleted => RED.bold(),
+            Effect::Created => GREEN,
+            Effect::Renamed | Effect::Modified | Effect::Written => CYAN,
+            Effect::Metadata | Effect::Transient => DIM,
+        };
+        self.label(style, effect.name())
+    }
+
+    fn label(&self, style: Style, label: &str) -> Line {
+        Line::at(self.indent).add(style, label).pad(self.indent + LABEL)
+    }
+}
+
+/// The `.git` folder that holds `path`, or is it.
+fn repository(path: &[u8]) -> Option<&[u8]> {
+    let end = path.find("/.git/").map(|at| at + "/.git".len());
+    end.map(|end| &path[..end]).or(path.ends_with(b"/.git").then_some(path))
+}
+
+/// Files are what people count, and folders only where there are no files.
+pub fn amount<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
+    let (folders, files): (Vec<_>, Vec<_>) = changes.partition(|it| it.kind == FileType::Dir);
+    if files.is_empty() { count(folders.len(), "folder") } else { count(files.len(), "file") }
+}
