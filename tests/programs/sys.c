@@ -32,7 +32,7 @@ static const struct name calls[] = {
     S(mknod), S(mknodat), S(rename), S(renameat), S(renameat2), S(link), S(linkat), S(symlink), S(symlinkat),
     S(chmod), S(fchmod), S(fchmodat), S(chown), S(lchown), S(fchown), S(fchownat), S(utime), S(utimes),
     S(futimesat), S(utimensat), S(setxattr), S(lsetxattr), S(fsetxattr), S(removexattr), S(lremovexattr),
-    S(fremovexattr), {"fchmodat2", 452}, {0},
+    S(fremovexattr), S(chroot), S(mmap), {"fchmodat2", 452}, {"removexattrat", 466}, {0},
 };
 
 #define C(constant) {#constant, constant}

@@ -14,6 +14,7 @@ pub mod oracle;
 mod process;
 mod project;
 mod receipt;
+mod terminal;
 mod witness;
 
 pub use cases::{Case, Outcome, check_cases};
@@ -21,4 +22,5 @@ pub use mounts::Filesystem;
 pub use process::{Done, Running, finish, wait_until};
 pub use project::{Project, binary, call, call_in, quote, until_exists};
 pub use receipt::{Receipt, exact_path, items, text};
+pub use terminal::Terminal;
 pub use witness::Witness;

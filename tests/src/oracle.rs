@@ -61,6 +61,15 @@ impl Snapshot {
         Self { root: root.to_owned(), entries }
     }
 
+    /// Whether `path` and all below it have the same content, mode and owner in both.
+    pub fn is_alike(&self, other: &Snapshot, path: &Path) -> bool {
+        let [ours, theirs] = [self, other].map(|snapshot| {
+            let below = snapshot.entries.iter().filter(|(name, _)| name.starts_with(path));
+            below.map(|(name, entry)| (name, entry.content, entry.access))
+        });
+        ours.eq(theirs)
+    }
+
     /// How the changes of a receipt, turn or call fail to lead from this snapshot to `after`.
     pub fn disagreements(&self, after: &Snapshot, scope: &Value) -> Vec<String> {
         let (before, after) = (&self.entries, &after.entries);

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::mounts::Mounts;
 use crate::process::{Done, Running, finish};
-use crate::receipt::{self, Receipt, items, text};
+use crate::receipt::{self, Receipt, items};
 
 /// Where build.rs puts the programs of tests/programs.
 const PROGRAMS: &str = concat!(env!("OUT_DIR"), "/bin");
@@ -177,18 +177,14 @@ impl Project {
     pub fn verdict(&self, words: &str) -> String {
         let answer = self.json(&format!("check {words}"));
         let [verdict] = items(&answer["verdicts"]) else { panic!("not one verdict: {answer:#}") };
-        format!("{} {}", text(&verdict["verdict"]), text(&verdict["reason"]))
+        receipt::describe_verdict(verdict)
     }
 
     /// The lasting changes that a receipt, turn or call made within the project, sorted:
     /// `created a`, `deleted b`, `renamed c -> d`.
     #[track_caller]
     pub fn changes(&self, scope: &Value) -> Vec<String> {
-        let mut lines: Vec<_> = receipt::lasting(scope, &self.root)
-            .map(|change| receipt::describe(change, &self.root))
-            .collect();
-        lines.sort();
-        lines
+        receipt::describe_all(scope, &self.root)
     }
 
     /// The one change in a scope that has this path.

@@ -92,6 +92,17 @@ pub(crate) fn describe(change: &Value, folder: &Path) -> String {
     }
 }
 
+#[track_caller]
+pub(crate) fn describe_all(scope: &Value, folder: &Path) -> Vec<String> {
+    let mut lines: Vec<_> = lasting(scope, folder).map(|change| describe(change, folder)).collect();
+    lines.sort();
+    lines
+}
+
+pub(crate) fn describe_verdict(verdict: &Value) -> String {
+    format!("{} {}", text(&verdict["verdict"]), text(&verdict["reason"]))
+}
+
 pub(crate) fn relative(path: &Path, folder: &Path) -> String {
     path.strip_prefix(folder)
         .unwrap_or(path)

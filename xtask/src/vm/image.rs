@@ -13,7 +13,7 @@ use crate::host::{self, Run};
 
 /// The real programs that the kernel tests run. Busybox serves only the start-up, since its syscalls differ.
 const PROGRAMS: &str = "bwrap cat chmod chown chroot cp dd env false fallocate find git grep head ln ls mkdir mkfifo \
-    mkfs.ext4 mount mv rm rmdir sed seq setpriv sh sleep stat tar touch true truncate umount unlink unshare xargs";
+    mkfs.ext4 mount mv rm rmdir sed seq setpriv setsid sh sleep stat tar touch true truncate umount unlink unshare xargs";
 
 pub struct Image {
     folder: TempDir,

@@ -1,0 +1,23 @@
+mod bad_input;
+mod export;
+mod live;
+mod privilege;
+mod run;
+mod secrets;
+mod show;
+mod store;
+mod verdicts;
+
+#[track_caller]
+fn assert_has(output: &str, words: &[&str]) {
+    for word in words {
+        assert!(output.contains(word), "no {word:?} in:\n{output}");
+    }
+}
+
+#[track_caller]
+fn assert_lacks(output: &str, words: &[&str]) {
+    for word in words {
+        assert!(!output.contains(word), "{word:?} is in:\n{output}");
+    }
+}

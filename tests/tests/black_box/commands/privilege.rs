@@ -1,0 +1,200 @@
+//! An ordinary user with Debian's sudo. The users, their rules and the system's store exist only in the test's mounts.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use turntrace_tests::{
+    Done, Project, Receipt, Terminal, binary, call, finish, quote, until_exists,
+};
+
+use super::{assert_has, assert_lacks};
+
+const DEV: u32 = 61001;
+const PASSWORD: &str = "only-for-this-test";
+const PROMPT: &str = "password for dev";
+
+const WITH_PASSWORD: &str = "dev ALL=(ALL:ALL) ALL";
+const WITHOUT_PASSWORD: &str = "dev ALL=(ALL:ALL) NOPASSWD: ALL";
+
+/// A machine with the users `dev`, who owns the project, and `other`.
+fn machine(sudo_rule: &str) -> Project {
+    let mut project = Project::new();
+    let layer = project.top().join("etc");
+    project.sh("mkdir ../etc");
+    // Copied first, in case the mounts below cover it.
+    std::fs::copy(binary(), project.top().join("binary")).unwrap();
+    project.mount("-t tmpfs tmpfs", &layer);
+    project.sh("mkdir ../etc/upper ../etc/work");
+    project.mount(
+        &format!(
+            "-t overlay -o lowerdir=/etc,upperdir={0}/upper,workdir={0}/work overlay",
+            layer.display()
+        ),
+        "/etc",
+    );
+    for folder in ["/var/lib", "/run", "/usr/local/bin"] {
+        project.mount("-t tmpfs -o mode=755 tmpfs", folder);
+    }
+    project.sh(&format!(
+        "cd /etc; rm -f passwd group shadow sudoers hosts
+        printf '%s\\n' root:x:0:0::/root:/bin/sh dev:x:{DEV}:{DEV}::$HOME:/bin/sh other:x:61002:61002::/:/bin/sh > passwd
+        printf '%s\\n' root:x:0: dev:x:{DEV}: other:x:61002: staff:x:61003:dev,other > group
+        printf '%s:*:1::::::\\n' root dev other > shadow; echo dev:{PASSWORD} | chpasswd -c SHA512
+        echo 127.0.0.1 localhost $(uname -n) > hosts
+        printf '%s\\n' 'Defaults env_reset, use_pty, !syslog, secure_path=/usr/local/bin:/usr/bin' '{sudo_rule}' > sudoers
+        chmod 440 sudoers; install ~/../binary /usr/local/bin/turntrace"
+    ));
+    project.sh("touch old; chown -R dev:dev . ~");
+    project.env.remove("TURNTRACE_STORE");
+    project.env.insert("PATH".into(), "/the/users/own:/usr/local/bin:/usr/bin".into());
+    project
+}
+
+fn as_user(user: &str, script: &str) -> String {
+    format!("setpriv --reuid={user} --regid={user} --init-groups sh -c {}", quote(script))
+}
+
+/// Runs shell as that user, without a terminal.
+fn run_as(project: &Project, user: &str, script: &str) -> Done {
+    finish(project.command("setsid").args(["--wait", "sh", "-c", &as_user(user, script)]))
+}
+
+fn users_changes(project: &Project) -> Vec<String> {
+    project.changes(&Receipt(run_as(project, "dev", "turntrace show --json").succeeds().json()))
+}
+
+fn recording(project: &Project) -> PathBuf {
+    project.sh(&format!("ls /var/lib/turntrace/{DEV}/*.turntrace")).trim().into()
+}
+
+#[test]
+fn the_agent_keeps_its_user_and_environment() {
+    let project = machine(WITHOUT_PASSWORD);
+    let report = "sh -c 'id; env; ls /proc/self/fd; grep -E \"^(Cap|NoNewPrivs)\" /proc/self/status' 7< /dev/null";
+    let bare = run_as(&project, "dev", report).succeeds().stdout;
+    assert_has(&bare, &["uid=61001(dev)", "staff", "/the/users/own"]);
+    assert_eq!(
+        run_as(&project, "dev", &format!("turntrace run -- {report}")).succeeds().stdout,
+        bare
+    );
+}
+
+#[test]
+fn the_password_is_asked_once_and_leaves_the_agent_no_ticket() {
+    let project = machine(WITH_PASSWORD);
+    let try_sudo = "sudo -n true 2> /dev/null; echo sudo gave $?";
+    // The last two steps show that this machine does keep tickets.
+    let script =
+        format!("turntrace run -- sh -c '{try_sudo}; read line; rm $line'; sudo true; {try_sudo}");
+    let mut terminal = Terminal::start(&project, &as_user("dev", &script));
+    for (text, keys) in [(PROMPT, PASSWORD), ("sudo gave 1", "old"), (PROMPT, PASSWORD)] {
+        terminal.expect(text);
+        terminal.send(&format!("{keys}\n"));
+    }
+    let screen = terminal.exits(0);
+    assert_has(&screen, &["sudo gave 0"]);
+    assert_lacks(&screen, &[PASSWORD]);
+    assert_eq!(users_changes(&project), ["deleted old"]);
+}
+
+#[test]
+fn the_agent_cannot_alter_or_delete_its_recording() {
+    let project = machine(WITHOUT_PASSWORD);
+    let vandalism = format!(
+        "rm old; d=/var/lib/turntrace/{DEV}
+        for f in $d/*; do
+            echo found
+            for act in 'echo x >> $f' 'truncate -s 0 $f' 'chmod 666 $f' 'mv $f $f.moved' 'rm -f $f'; do
+                (eval \"$act\") 2> /dev/null && echo could $act
+            done
+        done
+        for act in 'touch $d/planted' 'chmod 777 $d' 'mv $d $d.moved'; do (eval \"$act\") 2> /dev/null && echo could $act; done
+        rm -rf ~/.[a-z]*; true"
+    );
+    let said = run_as(
+        &project,
+        "dev",
+        &format!("turntrace run -- sh -c {}", quote(&call("c1", &vandalism))),
+    )
+    .succeeds()
+    .stdout;
+    assert_has(&said, &["found"]);
+    assert_lacks(&said, &["could"]);
+    assert_eq!(recording(&project).metadata().unwrap().uid(), 0);
+    assert_eq!(users_changes(&project), ["deleted old"]);
+}
+
+#[test]
+fn the_user_reads_it_without_sudo_and_nobody_else_can() {
+    let project = machine(WITHOUT_PASSWORD);
+    let agent = format!("rm old; echo ready; {}", until_exists("~/go"));
+    let script = as_user("dev", &format!("turntrace run -- sh -c {}", quote(&agent)));
+    let mut run = turntrace_tests::Running::start(project.command("sh").args(["-c", &script]), "");
+    run.wait_until("the agent runs", |run| run.stdout() == "ready\n");
+    project.sh("chmod 640 /etc/sudoers; : > /etc/sudoers");
+
+    let file = recording(&project).display().to_string();
+    let only_the_user_reads = || {
+        assert_eq!(users_changes(&project), ["deleted old"]);
+        assert_eq!(run_as(&project, "other", &format!("cat {file} {file}-wal")).stdout, "");
+        assert_has(
+            &run_as(&project, "other", &format!("turntrace show --recording {file}"))
+                .exits(2)
+                .stderr,
+            &["ermission"],
+        );
+    };
+    only_the_user_reads();
+    project.sh("touch ~/go");
+    run.finish().succeeds();
+    only_the_user_reads();
+}
+
+#[test]
+fn under_sudo_the_command_runs_as_the_invoking_user() {
+    let project = machine(WITHOUT_PASSWORD);
+    let bare = run_as(&project, "dev", "id; echo $HOME").succeeds().stdout;
+    assert_eq!(
+        run_as(&project, "dev", "sudo turntrace run -- sh -c 'id; echo $HOME; rm old'")
+            .succeeds()
+            .stdout,
+        bare
+    );
+    assert_eq!(users_changes(&project), ["deleted old"]);
+}
+
+#[test]
+fn a_named_store_is_written_with_the_users_rights() {
+    let project = machine(WITHOUT_PASSWORD);
+    project.sh("mkdir ../roots; ln -s ../roots link");
+    for sudo in ["", "sudo"] {
+        for store in ["../roots", "../roots/new", "link"] {
+            run_as(&project, "dev", &format!("{sudo} turntrace run --store {store} -- rm old"))
+                .exits(125);
+        }
+        run_as(&project, "dev", &format!("{sudo} turntrace run --store ~/mine -- true")).succeeds();
+    }
+    assert_eq!(project.sh("find ../roots -mindepth 1; find ~/mine ! -user dev; ls old"), "old\n");
+    assert_eq!(project.sh("ls ~/mine").lines().count(), 2);
+}
+
+#[test]
+fn a_user_who_may_not_trace_is_told_so_and_the_command_is_not_run() {
+    for rule in ["", WITH_PASSWORD] {
+        let project = machine(rule);
+        assert_has(
+            &run_as(&project, "dev", "turntrace run -- rm old").exits(125).stderr,
+            &["error", "hint", "sudo"],
+        );
+        assert!(project.path("old").exists());
+        let doctor = run_as(&project, "dev", "turntrace doctor");
+        assert_has(&(doctor.stdout + &doctor.stderr), &["sudo"]);
+    }
+}
+
+#[test]
+fn with_the_capabilities_there_is_no_sudo_step() {
+    let project = machine("");
+    project.sh("setpriv --reuid=dev --regid=dev --init-groups --inh-caps=+bpf,+perfmon --ambient-caps=+bpf,+perfmon turntrace run -- rm old");
+    assert_eq!(users_changes(&project), ["deleted old"]);
+}

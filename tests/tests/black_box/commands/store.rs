@@ -1,0 +1,79 @@
+//! Finding recordings, and the commands that a new user tries first.
+
+use std::fs;
+
+use turntrace_tests::{Project, call, text};
+
+use super::assert_has;
+
+#[test]
+fn a_recording_is_found_by_id_prefix_file_or_name() {
+    let project = Project::new();
+    let old = project.record_with("--name nightly", "touch a");
+    let file = project.recordings().remove(0);
+    let new = project.record_with("--name nightly", "touch b");
+    project.record("touch c");
+    let [old, new] = [&old, &new].map(|receipt| text(&receipt["recording"]["id"]));
+    assert_eq!(file, project.store.join(format!("{old}.turntrace")));
+
+    let found =
+        |word: &str| project.json(&format!("show --recording {word}"))["recording"]["id"].clone();
+    assert_eq!(
+        [old, &old[..old.len() - 1], file.to_str().unwrap(), "nightly"].map(found),
+        [old, old, old, new]
+    );
+
+    for list in ["list", "list --json"] {
+        let listed = project.turntrace(list).succeeds().stdout;
+        assert_has(&listed, &[old, new, "nightly"]);
+    }
+    assert!(!project.json("list").is_null());
+}
+
+#[test]
+fn the_default_recording_is_the_newest_of_the_callers_project() {
+    let project = Project::new();
+    project.sh("git init -q one; mkdir one/src one/docs two");
+    project.sh("cd one/src; turntrace run --name first -- true; cd ../../two; turntrace run --name second -- true");
+    assert_has(&project.sh("cd one/docs; turntrace show --json"), &["\"first\""]);
+    assert_has(&project.sh("cd /; turntrace show --json"), &["\"second\""]);
+}
+
+#[test]
+fn a_finished_recording_is_one_file_that_can_be_taken_elsewhere() {
+    let project = Project::new();
+    let receipt = project.record(&call("c1", "touch a"));
+    assert_eq!(fs::read_dir(&project.store).unwrap().count(), 1);
+    fs::rename(&project.recordings()[0], project.home.join("copy")).unwrap();
+    let moved = project.json(&format!("show --recording {}/copy", project.home.display()));
+    assert_eq!(moved["changes"], receipt["changes"]);
+}
+
+#[test]
+fn the_flag_for_the_store_beats_the_variable() {
+    let project = Project::new();
+    project.turntrace("run --store ../other --name here -- true").succeeds();
+    assert_eq!(project.recordings().len(), 0);
+    assert_has(&project.turntrace("list --store ../other").succeeds().stdout, &["here"]);
+}
+
+#[test]
+fn an_empty_store_lists_nothing_and_is_no_error() {
+    Project::new().turntrace("list").succeeds();
+}
+
+#[test]
+fn doctor_says_what_this_machine_can_do() {
+    assert_has(&Project::new().turntrace("doctor").succeeds().stdout, &["BTF", "witness"]);
+}
+
+#[test]
+fn the_demo_catches_its_agent_out_and_leaves_the_callers_folder_alone() {
+    let project = Project::new();
+    let shown = project.turntrace("demo").succeeds().stdout;
+    assert_has(
+        &shown,
+        &["retry_helper.py", "created", "deleted", "failed", "confirmed", "contradicted"],
+    );
+    assert_eq!(project.sh("ls -A"), "");
+}

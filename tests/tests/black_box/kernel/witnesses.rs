@@ -1,0 +1,39 @@
+//! Choosing a witness by whether it really fires.
+
+use turntrace_tests::{Project, Witness, call};
+
+#[test]
+fn doctor_and_run_choose_the_best_witness() {
+    let project = Project::new();
+    let best = Witness::available()[0].to_string();
+    assert_eq!(project.json("doctor")["witness"], best);
+    assert_eq!(project.record(":")["recording"]["witness"], best);
+}
+
+#[test]
+fn a_witness_that_attaches_and_never_fires_gives_way_to_the_next() {
+    let [best, next, ..] = Witness::available() else {
+        unreachable!("there is a real witness, and none")
+    };
+    let project = Project::new();
+    project.sh("touch f");
+    let receipt = project.record_with(&format!("--mute-witness {best}"), &call("c1", "rm f"));
+    assert_eq!(receipt["recording"]["witness"], next.to_string());
+    assert_eq!(project.changes(&receipt), ["deleted f"]);
+}
+
+#[test]
+fn forcing_a_witness_that_does_not_fire_is_an_error() {
+    let project = Project::new();
+    for witness in [Witness::Fentry, Witness::Ctime] {
+        let mute = if Witness::available().contains(&witness) {
+            format!("--mute-witness {witness}")
+        } else {
+            String::new()
+        };
+        let done =
+            project.turntrace(&format!("run {} {mute} -- touch ran", witness.flag())).exits(125);
+        assert!(done.stderr.contains(&witness.to_string()), "{}", done.stderr);
+        assert!(!project.path("ran").exists());
+    }
+}
