@@ -3,13 +3,12 @@
 //! The command and its JSON are the interface. The modules are public only so that the binary,
 //! the tests and the fuzz targets can reach them, and may change in any release.
 #![doc(hidden)]
+#![cfg(target_os = "linux")]
 
 pub mod agents;
-#[cfg(target_os = "linux")]
 pub mod capture;
 pub mod claims;
 pub mod cli;
-#[cfg(target_os = "linux")]
 pub mod collector;
 pub mod error;
 pub mod facts;

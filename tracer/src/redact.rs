@@ -176,18 +176,20 @@ pub fn argv<A: AsRef<[u8]>>(arguments: &[A]) -> Vec<BString> {
 /// An argument is one word whatever it holds, so a named secret in it runs to its end. This gives
 /// where such a secret starts.
 fn secret_to_the_end(previous: &[u8], argument: &[u8]) -> Option<usize> {
-    static IS_NAME: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"(?i)\A[\w.-]*{NAME}\z")));
-    let is_name = |word: &[u8]| {
-        let lower = word.to_ascii_lowercase();
-        NAME_CUES.iter().any(|cue| lower.contains_str(cue)) && IS_NAME.is_match(word)
-    };
-    if previous.starts_with(b"--") && !argument.starts_with(b"-") && is_name(previous) {
+    if previous.starts_with(b"--") && !argument.starts_with(b"-") && is_secret_name(previous) {
         return Some(0);
     }
     // In `sh -c 'TOKEN=x make'` the argument is a script, and the rest of it is no secret.
     let is_script = previous.len() <= 4 && previous.starts_with(b"-") && previous.ends_with(b"c");
     let (name, value) = argument.split_once_str("=")?;
-    (!is_script && !value.is_empty() && is_name(name)).then_some(name.len() + 1)
+    (!is_script && !value.is_empty() && is_secret_name(name)).then_some(name.len() + 1)
+}
+
+/// Whether a variable or an option of this name holds a secret.
+pub fn is_secret_name(word: &[u8]) -> bool {
+    static IS_NAME: LazyLock<Regex> = LazyLock::new(|| compile(&format!(r"(?i)\A[\w.-]*{NAME}\z")));
+    let has_cue = |lower: Vec<u8>| NAME_CUES.iter().any(|cue| lower.contains_str(cue));
+    word.len() <= 128 && has_cue(word.to_ascii_lowercase()) && IS_NAME.is_match(word)
 }
 
 #[cfg(test)]

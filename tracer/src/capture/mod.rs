@@ -1,1 +1,14 @@
-//! From the kernel to facts: loading the probe, choosing the tree, decoding the ring.
+//! From the kernel to facts: loading the probe, choosing the trees, decoding the ring.
+
+mod arch;
+mod btf;
+pub mod decode;
+mod losses;
+mod probe;
+mod selftest;
+mod settings;
+
+pub use losses::RawLoss;
+pub use probe::{Options, Probe, Slot, now};
+pub use selftest::Trial;
+pub use settings::check_kernel;

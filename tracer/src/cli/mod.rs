@@ -44,7 +44,18 @@ enum Verb {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // Any other status of `run` is its command's.
+        Err(error)
+            if error.use_stderr()
+                && std::env::args_os().nth(1).is_some_and(|verb| verb == "run") =>
+        {
+            let _ = error.print();
+            return ExitCode::from(record::FAILED);
+        }
+        Err(error) => error.exit(),
+    };
     let store = Store::new(cli.store.filter(|folder| !folder.is_empty()).map(PathBuf::from));
     let outcome: Result<ExitCode> = match cli.verb {
         Verb::Record(verb) => verb.run(&store),

@@ -41,7 +41,11 @@ fn connect(socket: &str, patience: Duration) -> std::io::Result<UnixStream> {
 
 fn ask(mut stream: &UnixStream, request: &Request) -> Result<Reply> {
     let mut line = serde_json::to_string(request)? + "\n";
-    stream.write_all(line.as_bytes())?;
+    // A collector that refuses does so without reading, and its reason is the better error.
+    let sent = stream.write_all(line.as_bytes());
+    if sent.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock) {
+        sent?;
+    }
     line.clear();
     BufReader::new(stream.take(1 << 16)).read_line(&mut line)?;
     serde_json::from_str(&line).context("the collector gave no answer")
@@ -102,7 +106,7 @@ fn locate(socket: &str) -> Option<PathBuf> {
         return None;
     }
     match ask(&stream, &Request::Locate) {
-        Ok(Reply::Inside { file }) => Some(file),
+        Ok(Reply::Inside { file }) => Some(bstr::ByteVec::into_path_buf_lossy(Vec::from(file))),
         _ => None,
     }
 }

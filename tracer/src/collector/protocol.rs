@@ -1,6 +1,6 @@
 //! What is said over a collector's socket: one line of JSON each way.
 
-use std::path::PathBuf;
+use bstr::BString;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,6 @@ pub enum Request {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
     Done,
-    Inside { file: PathBuf },
+    Inside { file: BString },
     Refused { reason: String },
 }

@@ -1,4 +1,4 @@
-//! Linux's error numbers, whatever system reads the recording.
+//! Linux's error numbers.
 
 use std::borrow::Cow;
 
@@ -27,9 +27,6 @@ impl Errno {
 
     /// Such as `permission denied`.
     pub fn meaning(self) -> String {
-        if !cfg!(target_os = "linux") {
-            return self.name().into_owned();
-        }
         let text = std::io::Error::from_raw_os_error(self.0.into()).to_string();
         text.split(" (os error").next().unwrap_or_default().to_lowercase()
     }

@@ -94,15 +94,11 @@ pub enum Operation {
     },
 }
 
-impl Operation {
-    pub fn is_on_file(&self) -> bool {
-        self.file().is_some()
-    }
-
-    /// The file that was worked on: for a rename or a link, the source.
-    pub fn file(&self) -> Option<&File> {
+/// Serves both kinds of reference.
+macro_rules! file_of {
+    ($operation:expr) => {{
         use Operation::*;
-        match self {
+        match $operation {
             Start(_) | Exec(_) | FailedExec { .. } | UnseenExec | Exit(_) | Chdir { .. } => None,
             Rename { from, .. } | Link { from, .. } => Some(from),
             Open { file, .. } | Write { file, .. } | Symlink { file, .. } => Some(file),
@@ -113,6 +109,21 @@ impl Operation {
             | Mknod { file } => Some(file),
             Chmod { file } | Chown { file } | Utime { file } | Xattr { file } => Some(file),
         }
+    }};
+}
+
+impl Operation {
+    pub fn is_on_file(&self) -> bool {
+        self.file().is_some()
+    }
+
+    /// The file that was worked on: for a rename or a link, the source.
+    pub fn file(&self) -> Option<&File> {
+        file_of!(self)
+    }
+
+    pub fn file_mut(&mut self) -> Option<&mut File> {
+        file_of!(self)
     }
 
     /// The new name that a rename or a link gives.

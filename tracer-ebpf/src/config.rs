@@ -1,0 +1,219 @@
+//! The probe's read-only settings. The verifier sees them as constants.
+
+use bytemuck::{Pod, Zeroable};
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Config {
+    pub layout: Layout,
+    pub arch: Arch,
+    /// Whether read-only opens are recorded.
+    pub reads: u32,
+    /// Whether any cgroup is a target.
+    pub cgroups: u32,
+    /// The inode number of the PID namespace in which PIDs are given.
+    pub pid_namespace: u32,
+    /// Past this fill level the ring takes only forks, execs and exits.
+    pub ring_limit: u32,
+    /// The collector is woken each time that the fill level passes a multiple of `1 << wake_shift`.
+    pub wake_shift: u32,
+    /// The [`witness`] programs that do nothing, for testing the self-test.
+    pub muted: u32,
+    /// Which argument is the dentry, for each of the fentry programs on `security_inode_*`.
+    pub dentry_argument: [u32; 5],
+    /// Which argument is the request, for the tracepoints at its submission and its completion.
+    pub request_argument: [u32; 2],
+    /// By io_uring opcode.
+    pub requests: [RequestShape; OPCODES],
+}
+
+pub mod witness {
+    pub const FENTRY: u32 = 1;
+    pub const CTIME: u32 = 2;
+}
+
+pub const SYSCALLS: usize = 576;
+pub const OPCODES: usize = 128;
+
+/// What differs between processors. Index 0 is the native ABI, and 1 the 32-bit one.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Arch {
+    /// Offsets in `pt_regs`.
+    pub number: u32,
+    pub arguments: [[u32; 6]; 2],
+    /// The bits of the number that index `calls`.
+    pub number_mask: u32,
+    /// A 32-bit word of `task_struct`, and the bit in it that is set during a 32-bit syscall.
+    pub compat_word: u32,
+    pub compat_bit: u32,
+    pub calls: [[Shape; SYSCALLS]; 2],
+}
+
+/// Stands for an argument or a member that there is not.
+pub const NONE: u8 = u8::MAX;
+pub const ABSENT: u32 = u32::MAX;
+
+/// What a syscall does, and which of its arguments say to what.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Shape {
+    /// One of [`crate::record::op`], or 0 for a syscall of no interest.
+    pub op: u8,
+    /// For each operand its descriptor, without which it starts at the working folder, and its string.
+    pub fd: [u8; 2],
+    pub text: [u8; 2],
+    pub flags: u8,
+    /// Flags that the syscall implies.
+    pub implied: u16,
+}
+
+impl Shape {
+    pub const fn of(op: u8) -> Shape {
+        Shape { op, fd: [NONE; 2], text: [NONE; 2], flags: NONE, implied: 0 }
+    }
+
+    pub const fn operand(mut self, index: usize, fd: u8, text: u8) -> Shape {
+        (self.fd[index], self.text[index]) = (fd, text);
+        self
+    }
+
+    pub const fn flags(self, flags: u8) -> Shape {
+        Shape { flags, ..self }
+    }
+
+    pub const fn implies(self, flags: u32) -> Shape {
+        Shape { implied: flags as u16, ..self }
+    }
+}
+
+/// The same for an io_uring request, as offsets in it.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct RequestShape {
+    pub op: u8,
+    pub fd: [u8; 2],
+    pub name: [u8; 2],
+    pub flags: u8,
+    /// Where an open says that it wants a slot of the ring's own table instead of a descriptor.
+    pub file_slot: u8,
+    pub unused: u8,
+}
+
+macro_rules! layout {
+    (required { $($field:ident: $path:literal,)* } optional { $($extra:ident: $other:literal,)* }) => {
+        /// Offsets of members in the running kernel's structures, since Rust cannot emit CO-RE relocations.
+        #[repr(C)]
+        #[derive(Clone, Copy, Pod, Zeroable)]
+        pub struct Layout {
+            $(pub $field: u32,)*
+            $(pub $extra: u32,)*
+        }
+
+        impl Layout {
+            /// Each field with its `struct.member` path, and whether it may be [`ABSENT`].
+            pub fn fields(&mut self) -> impl Iterator<Item = (&mut u32, &'static str, bool)> {
+                [$((&mut self.$field, $path, false),)* $((&mut self.$extra, $other, true),)*].into_iter()
+            }
+        }
+    };
+}
+
+layout! {
+    required {
+        task_flags: "task_struct.flags",
+        task_tgid: "task_struct.tgid",
+        task_start_time: "task_struct.start_time",
+        task_leader: "task_struct.group_leader",
+        task_parent: "task_struct.real_parent",
+        task_pid: "task_struct.thread_pid",
+        task_files: "task_struct.files",
+        task_fs: "task_struct.fs",
+        task_mm: "task_struct.mm",
+        task_cred: "task_struct.cred",
+        task_signal: "task_struct.signal",
+        task_pending: "task_struct.pending.signal",
+        task_ptrace: "task_struct.ptrace",
+        task_exit_code: "task_struct.exit_code",
+        task_nsproxy: "task_struct.nsproxy",
+        task_thread: "task_struct.thread_node",
+        signal_threads: "signal_struct.thread_head",
+        signal_live: "signal_struct.live",
+        signal_flags: "signal_struct.flags",
+        signal_exit_code: "signal_struct.group_exit_code",
+        pid_level: "pid.level",
+        pid_numbers: "pid.numbers",
+        pid_namespace_number: "pid_namespace.ns.inum",
+        nsproxy_uts: "nsproxy.uts_ns",
+        nsproxy_mounts: "nsproxy.mnt_ns",
+        mount_namespace_number: "mnt_namespace.ns.inum",
+        uts_host: "uts_namespace.name.nodename",
+        cred_uid: "cred.euid",
+        cred_namespace: "cred.user_ns",
+        uid_extents: "user_namespace.uid_map.extent",
+        uid_extent_count: "user_namespace.uid_map.nr_extents",
+        mm_users: "mm_struct.mm_users",
+        mm_arg_start: "mm_struct.arg_start",
+        mm_arg_end: "mm_struct.arg_end",
+        mm_env_end: "mm_struct.env_end",
+        vma_flags: "vm_area_struct.vm_flags",
+        vma_file: "vm_area_struct.vm_file",
+        binprm_filename: "linux_binprm.filename",
+        files_table: "files_struct.fdt",
+        table_size: "fdtable.max_fds",
+        table_files: "fdtable.fd",
+        fs_root: "fs_struct.root",
+        fs_pwd: "fs_struct.pwd",
+        file_path: "file.f_path",
+        file_mode: "file.f_mode",
+        file_inode: "file.f_inode",
+        dentry_parent: "dentry.d_parent",
+        dentry_name: "dentry.d_name",
+        dentry_inode: "dentry.d_inode",
+        dentry_hashed: "dentry.d_hash.pprev",
+        dentry_super: "dentry.d_sb",
+        dentry_alias: "dentry.d_u.d_alias|dentry.d_alias",
+        inode_mode: "inode.i_mode",
+        inode_number: "inode.i_ino",
+        inode_links: "inode.i_nlink",
+        inode_generation: "inode.i_generation",
+        inode_super: "inode.i_sb",
+        inode_aliases: "inode.i_dentry",
+        super_device: "super_block.s_dev",
+        super_magic: "super_block.s_magic",
+        super_flags: "super_block.s_flags",
+        super_uuid: "super_block.s_uuid",
+        super_depth: "super_block.s_stack_depth",
+        mount_public: "mount.mnt",
+        mount_root: "mount.mnt.mnt_root",
+        mount_super: "mount.mnt.mnt_sb",
+        mount_parent: "mount.mnt_parent",
+        mount_point: "mount.mnt_mountpoint",
+        mount_children: "mount.mnt_mounts",
+        mount_sibling: "mount.mnt_child",
+    }
+    optional {
+        task_seccomp: "task_struct.seccomp.mode",
+        task_cgroups: "task_struct.cgroups",
+        cgroups_unified: "css_set.dfl_cgrp",
+        cgroup_parent: "cgroup.self.parent",
+        cgroup_node: "cgroup.kn",
+        node_id: "kernfs_node.id",
+        btrfs_inode: "btrfs_inode.vfs_inode",
+        btrfs_root: "btrfs_inode.root",
+        btrfs_device: "btrfs_root.anon_dev",
+        task_worker: "task_struct.worker_private|task_struct.pf_io_worker",
+        worker_work: "io_worker.cur_work",
+        request_work: "io_kiocb.work",
+        request_file: "io_kiocb.file",
+        request_opcode: "io_kiocb.opcode",
+        request_flags: "io_kiocb.flags",
+        request_result: "io_kiocb.cqe.res",
+        request_fd: "io_kiocb.cqe.fd",
+        request_ring: "io_kiocb.ctx",
+        ring_files: "io_ring_ctx.file_table.files",
+        ring_nodes: "io_ring_ctx.file_table.data.nodes",
+        node_file: "io_rsrc_node.file_ptr",
+        filename_text: "filename.name",
+    }
+}

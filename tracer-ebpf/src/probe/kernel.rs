@@ -1,0 +1,264 @@
+//! Reading the kernel's memory, and the helpers' unsafe edges.
+
+use core::ffi::c_void;
+use core::intrinsics::{AtomicOrdering::Relaxed, atomic_xadd, atomic_xchg};
+use core::mem::MaybeUninit;
+
+use aya_ebpf::helpers::generated as helper;
+use bytemuck::Pod;
+use turntrace_ebpf::config::Config;
+
+#[unsafe(no_mangle)]
+// SAFETY: `Config` is plain data. The loader puts the real one here.
+pub static CONFIG: Config = unsafe { core::mem::zeroed() };
+
+/// Reads a setting in a way that the compiler cannot replace by the zero above.
+macro_rules! config {
+    ($($path:tt)+) => {
+        $crate::kernel::fresh(&$crate::kernel::CONFIG.$($path)+)
+    };
+}
+
+/// The address of a member of the structure at `$base`.
+macro_rules! member {
+    ($base:expr, $field:ident) => {
+        ($base).wrapping_add(u64::from(config!(layout.$field)))
+    };
+}
+
+/// The value of a member: a pointer, unless a type is given.
+macro_rules! field {
+    ($base:expr, $field:ident) => {
+        field!($base, $field as u64)
+    };
+    ($base:expr, $field:ident as $type:ty) => {
+        $crate::kernel::read::<$type>(member!($base, $field))
+    };
+}
+
+/// The address of the structure whose member is at `$address`.
+macro_rules! container {
+    ($address:expr, $field:ident) => {
+        ($address).wrapping_sub(u64::from(config!(layout.$field)))
+    };
+}
+
+/// Loads a value anew. The compiler then keeps the bounds checks on it that the verifier needs.
+#[inline(always)]
+pub fn fresh<T: Copy>(value: &T) -> T {
+    // SAFETY: it is a reference.
+    unsafe { core::ptr::read_volatile(value) }
+}
+
+/// Gives zeroes for an address that cannot be read.
+#[inline(always)]
+pub fn read<T: Pod>(address: u64) -> T {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: the helper fills all of `value`, with zeroes if it fails, and any bytes are a `T`.
+    unsafe {
+        helper::bpf_probe_read_kernel(
+            value.as_mut_ptr().cast(),
+            size_of::<T>() as u32,
+            address as _,
+        );
+        value.assume_init()
+    }
+}
+
+#[inline(always)]
+pub fn read_user<T: Pod>(address: u64) -> Option<T> {
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: as in `read`.
+    unsafe {
+        let failed = helper::bpf_probe_read_user(
+            value.as_mut_ptr().cast(),
+            size_of::<T>() as u32,
+            address as _,
+        );
+        (failed == 0).then(|| value.assume_init())
+    }
+}
+
+/// Reads a member of a structure whose type the verifier knows, without a helper. It checks the
+/// offset, which must be a setting.
+#[inline(always)]
+pub fn read_typed<T: Copy>(base: u64, offset: u32) -> T {
+    // SAFETY: the verifier refuses the program unless this is such a member.
+    unsafe { core::ptr::read_volatile((base + u64::from(offset)) as *const T) }
+}
+
+#[inline(always)]
+pub fn copy(to: &mut [u8], address: u64) -> bool {
+    // SAFETY: it writes `to` and no more.
+    unsafe {
+        helper::bpf_probe_read_kernel(to.as_mut_ptr().cast(), to.len() as u32, address as _) == 0
+    }
+}
+
+#[inline(always)]
+pub fn copy_user(to: &mut [u8], address: u64) -> bool {
+    // SAFETY: as in `copy`.
+    unsafe {
+        helper::bpf_probe_read_user(to.as_mut_ptr().cast(), to.len() as u32, address as _) == 0
+    }
+}
+
+/// Copies a string and its NUL. Gives how many bytes that took, or a negative error.
+#[inline(always)]
+pub fn copy_string(to: &mut [u8], address: u64, in_kernel: bool) -> i64 {
+    let (start, size) = (to.as_mut_ptr().cast(), to.len() as u32);
+    // SAFETY: as in `copy`.
+    unsafe {
+        if in_kernel {
+            helper::bpf_probe_read_kernel_str(start, size, address as _)
+        } else {
+            helper::bpf_probe_read_user_str(start, size, address as _)
+        }
+    }
+}
+
+/// The running task, with its type, for [`read_typed`].
+#[inline(always)]
+pub fn current_typed() -> u64 {
+    // SAFETY: it has no preconditions.
+    unsafe { helper::bpf_get_current_task_btf() as u64 }
+}
+
+#[inline(always)]
+pub fn current() -> u64 {
+    // SAFETY: it has no preconditions.
+    unsafe { helper::bpf_get_current_task() }
+}
+
+/// The running task's registers, as they were when it entered the kernel.
+#[inline(always)]
+pub fn current_registers() -> u64 {
+    // SAFETY: the task is the running one.
+    unsafe { helper::bpf_task_pt_regs(helper::bpf_get_current_task_btf()) as u64 }
+}
+
+#[inline(always)]
+pub fn now() -> u64 {
+    // SAFETY: it has no preconditions.
+    unsafe { helper::bpf_ktime_get_boot_ns() }
+}
+
+#[inline(always)]
+pub fn cpu() -> u32 {
+    // SAFETY: it has no preconditions.
+    unsafe { helper::bpf_get_smp_processor_id() }
+}
+
+/// An argument of the program's hook, as a number. `index` must be known to the verifier.
+#[inline(always)]
+pub fn argument(context: *mut c_void, index: u32) -> u64 {
+    let mut value = 0;
+    // The verifier allows no arithmetic on a typed pointer, and a copy has no type.
+    copy(bytemuck::bytes_of_mut(&mut value), context as u64 + u64::from(index) * 8);
+    value
+}
+
+#[inline(always)]
+pub fn add(counter: &mut u64, amount: u64) {
+    // SAFETY: it is a reference, so it is aligned.
+    unsafe { atomic_xadd::<_, _, { Relaxed }>(counter, amount) };
+}
+
+#[inline(always)]
+pub fn swap(word: &mut u64, value: u64) -> u64 {
+    // SAFETY: as in `add`.
+    unsafe { atomic_xchg::<_, { Relaxed }>(word, value) }
+}
+
+/// The body of a loop over some state.
+pub trait Step {
+    type State;
+
+    /// Gives whether to go on.
+    fn step(state: &mut Self::State) -> bool;
+}
+
+/// Runs a step until it gives false, at most `limit` times. The verifier reads it only once.
+#[inline(always)]
+pub fn repeat<S: Step>(limit: u32, mut state: &mut S::State) {
+    extern "C" fn body<S: Step>(_index: u64, state: &mut &mut S::State) -> u64 {
+        if S::step(state) { 0 } else { 1 }
+    }
+    // SAFETY: the helper hands the pointer back to `body`, while `state` is alive.
+    unsafe { helper::bpf_loop(limit, body::<S> as *mut c_void, (&raw mut state).cast(), 0) };
+}
+
+/// The flags and the file of the running task's mapping at `address`, unless its lock is taken.
+#[inline(always)]
+pub fn mapping_at(address: u64) -> Option<(u64, u64)> {
+    extern "C" fn body(_task: u64, mapping: u64, found: &mut (u64, u64)) -> u64 {
+        *found = (field!(mapping, vma_flags), field!(mapping, vma_file));
+        0
+    }
+    let mut found = (0, 0);
+    // SAFETY: the helper hands the pointer back to `body`, while `found` is alive.
+    let failed = unsafe {
+        helper::bpf_find_vma(
+            current_typed() as _,
+            address,
+            body as *mut c_void,
+            (&raw mut found).cast(),
+            0,
+        )
+    };
+    (failed == 0).then_some(found)
+}
+
+/// A `struct path`, with the mount as its `struct mount`.
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Path {
+    pub mount: u64,
+    pub dentry: u64,
+}
+
+impl Path {
+    pub const NOWHERE: Path = Path { mount: 0, dentry: 0 };
+
+    #[inline(always)]
+    pub fn at(address: u64) -> Path {
+        let [mount, dentry] = read::<[u64; 2]>(address);
+        Path { mount: container!(mount, mount_public), dentry }
+    }
+
+    #[inline(always)]
+    pub fn of_file(file: u64) -> Path {
+        Path::at(member!(file, file_path))
+    }
+
+    #[inline(always)]
+    pub fn root(task: u64) -> Path {
+        Path::at(member!(field!(task, task_fs), fs_root))
+    }
+
+    #[inline(always)]
+    pub fn cwd(task: u64) -> Path {
+        Path::at(member!(field!(task, task_fs), fs_pwd))
+    }
+}
+
+/// The open file behind a descriptor, or 0.
+#[inline(always)]
+pub fn file_of(task: u64, fd: u32) -> u64 {
+    let table = field!(field!(task, task_files), files_table);
+    if fd >= field!(table, table_size as u32) {
+        return 0;
+    }
+    read(field!(table, table_files) + u64::from(fd) * 8)
+}
+
+#[inline(always)]
+pub fn is_regular(inode: u64) -> bool {
+    field!(inode, inode_mode as u16) & 0o170_000 == 0o100_000
+}
+
+/// Spreads a word's bits, so that its top ones can index a table.
+#[inline(always)]
+pub fn mix(word: u64) -> u64 {
+    (word ^ (word >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}

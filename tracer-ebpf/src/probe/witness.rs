@@ -1,0 +1,195 @@
+//! The witnesses. They run inside an operation, under its locks, and report what the kernel resolved.
+//! A sighting's place in the ring is therefore the operation's place in the order of effects.
+
+use core::ffi::c_void;
+
+use aya_ebpf::EbpfContext;
+use aya_ebpf::macros::{btf_tracepoint, fentry};
+use aya_ebpf::programs::{BtfTracePointContext, FEntryContext};
+use turntrace_ebpf::config::witness;
+use turntrace_ebpf::maps::{Member, cause};
+use turntrace_ebpf::record::{kind, op, stamps_exactly, state};
+
+use crate::kernel::{self, Path, Step, argument, read, repeat};
+use crate::loss::lose;
+use crate::maps::recorded;
+use crate::output::{self, Scratch};
+use crate::places::{Operand, push_operands};
+use crate::syscalls::{Syscall, is_filtered};
+use crate::{mounts, uring};
+
+/// An operation under way that needs a witness.
+struct Watched {
+    task: u64,
+    member: &'static mut Member,
+    op: u8,
+    token: u64,
+}
+
+impl Watched {
+    #[inline(always)]
+    fn current() -> Option<Watched> {
+        let task = kernel::current();
+        let member = recorded(task)?;
+        if let Some((op, token)) = uring::at_work(task) {
+            return (1..=op::LAST_WITNESSED).contains(&op).then_some(Watched {
+                task,
+                member,
+                op,
+                token,
+            });
+        }
+        let syscall = Syscall::current(kernel::current_registers())?;
+        let op = kernel::fresh(&syscall.shape.op);
+        let wanted = match op {
+            op::BIND => syscall.binds_a_path(),
+            ..=op::LAST_NAMING => true,
+            // A descriptor names its file exactly. Only whether the syscall ran at all can be in doubt.
+            ..=op::LAST_WITNESSED => syscall.text(0) != 0 || is_filtered(task),
+            _ => false,
+        };
+        wanted.then_some(Watched { task, member, op, token: task })
+    }
+
+    #[inline(always)]
+    fn report(self, fill: impl FnOnce(&mut Scratch)) {
+        let cause = match output::begin(self.task, self.member, kind::SIGHTING) {
+            Some(scratch) => {
+                (scratch.header().op, scratch.header().token) = (self.op, self.token);
+                fill(scratch);
+                if scratch.finish(false) {
+                    return;
+                }
+                cause::RING_FULL
+            }
+            None => cause::MAP_FULL,
+        };
+        self.member.dropped = 1;
+        // The end of a syscall says that its sightings are not whole. That of a request cannot.
+        if self.token != self.task {
+            lose(self.member, cause);
+        }
+    }
+}
+
+/// Reports the operands that a security hook was given: for each, the arguments that hold the path
+/// of its folder and its dentry. A source that has no folder is on the mount of its target.
+#[inline(always)]
+fn hooked(context: *mut c_void, first: (u32, u32), second: Option<(u32, u32)>) {
+    let Some(watched) = Watched::current().filter(|_| config!(muted) & witness::FENTRY == 0) else {
+        return;
+    };
+    let operand = |(folder, dentry)| {
+        Operand::at(Path {
+            mount: Path::at(argument(context, folder)).mount,
+            dentry: argument(context, dentry),
+        })
+    };
+    watched.report(|scratch| {
+        scratch.header().state = state::ROLES;
+        scratch.operands = [operand(first), second.map_or(Operand::NONE, operand)];
+        push_operands(scratch);
+    });
+}
+
+/// Reports the file that a hook on inodes was given. These hooks also run for a side effect of
+/// another operation, such as the copy of a file to overlayfs's upper layer.
+#[inline(always)]
+fn hooked_inode(context: *mut c_void, index: u32) {
+    let Some(watched) = Watched::current().filter(|_| config!(muted) & witness::FENTRY == 0) else {
+        return;
+    };
+    if watched.op <= op::LAST_NAMING {
+        return;
+    }
+    let dentry = argument(context, index);
+    watched.report(|scratch| {
+        scratch.header().state = state::ROLES;
+        let mount = mounts::find(scratch, field!(dentry, dentry_super));
+        scratch.operands[0] = Operand::at(Path { mount, dentry });
+        push_operands(scratch);
+    });
+}
+
+/// A program is tied to one function when it is loaded, so each hook needs its own.
+macro_rules! hooks {
+    ($($name:ident: $report:ident($($argument:expr),+),)+) => {$(
+        #[fentry]
+        fn $name(context: FEntryContext) {
+            $report(context.as_ptr(), $($argument),+);
+        }
+    )+};
+}
+
+hooks! {
+    path_unlink: hooked((0, 1), None),
+    path_rmdir: hooked((0, 1), None),
+    path_mkdir: hooked((0, 1), None),
+    path_mknod: hooked((0, 1), None),
+    path_symlink: hooked((0, 1), None),
+    path_link: hooked((1, 0), Some((1, 2))),
+    path_rename: hooked((0, 1), Some((2, 3))),
+    inode_setattr: hooked_inode(config!(dentry_argument[0])),
+    inode_setxattr: hooked_inode(config!(dentry_argument[1])),
+    inode_removexattr: hooked_inode(config!(dentry_argument[2])),
+    inode_set_acl: hooked_inode(config!(dentry_argument[3])),
+    inode_remove_acl: hooked_inode(config!(dentry_argument[4])),
+}
+
+/// The three ctime tracepoints all start with the inode, so one program serves them.
+#[unsafe(no_mangle)]
+#[unsafe(link_section = "raw_tp")]
+fn ctime(context: *mut c_void) -> i32 {
+    stamped(context);
+    0
+}
+
+/// Reports the names of an inode whose ctime is being set.
+#[inline(always)]
+fn stamped(context: *mut c_void) {
+    let Some(watched) = Watched::current().filter(|_| config!(muted) & witness::CTIME == 0) else {
+        return;
+    };
+    let inode = argument(context, 0);
+    // An inode that has no name yet is new, or is only being loaded.
+    let first = field!(inode, inode_aliases);
+    let superblock = field!(inode, inode_super);
+    if first == 0 || !stamps_exactly(field!(superblock, super_magic as u32)) {
+        return;
+    }
+    watched.report(|scratch| {
+        let mount = mounts::find(scratch, superblock);
+        scratch.cursor = [first, mount, 0, 0];
+        repeat::<Aliases>(1024, scratch);
+    });
+}
+
+/// Adds each name of an inode that the kernel has in its cache, while the record has room.
+struct Aliases;
+
+impl Step for Aliases {
+    type State = Scratch;
+
+    #[inline(always)]
+    fn step(scratch: &mut Scratch) -> bool {
+        let [alias, mount, ..] = scratch.cursor;
+        if scratch.length > 1 << 14 {
+            scratch.header().state |= state::DROPPED;
+            return false;
+        }
+        scratch.operands[0] = Operand::at(Path { mount, dentry: container!(alias, dentry_alias) });
+        push_operands(scratch);
+        scratch.cursor[0] = read(alias);
+        scratch.cursor[0] != 0
+    }
+}
+
+/// Stands in when there is no witness. It shows when an operation began, and so which overlapped.
+#[btf_tracepoint]
+fn syscall_enter(context: BtfTracePointContext) {
+    let naming = Syscall::current(context.arg(0))
+        .is_some_and(|it| kernel::fresh(&it.shape.op) <= op::LAST_NAMING);
+    if naming && let Some(watched) = Watched::current() {
+        watched.report(|_| {});
+    }
+}

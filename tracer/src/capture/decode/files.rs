@@ -1,0 +1,277 @@
+//! Joining the records of one operation on files: its submission, its sightings and its end.
+
+use turntrace_ebpf::record::{Header, flag, kind, op, place, state};
+
+use super::Decoder;
+use super::guess::{Guesser, Operand};
+use super::operations::{Nothing, Reading, Sightings};
+use super::order::Ticket;
+use super::wire::{Parts, Place};
+use crate::facts::{
+    Errno, Event, Fact, File, FileType, Loss, LossCause, Operation, ProcessId, Time,
+};
+use crate::paths::{join, within};
+
+const PATH_MAX: usize = 4096;
+
+/// An operation that has been seen to begin.
+pub struct Pending {
+    process: ProcessId,
+    serial: u16,
+    since: Time,
+    ticket: Option<Ticket>,
+    sightings: Sightings,
+    too_long: bool,
+    /// The operands of an io_uring request.
+    submitted: Option<Vec<Operand>>,
+}
+
+impl Pending {
+    fn new(process: ProcessId, serial: u16, since: Time) -> Pending {
+        Pending {
+            process,
+            serial,
+            since,
+            ticket: None,
+            sightings: Sightings::default(),
+            too_long: false,
+            submitted: None,
+        }
+    }
+
+    /// Whether a record with its token is a part of it, and not of a later operation.
+    fn includes(&self, header: &Header, process: ProcessId) -> bool {
+        match self.submitted {
+            Some(_) => matches!(header.kind, kind::SIGHTING | kind::COMPLETED),
+            None => {
+                header.kind != kind::SUBMITTED
+                    && (self.process, self.serial) == (process, header.serial)
+            }
+        }
+    }
+}
+
+impl Decoder {
+    pub(super) fn file_record(&mut self, header: &Header, mut parts: Parts) -> Option<()> {
+        let (process, time) = (self.process(header, header.execs), self.time(header.time));
+        let mut pending = match self.pending.remove(&header.token) {
+            Some(pending) if pending.includes(header, process) => pending,
+            stale => {
+                stale.into_iter().for_each(|stale| self.give_up(stale, time));
+                Pending::new(process, header.serial, time)
+            }
+        };
+        let places: Vec<_> = std::iter::from_fn(|| parts.place()).collect();
+        match header.kind {
+            kind::SIGHTING => self.sight(header, &places, &mut pending),
+            kind::SUBMITTED => {
+                pending.submitted = Some(self.operands(header, &places, &mut pending))
+            }
+            kind::DONE | kind::COMPLETED => {
+                self.conclude(header, &places, pending);
+                return Some(());
+            }
+            _ => return None,
+        }
+        self.pending.insert(header.token, pending);
+        Some(())
+    }
+
+    /// Stops waiting for the operations of one process, or of all.
+    pub(super) fn abandon(&mut self, process: Option<ProcessId>, time: Time) {
+        let is_theirs = |_: &u64, pending: &mut Pending| {
+            process.is_none_or(|process| pending.process == process)
+        };
+        for (_, pending) in self.pending.extract_if(is_theirs).collect::<Vec<_>>() {
+            self.give_up(pending, time);
+        }
+    }
+
+    /// The recording ends. An operation that is still under way may or may not have its effect.
+    pub fn finish(&mut self, time: Time) {
+        let unfinished = self
+            .pending
+            .values()
+            .filter(|pending| pending.sightings.fired && pending.submitted.is_none());
+        for process in unfinished.map(|pending| pending.process).collect::<Vec<_>>() {
+            self.lose(Some(process), time, LossCause::Undecoded);
+        }
+        self.abandon(None, time);
+    }
+
+    /// The probe counts a syscall whose end it could not report. It cannot count a request that never
+    /// passed its tracepoint.
+    fn give_up(&mut self, pending: Pending, time: Time) {
+        pending.ticket.into_iter().for_each(|ticket| self.order.cancel(ticket));
+        if pending.submitted.is_some() {
+            let (from, process, cause) =
+                (pending.since, Some(pending.process), LossCause::Undecoded);
+            self.order.push(Fact::Loss(Loss { from, to: time, count: 1, process, cause }));
+        }
+    }
+
+    fn file(&mut self, place: &Place, view: u64, pending: &mut Pending) -> Option<File> {
+        if place.is(place::TOO_LONG) || place.visible_length() > PATH_MAX {
+            pending.too_long = true;
+            return None;
+        }
+        let name = self.filesystems.name(place, view, &*self.surroundings)?;
+        Some(File {
+            name,
+            kind: place.kind(),
+            inode: place.inode(),
+            unlinked: place.is(place::UNLINKED),
+        })
+    }
+
+    fn sight(&mut self, header: &Header, places: &[Place], pending: &mut Pending) {
+        pending
+            .ticket
+            .get_or_insert_with(|| self.order.reserve(header.time.saturating_sub(self.epoch)));
+        let Some(depth) = places.first().map(|place| place.raw.depth) else { return };
+        let roles = header.state & state::ROLES != 0;
+        let seen = &mut pending.sightings;
+        // The hooks on inodes run again for the layers below. Those on paths only for a retry.
+        if seen.fired && (depth < seen.depth || (roles && header.op > op::LAST_NAMING)) {
+            return;
+        }
+        if !seen.fired || depth > seen.depth || roles {
+            *seen = Sightings { roles, depth, fired: true, ..Sightings::default() };
+            pending.too_long = false;
+        }
+        pending.sightings.partial |= header.state & state::DROPPED != 0;
+        for place in places {
+            let Some(mut file) = self.file(place, header.view, pending) else {
+                pending.sightings.partial = true;
+                continue;
+            };
+            // Some filesystems count a name off before they stamp its inode.
+            if let Some(inode) =
+                file.inode.as_mut().filter(|_| !roles && file.kind != FileType::Dir)
+            {
+                let counted_off =
+                    matches!(self.filesystems.kind(file.name.filesystem), "ext4" | "overlay");
+                inode.linked |= counted_off && header.op == op::UNLINK && place.raw.links > 0;
+            }
+            pending.sightings.files.push(file);
+        }
+    }
+
+    fn operands(
+        &mut self,
+        header: &Header,
+        places: &[Place],
+        pending: &mut Pending,
+    ) -> Vec<Operand> {
+        let operand = |place: &Place| {
+            let base = self.file(place, header.view, pending);
+            let mut text = place.text();
+            let mount = (!text.is_empty()).then(|| place.mount()).flatten();
+            let visible = base.as_ref().zip(mount).and_then(|(base, (root, point))| {
+                Some(join(&point, within(&base.name.path, &root)?))
+            });
+            if header.op == op::BIND {
+                // The address need not end in a NUL. Its length counts two bytes for its family.
+                text = &text[..text.len().min((header.flags as usize).saturating_sub(2))];
+            }
+            Operand { base, visible, text: text.into() }
+        };
+        places.iter().map(operand).collect()
+    }
+
+    fn conclude(&mut self, header: &Header, places: &[Place], mut pending: Pending) {
+        let mut header = *header;
+        let operands = match pending.submitted.take() {
+            Some(operands) if places.is_empty() => {
+                // These strings were read from the kernel's own copy.
+                header.state &= !state::SHARED;
+                operands
+            }
+            _ => self.operands(&header, places, &mut pending),
+        };
+        let errno = (header.result < 0).then(|| Errno(header.result.unsigned_abs() as u16));
+        let operation = match self.operation(&header, places, &operands, &mut pending) {
+            Some(Ok(operation)) => operation,
+            unnamed => {
+                pending.ticket.into_iter().for_each(|ticket| self.order.cancel(ticket));
+                if unnamed.is_none() && errno.is_none() && header.op != op::CHDIR {
+                    let cause = if pending.too_long {
+                        LossCause::NameTooLong
+                    } else {
+                        LossCause::Undecoded
+                    };
+                    self.lose(Some(pending.process), self.time(header.time), cause);
+                }
+                return;
+            }
+        };
+        let whiteout = operation
+            .file()
+            .filter(|_| header.op == op::RENAME && header.flags & flag::RENAME_WHITEOUT != 0);
+        let whiteout =
+            whiteout.map(|file| File { kind: FileType::Other, inode: None, ..file.clone() });
+        let event =
+            Event { time: self.time(header.time), process: pending.process, operation, errno };
+        match pending.ticket {
+            Some(ticket) => self.order.fill(ticket, event, pending.sightings.fired),
+            None => self.order.push(Fact::Event(event)),
+        }
+        if let (Some(file), None) = (whiteout, errno) {
+            self.event(&header, pending.process, Operation::Mknod { file });
+        }
+    }
+
+    /// `None` when it is not known which file was touched.
+    fn operation(
+        &self,
+        header: &Header,
+        places: &[Place],
+        operands: &[Operand],
+        pending: &mut Pending,
+    ) -> Option<Result<Operation, Nothing>> {
+        if header.op == op::EXEC {
+            let program = crate::redact::bytes(places.first()?.whole_text()).into_owned().into();
+            return Some(Ok(Operation::FailedExec { program }));
+        }
+        let is_pipe_or_memory = places.first().is_some_and(|place| place.is(place::INTERNAL));
+        let opened_no_file = header.op == op::OPEN && header.result >= 0 && places.is_empty();
+        if is_pipe_or_memory || opened_no_file {
+            return Some(Err(Nothing));
+        }
+        let guesser = Guesser {
+            filesystems: &self.filesystems,
+            surroundings: &*self.surroundings,
+            view: header.view,
+        };
+        let reading = Reading {
+            header,
+            operands,
+            sightings: &pending.sightings,
+            witness: self.witness,
+            guesser,
+        };
+        let Ok(operation) = reading.operation()? else { return Some(Err(Nothing)) };
+        let Some(name) = operation.file().map(|file| &file.name) else {
+            return Some(Ok(operation));
+        };
+        // A name that we put together must be no longer than one that the kernel gives.
+        let shown =
+            |name: &crate::facts::Name| self.filesystems.own_path(name.filesystem, &name.path);
+        let too_long = |name: &crate::facts::Name| {
+            name.path.len() > PATH_MAX / 2
+                && shown(name).map_or(name.path.len(), |path| path.len()) > PATH_MAX
+        };
+        if too_long(name) || operation.destination().is_some_and(too_long) {
+            pending.too_long = true;
+            return None;
+        }
+        let is_device = || {
+            shown(name).is_some_and(|path| {
+                within(&path, b"/dev").is_some_and(|it| !it.starts_with(b"shm"))
+            })
+        };
+        let is_file =
+            self.filesystems.is_storage(name.filesystem) && !(header.result < 0 && is_device());
+        Some(if is_file { Ok(operation) } else { Err(Nothing) })
+    }
+}

@@ -1,0 +1,236 @@
+//! Numbering the filesystems that events touch, and noting the mounts that they go through.
+
+use std::hash::BuildHasher;
+
+use bstr::BString;
+use foldhash::{HashMap, HashSet};
+use turntrace_ebpf::record::{BTRFS, place};
+
+use super::Surroundings;
+use super::wire::{Place, major_minor};
+use crate::facts::{Fact, Filesystem, FilesystemId, Mount, Name, View};
+use crate::paths::{join, within};
+use crate::stores::mountinfo;
+
+/// A table that would outgrow this starts again, at the cost of repeating some facts.
+const REMEMBERED: usize = 1 << 14;
+
+/// Where no files are kept, only the kernel's own state.
+const NOT_STORAGE: &str = "proc sysfs devpts cgroup cgroup2 debugfs tracefs securityfs bpf mqueue configfs selinuxfs \
+                           nsfs pidfs binfmt_misc fusectl efivarfs pstore autofs resctrl pipefs sockfs anon_inodefs";
+
+fn kind_by_magic(magic: u32) -> &'static str {
+    match magic {
+        0xEF53 => "ext4",
+        0x0102_1994 => "tmpfs",
+        0x8584_58F6 => "ramfs",
+        0x9584_58F6 => "hugetlbfs",
+        0x794C_7630 => "overlay",
+        0x5846_5342 => "xfs",
+        BTRFS => "btrfs",
+        0x6573_5546 => "fuse",
+        0x6969 => "nfs",
+        0x9FA0 => "proc",
+        0x6265_6572 => "sysfs",
+        0x1CD1 => "devpts",
+        0x0027_E0EB => "cgroup",
+        0x6367_7270 => "cgroup2",
+        0x6462_6720 => "debugfs",
+        0x7472_6163 => "tracefs",
+        0x7363_6673 => "securityfs",
+        0xCAFE_4A11 => "bpf",
+        0x1980_0202 => "mqueue",
+        0x6265_6570 => "configfs",
+        0xF97C_FF8C => "selinuxfs",
+        0x6E73_6673 => "nsfs",
+        0x4249_4E4D => "binfmt_misc",
+        0x6573_5543 => "fusectl",
+        _ => "unknown",
+    }
+}
+
+struct Known {
+    kind: String,
+    is_storage: bool,
+}
+
+#[derive(Default)]
+pub struct Filesystems {
+    /// By ID.
+    known: Vec<Known>,
+    /// By device, UUID and magic number.
+    seen: HashMap<(u32, u64, u32), FilesystemId>,
+    /// Those that were mounted at the start and that no event has touched yet, by device. The mount
+    /// table does not give their UUIDs.
+    untouched: HashMap<(u32, u32), FilesystemId>,
+    initial: Vec<mountinfo::Entry>,
+    /// The mounts of each view, latest last.
+    own: Vec<Mount>,
+    others: HashMap<u64, Vec<Mount>>,
+    /// Digests of the mounts that are in those lists.
+    noted: HashSet<u64>,
+    /// The token of the own view.
+    pub own_view: Option<u64>,
+    /// Facts that must be stored before the next event.
+    pub facts: Vec<Fact>,
+}
+
+impl Filesystems {
+    pub fn new(
+        own_view: Option<u64>,
+        own: Vec<mountinfo::Entry>,
+        host: &[mountinfo::Entry],
+    ) -> Filesystems {
+        let mut all = Filesystems { own_view, ..Filesystems::default() };
+        for entry in &own {
+            let filesystem = match all.untouched.get(&entry.device) {
+                Some(&id) => id,
+                None => all.add(entry.device, &entry.kind),
+            };
+            all.untouched.insert(entry.device, filesystem);
+            let mount = Mount {
+                filesystem,
+                root: entry.root.clone(),
+                point: entry.point.clone(),
+                view: View::Own,
+            };
+            all.facts.push(Fact::Mount(mount.clone()));
+            all.own.push(mount);
+        }
+        // A container's own layer is mounted on the host too, and is no volume.
+        let layer = own
+            .iter()
+            .find(|entry| entry.point == "/" && entry.root == "/")
+            .map(|entry| entry.device);
+        for entry in host.iter().filter(|entry| Some(entry.device) != layer) {
+            if let Some(&filesystem) = all.untouched.get(&entry.device) {
+                let (root, point) = (entry.root.clone(), entry.point.clone());
+                all.facts.push(Fact::Mount(Mount { filesystem, root, point, view: View::Host }));
+            }
+        }
+        Filesystems { initial: own, ..all }
+    }
+
+    fn add(&mut self, device: (u32, u32), kind: &str) -> FilesystemId {
+        let id = FilesystemId(self.known.len() as u32);
+        self.known.push(Known {
+            kind: kind.into(),
+            is_storage: !NOT_STORAGE.split(' ').any(|it| it == kind),
+        });
+        self.facts.push(Fact::Filesystem(Filesystem { id, device, kind: kind.into() }));
+        id
+    }
+
+    pub fn kind(&self, id: FilesystemId) -> &str {
+        &self.known[id.0 as usize].kind
+    }
+
+    /// Whether what it holds counts as files.
+    pub fn is_storage(&self, id: FilesystemId) -> bool {
+        self.known[id.0 as usize].is_storage
+    }
+
+    pub fn is_own(&self, view: u64) -> bool {
+        self.own_view == Some(view)
+    }
+
+    /// The name of a place, as a process with this view met it.
+    pub fn name(
+        &mut self,
+        place: &Place,
+        view: u64,
+        surroundings: &dyn Surroundings,
+    ) -> Option<Name> {
+        if !place.is(place::FOUND)
+            || place.is(place::TOO_LONG | place::UNREADABLE | place::INTERNAL)
+        {
+            return None;
+        }
+        let name = Name {
+            path: place.path()?,
+            filesystem: self.identify(place, view, surroundings),
+            certain: true,
+        };
+        if let Some(key) = place.mount_key() {
+            let digest = self.noted.hasher().hash_one((name.filesystem, view, key));
+            if self.noted.insert(digest)
+                && let Some((root, point)) = place.mount()
+            {
+                self.note(name.filesystem, root, point, view);
+            }
+        }
+        Some(name)
+    }
+
+    fn identify(
+        &mut self,
+        place: &Place,
+        view: u64,
+        surroundings: &dyn Surroundings,
+    ) -> FilesystemId {
+        let key = (place.raw.device, place.raw.uuid, place.raw.magic);
+        if let Some(&id) = self.seen.get(&key) {
+            return id;
+        }
+        let device = major_minor(place.raw.device);
+        // The device's number may have gone to another filesystem since the start.
+        let mut initial = self.initial.iter().filter(|entry| entry.device == device);
+        let through = place.mount().filter(|_| self.is_own(view)).map(|(_, point)| point);
+        let id = self.untouched.remove(&device).filter(|_| {
+            initial.clone().any(|entry| Some(&entry.point) == through.as_ref()) || {
+                let present = surroundings.mounts();
+                initial
+                    .any(|entry| present.iter().any(|it| (it.id, it.device) == (entry.id, device)))
+            }
+        });
+        let id = id.unwrap_or_else(|| self.add(device, kind_by_magic(place.raw.magic)));
+        // Only the latest holder of a device number can still be met.
+        self.seen.retain(|(other, ..), _| *other != place.raw.device);
+        self.seen.insert(key, id);
+        id
+    }
+
+    fn note(&mut self, filesystem: FilesystemId, root: BString, point: BString, view: u64) {
+        if self.noted.len() > REMEMBERED {
+            self.noted.clear();
+            self.others.clear();
+        }
+        let is_own = self.is_own(view);
+        let mount =
+            Mount { filesystem, root, point, view: if is_own { View::Own } else { View::Sandbox } };
+        if is_own {
+            if self.own.iter().rfind(|known| known.point == mount.point) != Some(&mount) {
+                self.own.retain(|known| known.point != mount.point);
+                self.own.push(mount.clone());
+                self.facts.push(Fact::Mount(mount));
+            }
+            return;
+        }
+        // A sandbox's path is only of use for a file that has no other.
+        if self.own_path(filesystem, &mount.root).is_none() {
+            self.facts.push(Fact::Mount(mount.clone()));
+        }
+        self.others.entry(view).or_default().push(mount);
+    }
+
+    /// A path by which the own view reaches this one of a filesystem.
+    pub fn own_path(&self, filesystem: FilesystemId, path: &[u8]) -> Option<BString> {
+        let shows = |mount: &Mount| Some(join(&mount.point, within(path, &mount.root)?));
+        self.own
+            .iter()
+            .filter(|mount| mount.filesystem == filesystem)
+            .filter_map(shows)
+            .min_by_key(|it| it.len())
+    }
+
+    /// Where a path of a view leads, by the mounts that are known of it. `None` is the own view.
+    pub fn locate(&self, view: Option<u64>, path: &[u8]) -> Option<(&Mount, Name)> {
+        let mounts = view.map_or(Some(&self.own), |view| self.others.get(&view))?;
+        let holders = mounts.iter().filter_map(|mount| Some((mount, within(path, &mount.point)?)));
+        let (mount, rest) = holders.max_by_key(|(mount, _)| mount.point.len())?;
+        Some((
+            mount,
+            Name { filesystem: mount.filesystem, path: join(&mount.root, rest), certain: false },
+        ))
+    }
+}

@@ -1,0 +1,245 @@
+//! From the records of one tree to its facts. The disk is reached only through [`Surroundings`].
+
+mod files;
+mod filesystems;
+mod guess;
+mod image;
+mod operations;
+mod order;
+mod processes;
+mod roles;
+mod wire;
+
+use bstr::{BString, ByteSlice};
+use foldhash::HashMap;
+use turntrace_ebpf::record::{Header, Image, Started, kind, origin, state};
+
+use self::files::Pending;
+use self::filesystems::Filesystems;
+use self::image::Strings;
+use self::order::Order;
+pub use self::processes::Processes;
+use self::wire::Parts;
+use super::RawLoss;
+use crate::facts::{
+    Event, ExitStatus, Fact, Loss, LossCause, Operation, Origin, ProcessId, Start, Time, Witness,
+};
+use crate::stores::mountinfo;
+
+/// How long an operation may hold back the events behind it, and how many.
+const PATIENCE: Time = 400_000_000;
+const BACKLOG: usize = 1 << 16;
+
+/// The present state of the recorded command's view, with the user's rights.
+pub trait Surroundings {
+    /// The text of the symbolic link at `path`, if there is one.
+    fn link(&self, path: &[u8]) -> Option<BString>;
+    fn exists(&self, path: &[u8]) -> bool;
+    fn mounts(&self) -> Vec<mountinfo::Entry>;
+    /// The program, the arguments and the environment of a running process.
+    fn image(&self, pid: u32) -> [Vec<u8>; 3];
+}
+
+pub struct Decoder {
+    /// The probe's clock at the recording's time 0.
+    epoch: u64,
+    witness: Witness,
+    surroundings: Box<dyn Surroundings + Send>,
+    filesystems: Filesystems,
+    processes: Processes,
+    order: Order,
+    /// By token: operations and execs of which only a part has arrived.
+    pending: HashMap<u64, Pending>,
+    strings: HashMap<u64, Strings>,
+    latest: Time,
+}
+
+/// The slot that a record belongs to.
+pub fn slot_of(record: &[u8]) -> Option<super::Slot> {
+    Parts::of(record).take::<Header>().map(|header| header.slot)
+}
+
+impl Decoder {
+    /// Without `own_view`, that of the first process is taken. `host` is for a container's volumes.
+    pub fn new(
+        epoch: u64,
+        witness: Witness,
+        own_view: Option<u64>,
+        surroundings: Box<dyn Surroundings + Send>,
+        host: &[mountinfo::Entry],
+    ) -> Decoder {
+        let filesystems = Filesystems::new(own_view, surroundings.mounts(), host);
+        let (processes, order, pending, strings) = Default::default();
+        Decoder {
+            epoch,
+            witness,
+            surroundings,
+            filesystems,
+            processes,
+            order,
+            pending,
+            strings,
+            latest: 0,
+        }
+    }
+
+    pub fn processes(&self) -> &Processes {
+        &self.processes
+    }
+
+    /// The recording's time at this reading of the probe's clock.
+    pub fn time(&self, clock: u64) -> Time {
+        clock.saturating_sub(self.epoch)
+    }
+
+    pub fn record(&mut self, record: &[u8]) {
+        let mut parts = Parts::of(record);
+        let Some(header) = parts.take::<Header>() else {
+            return self.lose(None, self.latest, LossCause::Undecoded);
+        };
+        let time = self.time(header.time);
+        self.latest = self.latest.max(time);
+        let understood = match header.kind {
+            kind::START => self.start(&header, parts),
+            kind::STRINGS => {
+                self.strings
+                    .entry(header.process)
+                    .or_default()
+                    .add(header.flags as usize, parts.rest());
+                Some(())
+            }
+            kind::EXEC => self.exec(&header, parts),
+            kind::EXIT => {
+                self.exit(&header);
+                Some(())
+            }
+            _ => self.file_record(&header, parts),
+        };
+        if understood.is_none() {
+            self.lose(None, time, LossCause::Undecoded);
+        }
+    }
+
+    pub fn loss(&mut self, loss: RawLoss) {
+        let process = loss.process.and_then(|key| self.processes.id(key));
+        let (from, to) = (self.time(loss.from), self.time(loss.to));
+        self.order.push(Fact::Loss(Loss {
+            from,
+            to,
+            count: loss.count,
+            process,
+            cause: loss.cause,
+        }));
+    }
+
+    /// Hands out the facts that are ready at `now`.
+    pub fn release(&mut self, now: Time, take: impl FnMut(Fact)) {
+        let stale =
+            if self.order.waiting() > BACKLOG { Time::MAX } else { now.saturating_sub(PATIENCE) };
+        self.hand_out(stale, take);
+    }
+
+    /// Hands out every fact, without waiting for the operations that are still under way.
+    pub fn release_all(&mut self, take: impl FnMut(Fact)) {
+        self.hand_out(Time::MAX, take);
+    }
+
+    fn hand_out(&mut self, stale: Time, mut take: impl FnMut(Fact)) {
+        self.filesystems.facts.drain(..).for_each(&mut take);
+        self.order.release(stale, take);
+    }
+
+    fn lose(&mut self, process: Option<ProcessId>, time: Time, cause: LossCause) {
+        self.order.push(Fact::Loss(Loss { from: time, to: time, count: 1, process, cause }));
+    }
+
+    fn event(&mut self, header: &Header, process: ProcessId, operation: Operation) {
+        self.order.push(Fact::Event(Event {
+            time: self.time(header.time),
+            process,
+            operation,
+            errno: None,
+        }));
+    }
+
+    /// The process behind a record that should have made `execs` execs. Says so if we missed its
+    /// fork or an exec, so that what follows is not put under the wrong call.
+    fn process(&mut self, header: &Header, execs: u16) -> ProcessId {
+        if let Some(process) = self.processes.alive_mut(header.process) {
+            let (id, known) = (process.id, std::mem::replace(&mut process.execs, header.execs));
+            if known != execs {
+                self.event(header, id, Operation::UnseenExec);
+            }
+            return id;
+        }
+        self.processes.ended(header.process).unwrap_or_else(|| {
+            let id = self.processes.start(header.process, header.execs, [0; 3]);
+            self.event(
+                header,
+                id,
+                Operation::Start(Start { origin: Origin::Unknown, pid: 0, inner_pid: 0 }),
+            );
+            id
+        })
+    }
+
+    fn start(&mut self, header: &Header, mut parts: Parts) -> Option<()> {
+        let Started { parent, pid, inner_pid, pid_namespace, origin } = parts.take()?;
+        self.filesystems.own_view.get_or_insert(header.view);
+        // Each thread of a process whose leader has gone is adopted by itself.
+        if self.processes.id(header.process).is_some() {
+            return Some(());
+        }
+        let origin = match (origin, self.processes.id(parent)) {
+            (origin::FORKED, Some(parent)) => Origin::Forked { parent },
+            (origin::LAUNCHED, _) => Origin::Launched,
+            (origin::FOUND, parent) => Origin::Found { parent },
+            (origin::ENTERED, _) => Origin::Entered,
+            _ => Origin::Unknown,
+        };
+        // A child inherits its parent's call, so the parent's program must be the one that we know.
+        if let Origin::Forked { .. } = origin {
+            self.process(&Header { process: parent, ..*header }, header.execs);
+        }
+        let id =
+            self.processes.start(header.process, header.execs, [pid, inner_pid, pid_namespace]);
+        self.event(header, id, Operation::Start(Start { origin, pid, inner_pid }));
+        Some(())
+    }
+
+    fn exec(&mut self, header: &Header, mut parts: Parts) -> Option<()> {
+        let (image, place): (Image, _) = (parts.take()?, parts.place()?);
+        let mut strings = self.strings.remove(&header.process).unwrap_or_default();
+        let (mut program, mut arguments) = (place.whole_text().to_vec(), image.arguments as usize);
+        let mut execs = header.execs.wrapping_sub(1);
+        if header.state & state::FOUND != 0 {
+            let [found, argv, environment] = self.surroundings.image(image.pid);
+            strings.add(0, &[&argv[..], &environment].concat());
+            (program, arguments, execs) = (found, argv.len(), header.execs);
+        } else if strings.extent() != image.strings as usize {
+            return None;
+        }
+        let process = self.process(header, execs);
+        let cwd = self.filesystems.name(&place, header.view, &*self.surroundings);
+        let host = image.host.split_str("\0").next().unwrap_or_default();
+        let exec = strings.into_exec(arguments, &program, cwd, image.uid, host);
+        self.event(header, process, Operation::Exec(Box::new(exec)));
+        Some(())
+    }
+
+    fn exit(&mut self, header: &Header) {
+        // Two threads that end together may both believe that they are the last.
+        if self.processes.ended(header.process).is_some() {
+            return;
+        }
+        let process = self.process(header, header.execs);
+        self.strings.remove(&header.process);
+        self.abandon(Some(process), self.time(header.time));
+        let status = match header.result & 0x7F {
+            0 => ExitStatus::Code((header.result >> 8) as u8),
+            signal => ExitStatus::Signal(signal as u8),
+        };
+        self.event(header, process, Operation::Exit(status));
+        self.processes.end(header.process);
+    }
+}

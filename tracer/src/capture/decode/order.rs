@@ -1,0 +1,260 @@
+//! Putting events into the order of their effects.
+//!
+//! Syscalls do not return in that order: unlinking a large file can outlast the creation of its
+//! successor. An operation takes its place when a witness sees it, and fills it when it ends.
+
+use std::collections::VecDeque;
+
+use crate::facts::{Event, Fact, File, Name, Operation, Target, Time};
+use crate::paths::{join, within};
+
+/// How many changes of names are kept, for an operation to look for those that overlapped it.
+const RECENT: usize = 4096;
+
+enum Entry {
+    Kept { since: Time },
+    Filled(Fact),
+    Void,
+}
+
+/// The place of an operation that is under way.
+#[derive(Clone, Copy, Debug)]
+pub struct Ticket {
+    position: u64,
+    changes: u64,
+}
+
+#[derive(Default)]
+pub struct Order {
+    queue: VecDeque<Entry>,
+    /// The position of the queue's front.
+    front: u64,
+    /// The latest names that were made or removed while a ticket was out, and how many there ever were.
+    recent: VecDeque<Name>,
+    changes: u64,
+    tickets: usize,
+}
+
+impl Order {
+    pub fn reserve(&mut self, since: Time) -> Ticket {
+        self.tickets += 1;
+        self.queue.push_back(Entry::Kept { since });
+        Ticket { position: self.front + self.queue.len() as u64 - 1, changes: self.changes }
+    }
+
+    pub fn push(&mut self, fact: Fact) {
+        if let Fact::Event(event) = &fact {
+            self.remember(event);
+        }
+        self.queue.push_back(Entry::Filled(fact));
+    }
+
+    pub fn cancel(&mut self, ticket: Ticket) {
+        self.tickets -= 1;
+        if let Some(index) = self.index(ticket) {
+            self.queue[index] = Entry::Void;
+        }
+    }
+
+    /// Puts the event in its place. The place is `exact` when it was taken under the kernel's locks.
+    pub fn fill(&mut self, ticket: Ticket, mut event: Event, exact: bool) {
+        self.tickets -= 1;
+        let index = self.index(ticket);
+        if !(exact && index.is_some()) && self.was_overlapped(ticket, &event) {
+            names_mut(&mut event.operation).for_each(|name| name.certain = false);
+        }
+        let Some(index) = index else { return self.push(Fact::Event(event)) };
+        if exact && event.errno.is_none() {
+            self.amend_after(index, &event.operation);
+        }
+        self.remember(&event);
+        self.queue[index] = Entry::Filled(Fact::Event(event));
+    }
+
+    /// Hands out the facts whose turn has come. A place that was taken before `stale` is given up.
+    pub fn release(&mut self, stale: Time, mut take: impl FnMut(Fact)) {
+        while let Some(entry) =
+            self.queue.pop_front_if(|it| !matches!(it, Entry::Kept { since } if *since >= stale))
+        {
+            self.front += 1;
+            if let Entry::Filled(fact) = entry {
+                take(fact);
+            }
+        }
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.queue.len()
+    }
+
+    fn index(&self, ticket: Ticket) -> Option<usize> {
+        ticket.position.checked_sub(self.front).map(|index| index as usize)
+    }
+
+    fn remember(&mut self, event: &Event) {
+        if self.tickets == 0 {
+            return self.recent.clear();
+        }
+        for name in changed_names(event) {
+            if self.recent.len() == RECENT {
+                self.recent.pop_front();
+            }
+            self.recent.push_back(name.clone());
+            self.changes += 1;
+        }
+    }
+
+    /// Whether another operation changed one of the event's names, or a folder above one, meanwhile.
+    fn was_overlapped(&self, ticket: Ticket, event: &Event) -> bool {
+        let count = (self.changes - ticket.changes) as usize;
+        let holds =
+            |a: &Name, b: &Name| a.filesystem == b.filesystem && within(&b.path, &a.path).is_some();
+        changed_names(event).any(|own| {
+            count > self.recent.len()
+                || self.recent.iter().rev().take(count).any(|other| holds(other, own))
+        })
+    }
+
+    /// The kernel's cache of names follows a little after the witness, so an event that comes just
+    /// after a rename or an unlink may still carry the old name.
+    fn amend_after(&mut self, index: usize, operation: &Operation) {
+        let (old, new) = match operation {
+            Operation::Unlink { file } => (file, None),
+            Operation::Rename { from, to, target }
+                if matches!(**target, Target::Free | Target::Replaced(_)) =>
+            {
+                (from, Some(to))
+            }
+            _ => return,
+        };
+        let identity =
+            |file: &File| file.inode.map(|inode| (inode.number, inode.generation, inode.volume));
+        for entry in self.queue.range_mut(index + 1..) {
+            let Entry::Filled(Fact::Event(later)) = entry else { continue };
+            if changed_names(later).any(|name| *name == old.name) {
+                return;
+            }
+            if let Some(file) = later
+                .operation
+                .file_mut()
+                .filter(|file| file.name == old.name && identity(file) == identity(old))
+            {
+                match new {
+                    Some(new) => file.name = new.clone(),
+                    None => file.unlinked = true,
+                }
+            }
+            for name in names_mut(&mut later.operation)
+                .filter(|name| name.filesystem == old.name.filesystem)
+            {
+                if let (Some(new), Some(rest @ [_, ..])) = (new, within(&name.path, &old.name.path))
+                {
+                    name.path = join(&new.path, rest);
+                }
+            }
+        }
+    }
+}
+
+/// The names that the event made or removed.
+fn changed_names(event: &Event) -> impl Iterator<Item = &Name> {
+    use Operation::*;
+    let names = match &event.operation {
+        _ if event.errno.is_some() => [None, None],
+        Open { file, created: true, .. } | Unlink { file } | Rmdir { file } => {
+            [Some(&file.name), None]
+        }
+        Mkdir { file } | Mknod { file } | Symlink { file, .. } => [Some(&file.name), None],
+        Rename { from, to, .. } => [Some(&from.name), Some(to)],
+        Link { to, .. } => [Some(to), None],
+        _ => [None, None],
+    };
+    names.into_iter().flatten()
+}
+
+fn names_mut(operation: &mut Operation) -> impl Iterator<Item = &mut Name> {
+    let names = match operation {
+        Operation::Rename { from, to, target } => match &mut **target {
+            Target::Replaced(file) | Target::Exchanged(file) => {
+                [Some(&mut from.name), Some(to), Some(&mut file.name)]
+            }
+            _ => [Some(&mut from.name), Some(to), None],
+        },
+        Operation::Link { from, to } => [Some(&mut from.name), Some(to), None],
+        other => [other.file_mut().map(|file| &mut file.name), None, None],
+    };
+    names.into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::facts::{FileType, FilesystemId, ProcessId};
+
+    fn file(path: &str) -> File {
+        let name = Name { filesystem: FilesystemId(0), path: path.into(), certain: true };
+        File { name, kind: FileType::File, inode: None, unlinked: false }
+    }
+
+    fn event(operation: Operation) -> Event {
+        Event { time: 0, process: ProcessId(0), operation, errno: None }
+    }
+
+    fn create(path: &str) -> Fact {
+        Fact::Event(event(Operation::Mknod { file: file(path) }))
+    }
+
+    fn unlink(path: &str) -> Event {
+        event(Operation::Unlink { file: file(path) })
+    }
+
+    fn released(order: &mut Order, stale: Time) -> Vec<String> {
+        let mut all = Vec::new();
+        order.release(stale, |fact| {
+            let Fact::Event(Event { operation, .. }) = fact else { panic!() };
+            let (name, verb) = (&operation.file().unwrap().name, format!("{operation:?}"));
+            all.push(format!(
+                "{} {}{}",
+                verb.split(' ').next().unwrap(),
+                name.path,
+                if name.certain { "" } else { "?" }
+            ));
+        });
+        all
+    }
+
+    #[test]
+    fn a_slow_unlink_comes_before_the_create_that_overtook_it() {
+        let mut order = Order::default();
+        let ticket = order.reserve(5);
+        order.push(create("/f"));
+        assert!(released(&mut order, 0).is_empty());
+        order.fill(ticket, unlink("/f"), true);
+        assert_eq!(released(&mut order, 0), ["Unlink /f", "Mknod /f"]);
+    }
+
+    #[test]
+    fn an_unlink_that_lost_its_place_is_uncertain_only_if_that_matters() {
+        let mut order = Order::default();
+        let (first, second) = (order.reserve(5), order.reserve(5));
+        order.push(create("/f"));
+        assert_eq!(released(&mut order, 6), ["Mknod /f"]);
+        order.fill(first, unlink("/f"), true);
+        order.fill(second, unlink("/g"), true);
+        assert_eq!(released(&mut order, 0), ["Unlink /f?", "Unlink /g"]);
+    }
+
+    #[test]
+    fn a_name_read_during_its_folders_rename_follows_the_folder() {
+        let mut order = Order::default();
+        let ticket = order.reserve(5);
+        order.push(create("/old/f"));
+        let rename = Operation::Rename {
+            from: file("/old"),
+            to: file("/new").name,
+            target: Box::new(Target::Free),
+        };
+        order.fill(ticket, event(rename), true);
+        assert_eq!(released(&mut order, 0), ["Rename /old", "Mknod /new/f"]);
+    }
+}

@@ -1,0 +1,142 @@
+//! Picking the best witness that really fires. A hook can attach and never run, as when the compiler
+//! has inlined its function.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use turntrace_ebpf::maps::search;
+use turntrace_ebpf::record::{kind, op, stamps_exactly};
+
+use super::probe::{Attachment, Probe, Slot};
+use crate::error::hinted;
+use crate::facts::Witness;
+
+const SLOT: Slot = 0;
+
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Trial {
+    /// The one in use.
+    pub witness: Witness,
+    /// Each that was tried, with the reason if it does not work.
+    pub tried: Vec<(Witness, Result<(), String>)>,
+    /// Whether io_uring requests can be decoded.
+    pub io_uring: bool,
+    /// The collector's own [`view`](turntrace_ebpf::record::Header::view).
+    pub view: u64,
+}
+
+impl Probe {
+    pub(super) fn choose_witness(&mut self, forced: Option<Witness>, thorough: bool) -> Result<()> {
+        self.trial.io_uring = self.settings.has_io_uring;
+        self.adopt_process(SLOT, std::process::id())
+            .context("the probe does not see this process")?;
+        let mut chosen = None;
+        for witness in [Witness::Fentry, Witness::Ctime] {
+            if forced.is_some_and(|forced| forced != witness) || (chosen.is_some() && !thorough) {
+                continue;
+            }
+            // One at a time, so that neither passes on the other's sightings.
+            if let Some((_, attachments)) = &mut chosen {
+                Vec::clear(attachments);
+            }
+            let outcome = self
+                .try_witness(witness)
+                .map(|attachments| _ = chosen.get_or_insert((witness, attachments)));
+            self.trial.tried.push((witness, outcome.map_err(|error| reason(&error))));
+        }
+        if let (Some(_), [(witness, Err(reason))]) = (forced, &self.trial.tried[..]) {
+            let message = format!("the {} witness does not work here: {reason}", witness.name());
+            return Err(hinted(
+                message,
+                "Leave out --witness. `turntrace doctor` shows what this kernel has.",
+            ));
+        }
+        let (witness, attachments) = match chosen {
+            Some(chosen) => chosen,
+            None => (Witness::None, vec![self.attach_tracepoint(("syscall_enter", "sys_enter"))?]),
+        };
+        self.trial.witness = witness;
+        self.attachments.extend(attachments);
+        // This needs no folder to write to, and shows that the backbone works.
+        let _ = fs::remove_file("");
+        ensure!(
+            self.heard(kind::DONE).contains(&op::UNLINK),
+            "the probe is loaded, and reports no syscalls"
+        );
+        self.run_search(search::RELEASE, SLOT, 0)?;
+        Ok(())
+    }
+
+    fn try_witness(&mut self, witness: Witness) -> Result<Vec<Attachment>> {
+        let (hooks, attach): (_, fn(&mut Probe, _) -> _) = match witness {
+            Witness::Fentry => (&self.settings.fentry, Probe::attach_function),
+            _ => (&self.settings.ctime, Probe::attach_raw),
+        };
+        let hooks = hooks.clone().map_err(anyhow::Error::msg)?;
+        let attachments =
+            hooks.into_iter().map(|hook| attach(self, hook)).collect::<Result<_>>()?;
+        let folder = scratch_folder()?;
+        for (op, action) in ACTIONS {
+            self.heard(kind::SIGHTING);
+            action(folder.path()).context("the self-test failed")?;
+            ensure!(self.heard(kind::SIGHTING).contains(&op), "it attaches, and does not fire");
+        }
+        Ok(attachments)
+    }
+
+    /// Empties the ring, and gives the operations of the records of this kind.
+    fn heard(&mut self, wanted: u8) -> BTreeSet<u8> {
+        let (mut ops, mut view) = (BTreeSet::new(), self.trial.view);
+        self.read_ring(|header, _| {
+            view = header.view;
+            if header.kind == wanted {
+                ops.insert(header.op);
+            }
+        });
+        self.trial.view = view;
+        ops
+    }
+}
+
+type Action = fn(&Path) -> std::io::Result<()>;
+
+/// Between them they pass every hook on paths.
+const ACTIONS: [(u8, Action); 8] = [
+    (op::MKDIR, |top| fs::create_dir(top.join("a"))),
+    (op::CHMOD, |top| fs::set_permissions(top.join("a"), PermissionsExt::from_mode(0o700))),
+    (op::UNLINK, |top| fs::remove_dir(top.join("a"))),
+    (op::MKNOD, |top| {
+        Ok(rustix::fs::mkfifoat(rustix::fs::CWD, top.join("b"), rustix::fs::Mode::RWXU)?)
+    }),
+    (op::LINK, |top| fs::hard_link(top.join("b"), top.join("c"))),
+    (op::SYMLINK, |top| std::os::unix::fs::symlink("b", top.join("d"))),
+    (op::RENAME, |top| fs::rename(top.join("d"), top.join("e"))),
+    (op::UNLINK, |top| fs::remove_file(top.join("e"))),
+];
+
+/// A private folder on a filesystem where both witnesses work. The places are fixed, because the
+/// environment is not to be trusted.
+fn scratch_folder() -> Result<tempfile::TempDir> {
+    let fits = |place: &&str| {
+        rustix::fs::statfs(*place).is_ok_and(|found| stamps_exactly(found.f_type as u32))
+    };
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".turntrace-").permissions(PermissionsExt::from_mode(0o700));
+    let mut places = ["/dev/shm", "/run", "/tmp", "/var/tmp"].into_iter().filter(fits);
+    places
+        .find_map(|place| builder.tempdir_in(place).ok())
+        .context("the self-test has no folder to write to")
+}
+
+/// The cause in one line, without the verifier's log.
+fn reason(error: &anyhow::Error) -> String {
+    match error.root_cause().downcast_ref::<std::io::Error>() {
+        Some(refusal) if error.downcast_ref::<aya::programs::ProgramError>().is_some() => {
+            format!("the kernel refuses it: {refusal}")
+        }
+        _ => format!("{error:#}"),
+    }
+}

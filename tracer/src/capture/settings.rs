@@ -1,0 +1,183 @@
+//! Fitting the probe to the running kernel: its settings, and where each program is attached.
+
+use std::os::unix::fs::MetadataExt;
+
+use anyhow::{Context, Result};
+use bytemuck::Zeroable;
+use turntrace_ebpf::config::{ABSENT, Config, NONE, RequestShape, witness};
+use turntrace_ebpf::record::op;
+
+use super::btf::{REQUIREMENT, Types};
+use super::{Options, arch};
+use crate::error::hinted;
+use crate::facts::Witness;
+
+/// A program of the probe, and the kernel's tracepoint or function that runs it.
+pub type Hook = (&'static str, &'static str);
+
+pub struct Settings {
+    pub config: Box<Config>,
+    pub backbone: Vec<Hook>,
+    /// For each witness its hooks, or what the kernel lacks for it.
+    pub fentry: Result<Vec<Hook>, String>,
+    pub ctime: Result<Vec<Hook>, String>,
+    pub has_io_uring: bool,
+}
+
+/// With the structures that their arguments must point to.
+const PATH_HOOKS: [(Hook, &[&str]); 7] = [
+    (("path_unlink", "security_path_unlink"), &["path", "dentry"]),
+    (("path_rmdir", "security_path_rmdir"), &["path", "dentry"]),
+    (("path_mkdir", "security_path_mkdir"), &["path", "dentry"]),
+    (("path_mknod", "security_path_mknod"), &["path", "dentry"]),
+    (("path_symlink", "security_path_symlink"), &["path", "dentry"]),
+    (("path_link", "security_path_link"), &["dentry", "path", "dentry"]),
+    (("path_rename", "security_path_rename"), &["path", "dentry", "path", "dentry"]),
+];
+
+/// Times and attributes reach no `security_path_*`. In the order of [`Config::dentry_argument`].
+/// Older kernels lack the last two, and pass ACLs through the two before.
+const INODE_HOOKS: [Hook; 5] = [
+    ("inode_setattr", "security_inode_setattr"),
+    ("inode_setxattr", "security_inode_setxattr"),
+    ("inode_removexattr", "security_inode_removexattr"),
+    ("inode_set_acl", "security_inode_set_acl"),
+    ("inode_remove_acl", "security_inode_remove_acl"),
+];
+
+const CTIME_HOOKS: [Hook; 3] =
+    [("ctime", "inode_set_ctime_to_ts"), ("ctime", "ctime_ns_xchg"), ("ctime", "ctime_xchg_skip")];
+
+/// Whether this kernel could run the probe, as far as that shows without privilege.
+pub fn check_kernel() -> Result<()> {
+    Settings::for_this_kernel(&Options::default()).map(drop)
+}
+
+impl Settings {
+    pub fn for_this_kernel(options: &Options) -> Result<Settings> {
+        let system = rustix::system::uname();
+        let (arch, types) =
+            arch::tables(&system.machine().to_string_lossy(), Types::of_this_kernel)?;
+        if !types.has_function("bpf_loop") {
+            let release = system.release().to_string_lossy();
+            return Err(hinted(
+                format!("this kernel ({release}) is too old: it has no bpf_loop"),
+                REQUIREMENT,
+            ));
+        }
+        let mut config = Box::new(Config { arch, ..Config::zeroed() });
+        for (field, path, optional) in config.layout.fields() {
+            let offset = types.offset(path).or(optional.then_some(ABSENT));
+            *field = offset
+                .ok_or_else(|| hinted(format!("this kernel has no `{path}`"), REQUIREMENT))?;
+        }
+        config.reads = options.reads.into();
+        config.cgroups = options.cgroups.into();
+        let namespace =
+            std::fs::metadata("/proc/self/ns/pid").context("cannot read /proc: is it mounted?")?;
+        config.pid_namespace = namespace.ino() as u32;
+        // Room for a few execs even in the smallest ring.
+        config.ring_limit = options.buffer - (options.buffer / 4).max(32 << 10);
+        config.wake_shift = (options.buffer / 8).min(1 << 20).ilog2();
+        config.muted = match options.muted {
+            Some(Witness::Fentry) => witness::FENTRY,
+            Some(Witness::Ctime) => witness::CTIME,
+            _ => 0,
+        };
+        let mut backbone = vec![
+            ("task_exit", "sched_process_exit"),
+            ("task_new", "task_newtask"),
+            ("task_exec", "sched_process_exec"),
+            ("syscall_exit", "sys_exit"),
+        ];
+        if options.cgroups {
+            backbone.push(("task_moved", "cgroup_attach_task"));
+        }
+        let uring = uring_hooks(&types, &mut config);
+        let has_io_uring = !uring.is_empty();
+        backbone.extend(uring);
+        let fentry = fentry_hooks(&types, &mut config);
+        let ctime = match CTIME_HOOKS.iter().find(|(_, name)| !types.has_tracepoint(name)) {
+            Some((_, name)) => Err(format!("this kernel has no tracepoint {name}")),
+            None => Ok(CTIME_HOOKS.to_vec()),
+        };
+        Ok(Settings { config, backbone, fentry, ctime, has_io_uring })
+    }
+}
+
+fn fentry_hooks(types: &Types, config: &mut Config) -> Result<Vec<Hook>, String> {
+    let mut hooks = Vec::new();
+    for (hook @ (_, function), expected) in PATH_HOOKS {
+        let arguments =
+            types.arguments(function).ok_or_else(|| format!("this kernel has no {function}"))?;
+        if !arguments.iter().map(String::as_str).take(expected.len()).eq(expected.iter().copied()) {
+            return Err(format!("this kernel's {function} has other arguments"));
+        }
+        hooks.push(hook);
+    }
+    for (hook, argument) in INODE_HOOKS.into_iter().zip(&mut config.dentry_argument) {
+        if let Some(index) =
+            types.arguments(hook.1).and_then(|all| all.iter().position(|it| it == "dentry"))
+        {
+            *argument = index as u32;
+            hooks.push(hook);
+        }
+    }
+    Ok(hooks)
+}
+
+/// An opcode's operation and its structure, with the members for its descriptors, names and flags.
+type Opcode =
+    (&'static [usize], u8, &'static str, [&'static str; 2], [&'static str; 2], &'static str);
+
+const OPCODES: [Opcode; 11] = [
+    // writev, write_fixed, write, splice, writev_fixed
+    (&[2, 5, 23, 30, 61], op::WRITE, "", ["", ""], ["", ""], ""),
+    (&[17], op::ALLOCATE, "", ["", ""], ["", ""], ""),
+    (&[55], op::TRUNCATE, "", ["", ""], ["", ""], ""),
+    (&[41], op::XATTR, "", ["", ""], ["", ""], ""),
+    (&[42], op::XATTR, "io_xattr", ["", ""], ["filename", ""], ""),
+    (&[18, 28], op::OPEN, "io_open", ["dfd", ""], ["filename", ""], "how"),
+    (&[35], op::RENAME, "io_rename", ["old_dfd", "new_dfd"], ["oldpath", "newpath"], "flags"),
+    (&[36], op::UNLINK, "io_unlink", ["dfd", ""], ["filename", ""], "flags"),
+    (&[37], op::MKDIR, "io_mkdir", ["dfd", ""], ["filename", ""], ""),
+    (&[38], op::SYMLINK, "io_link", ["new_dfd", ""], ["newpath", "oldpath"], ""),
+    (&[39], op::LINK, "io_link", ["old_dfd", "new_dfd"], ["oldpath", "newpath"], "flags"),
+];
+
+fn uring_hooks(types: &Types, config: &mut Config) -> Vec<Hook> {
+    // A tracepoint's type has an argument of its own first.
+    let arguments = |tracepoint: &str| {
+        types.arguments(&format!("btf_trace_{tracepoint}")).map(|all| all[1..].to_vec())
+    };
+    let submit =
+        ["io_uring_submit_req", "io_uring_submit_sqe"].into_iter().find_map(|tracepoint| {
+            Some((tracepoint, arguments(tracepoint)?.iter().position(|it| it == "io_kiocb")?))
+        });
+    let Some((submit, index)) = submit.filter(|_| config.layout.request_result != ABSENT) else {
+        // Before 6.0 the tracepoints do not show requests, so each use of a ring counts as a loss.
+        for table in &mut config.arch.calls {
+            const IO_URING_ENTER: usize = 426;
+            table[IO_URING_ENTER] = turntrace_ebpf::config::Shape::of(op::OPAQUE);
+        }
+        return Vec::new();
+    };
+    config.request_argument = [index as u32, 1];
+    for (opcodes, op, structure, fd, name, flags) in OPCODES {
+        // These structures overlay the start of the request.
+        let offset = |member: &str| {
+            types.offset(&format!("{structure}.{member}")).map_or(NONE, |offset| offset as u8)
+        };
+        let (fd, name, flags, file_slot) =
+            (fd.map(offset), name.map(offset), offset(flags), offset("file_slot"));
+        let op = if !structure.is_empty() && name[0] == NONE { op::OPAQUE } else { op };
+        for &opcode in opcodes {
+            config.requests[opcode] = RequestShape { op, fd, name, flags, file_slot, unused: 0 };
+        }
+    }
+    vec![
+        ("uring_submit", submit),
+        ("uring_complete", "io_uring_complete"),
+        ("uring_overflow", "io_uring_cqe_overflow"),
+    ]
+}

@@ -1,0 +1,110 @@
+//! Standing between a shell and its command, so that neither can tell.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use libc::{SIGCHLD, SIGCONT, SIGSTOP};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithOrigin;
+use signal_hook::low_level;
+
+use crate::collector::rights::status_field;
+use crate::facts::ExitStatus;
+
+/// Those that are meant for the command when they are sent to us.
+const PASSED_ON: [Signal; 10] = [
+    Signal::HUP,
+    Signal::INT,
+    Signal::QUIT,
+    Signal::TERM,
+    Signal::USR1,
+    Signal::USR2,
+    Signal::ALARM,
+    Signal::TSTP,
+    Signal::CONT,
+    Signal::WINCH,
+];
+
+pub struct Child {
+    pid: Pid,
+    signals: SignalsInfo<WithOrigin>,
+}
+
+impl Child {
+    /// The inner error is the command's: it could not be run.
+    pub fn start(command: &mut Command) -> Result<std::io::Result<Child>> {
+        // A signal that we were told to ignore must reach the command as ignored, so it gets no handler.
+        let status = std::fs::read("/proc/self/status").unwrap_or_default();
+        let ignored = status_field(&status, "SigIgn")
+            .and_then(|mask| u64::from_str_radix(mask, 16).ok())
+            .unwrap_or(0);
+        let handled = PASSED_ON
+            .map(Signal::as_raw)
+            .into_iter()
+            .filter(|signal| ignored & 1 << (signal - 1) == 0);
+        let signals =
+            SignalsInfo::new(handled.chain([SIGCHLD])).context("cannot handle signals")?;
+        // Naming a group makes the standard library use fork and execvp. Unlike posix_spawn, they run a
+        // script that has no `#!` line, and leave no signals ignored.
+        if process::getgid() == process::getegid() {
+            command.gid(process::getgid().as_raw());
+        }
+        Ok(command.spawn().map(|child| Child { pid: Pid::from_child(&child), signals }))
+    }
+
+    /// Passes signals on until the command has ended.
+    pub fn wait(&mut self) -> Result<ExitStatus> {
+        loop {
+            while let Some((_, status)) =
+                process::waitpid(Some(self.pid), WaitOptions::NOHANG | WaitOptions::UNTRACED)?
+            {
+                match (status.exit_status(), status.terminating_signal(), status.stopping_signal())
+                {
+                    (Some(code), ..) => return Ok(ExitStatus::Code(code as u8)),
+                    (_, Some(signal), _) => return Ok(ExitStatus::Signal(signal as u8)),
+                    // The shell takes the terminal back when it sees us stop. One who stops only the
+                    // command, away from a terminal, will also continue only the command.
+                    (.., Some(signal)) if signal != SIGSTOP || has_terminal() => {
+                        low_level::raise(SIGSTOP)?
+                    }
+                    _ => {}
+                }
+            }
+            for origin in self.signals.wait() {
+                // The terminal signals the whole job, but on a hang-up only the session's leader.
+                let from_outside =
+                    origin.process.is_some_and(|sender| sender.pid != self.pid.as_raw_pid());
+                let hung_up =
+                    origin.signal == libc::SIGHUP && process::getsid(None) == Ok(process::getpid());
+                if let Some(signal) =
+                    PASSED_ON.into_iter().find(|signal| signal.as_raw() == origin.signal)
+                    && (from_outside || hung_up || origin.signal == SIGCONT)
+                {
+                    let _ = process::kill_process(self.pid, signal);
+                }
+            }
+        }
+    }
+
+    /// Whether the user has asked us to stop since the command ended.
+    pub fn is_interrupted(&mut self) -> bool {
+        self.signals.pending().any(|origin| [libc::SIGINT, libc::SIGTERM].contains(&origin.signal))
+    }
+}
+
+fn has_terminal() -> bool {
+    std::fs::File::open("/dev/tty")
+        .is_ok_and(|terminal| rustix::termios::tcgetpgrp(terminal) == Ok(process::getpgrp()))
+}
+
+/// Ends as the command did. A shell stops a script only if its command died of the interrupt.
+pub fn mirror(status: ExitStatus) -> ExitCode {
+    if let ExitStatus::Signal(signal) = status {
+        // Only the command's core is of use.
+        let _ = process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+        let _ = low_level::emulate_default_handler(signal.into());
+    }
+    ExitCode::from(status.code())
+}

@@ -1,0 +1,182 @@
+//! `run`: start a command under the probe.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+
+use super::child::{self, Child};
+use super::invoker::Invoker;
+use super::settings::Settings;
+use super::tell;
+use crate::agents::{self, Setup};
+use crate::cli::report;
+use crate::collector::client::SOCKET_VARIABLE;
+use crate::collector::launch::{Collector, Prompt};
+use crate::collector::orders::{self, Notice, Order, bytes_of};
+use crate::facts::ExitStatus;
+use crate::journal::store::Store;
+
+/// As `env` has them.
+pub const FAILED: u8 = 125;
+const CANNOT_RUN: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+/// How long a collector may take to store the end.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// The agent whose hooks to switch on, or `none` [default: recognised from the command]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    /// The command, with its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+impl Run {
+    pub fn run(self, store: &Store) -> ExitCode {
+        self.record(store).map(child::mirror).unwrap_or_else(|error| {
+            report(&error);
+            ExitCode::from(FAILED)
+        })
+    }
+
+    fn record(self, store: &Store) -> Result<ExitStatus> {
+        let adapter = agents::recognise(self.agent.as_deref(), &self.command)?;
+        let invoker = Invoker::find()?;
+        let home = invoker.as_ref().map_or_else(std::env::home_dir, |invoker| invoker.home.clone());
+        let cwd = std::env::current_dir().context("cannot find the current folder")?;
+        let plan =
+            self.settings.plan(store, invoker.as_ref().map(|invoker| invoker.user.clone()))?;
+        let described = orders::Command {
+            argv: self.command.iter().map(|argument| argument.as_bytes().into()).collect(),
+            agent: adapter.map(|adapter| adapter.name().into()),
+            project: bytes_of(
+                cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&cwd),
+            ),
+            cwd: bytes_of(&cwd),
+            home: home
+                .as_ref()
+                .map(|home| bytes_of(home.canonicalize().unwrap_or_else(|_| home.clone()))),
+        };
+        let collector = Collector::start(Prompt::Allowed)?;
+        invoker.iter().try_for_each(Invoker::step_down)?;
+
+        let exe = std::env::current_exe()?;
+        let scratch =
+            adapter.map(|_| tempfile::Builder::new().prefix("turntrace-").tempdir()).transpose();
+        let scratch = scratch.context("cannot make a folder for the agent's settings")?;
+        let setup = scratch.as_ref().map(|scratch| Setup {
+            exe: &exe,
+            scratch: scratch.path(),
+            home: home.as_deref(),
+        });
+        let launch = match adapter.zip(setup.as_ref()) {
+            Some((adapter, setup)) => adapter.switch_on(setup, &self.command)?,
+            None => agents::Launch { argv: self.command, env: Vec::new() },
+        };
+        let mut command = Command::new(&launch.argv[0]);
+        command.args(&launch.argv[1..]).envs(launch.env);
+        invoker.iter().for_each(|invoker| invoker.restore(&mut command));
+
+        let session = Session::begin(collector, Order::Run(Box::new((plan, described))))?;
+        command.env(SOCKET_VARIABLE, &session.socket);
+        let (status, child) = match Child::start(&mut command)? {
+            Ok(mut child) => (child.wait()?, Some(child)),
+            Err(error) => {
+                let code = if error.kind() == std::io::ErrorKind::NotFound {
+                    NOT_FOUND
+                } else {
+                    CANNOT_RUN
+                };
+                report(
+                    &anyhow::Error::new(error)
+                        .context(format!("cannot run {}", Path::new(&launch.argv[0]).display())),
+                );
+                (ExitStatus::Code(code), None)
+            }
+        };
+        let has_run = child.is_some();
+        let ended = session.finish(status, child);
+        if let Some(Err(error)) =
+            adapter.zip(setup.as_ref()).map(|(adapter, setup)| adapter.switch_off(setup))
+        {
+            tell(&format!("warning: {error:#}"));
+        }
+        if let (Some(file), true) = (ended, has_run) {
+            match crate::cli::read::summary(&file) {
+                Ok(summary) => summary.lines().for_each(tell),
+                Err(error) => tell(&format!("warning: {error:#}")),
+            }
+        }
+        Ok(status)
+    }
+}
+
+/// A collector that is recording.
+struct Session {
+    socket: String,
+    orders: std::os::unix::net::UnixStream,
+    /// Gives the recording's file once it has ended, and closes if the collector goes first.
+    ended: Receiver<PathBuf>,
+}
+
+impl Session {
+    fn begin(mut collector: Collector, order: Order) -> Result<Session> {
+        collector.order(&order)?;
+        let Some(Notice::Recording { id, socket }) = collector.notice()? else {
+            bail!("the collector ended before it had loaded the probe");
+        };
+        let (orders, (sender, ended)) = (collector.socket()?, channel());
+        std::thread::Builder::new().spawn(move || {
+            let cause = loop {
+                match collector.notice() {
+                    Ok(Some(Notice::Ended { file, .. })) => {
+                        let _ = sender.send(file.to_path_lossy().into_owned());
+                        return;
+                    }
+                    Ok(Some(Notice::Warning(warning))) => tell(&format!("warning: {warning}")),
+                    Ok(Some(_)) => {}
+                    Ok(None) => break "the collector has gone".into(),
+                    Err(error) => break format!("{error:#}"),
+                }
+            };
+            tell(&format!("warning: recording {id} ended early: {cause}"));
+        })?;
+        Ok(Session { socket, orders, ended })
+    }
+
+    fn finish(self, status: ExitStatus, mut child: Option<Child>) -> Option<PathBuf> {
+        let _ = orders::send(&self.orders, &Order::Finish { status: Some(status) });
+        // What was meant for the command is no reason to stop waiting.
+        let mut is_interrupted = || child.as_mut().is_some_and(Child::is_interrupted);
+        let (asked, grace) = (Instant::now(), Duration::from_secs(2));
+        loop {
+            match self.ended.recv_timeout(Duration::from_millis(200)) {
+                Ok(file) => return Some(file),
+                Err(RecvTimeoutError::Disconnected) => return None,
+                Err(RecvTimeoutError::Timeout)
+                    if (is_interrupted() && asked.elapsed() > grace)
+                        || asked.elapsed() > PATIENCE =>
+                {
+                    tell(
+                        "warning: the collector does not answer; it will end the recording when it runs again",
+                    );
+                    return None;
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        }
+    }
+}

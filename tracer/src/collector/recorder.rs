@@ -1,0 +1,126 @@
+//! The thread that decodes and stores. It has the user's rights, and may wait on a disk without
+//! holding up the ring.
+
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::JoinHandle;
+
+use anyhow::{Context, Result, anyhow};
+use bytes::{Buf, Bytes};
+use foldhash::HashMap;
+
+use super::orders::{self, Notice, bytes_of};
+use super::recording::Recording;
+use super::storage::Storage;
+use crate::capture::decode::{Decoder, slot_of};
+use crate::capture::{RawLoss, Slot};
+use crate::facts::{ExitStatus, Header};
+
+/// With pieces of [`PIECE`] bytes, this bounds the collector's memory. The ring holds the rest.
+const QUEUE: usize = 64;
+pub const PIECE: usize = 256 << 10;
+
+type Job = Box<dyn FnOnce(&mut Recorder) + Send>;
+
+pub struct Handle {
+    jobs: SyncSender<Job>,
+    thread: JoinHandle<()>,
+}
+
+pub struct Recorder {
+    storage: Storage,
+    max_size: u64,
+    front: Arc<UnixStream>,
+    pub recordings: HashMap<Slot, Recording>,
+}
+
+impl Handle {
+    pub fn start(storage: Storage, max_size: u64, front: Arc<UnixStream>) -> Result<Handle> {
+        let (jobs, queue) = sync_channel::<Job>(QUEUE);
+        let mut recorder = Recorder { storage, max_size, front, recordings: HashMap::default() };
+        let thread = std::thread::Builder::new()
+            .spawn(move || queue.into_iter().for_each(|job| job(&mut recorder)))?;
+        let handle = Handle { jobs, thread };
+        handle.call(|recorder| recorder.storage.user.lend_rights())??;
+        Ok(handle)
+    }
+
+    /// Queues `job` behind all that came before it.
+    pub fn submit(&self, job: impl FnOnce(&mut Recorder) + Send + 'static) -> Result<()> {
+        self.jobs.send(Box::new(job)).map_err(|_| anyhow!("the recorder has stopped"))
+    }
+
+    pub fn call<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Recorder) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (give, take) = sync_channel(1);
+        self.submit(move |recorder| _ = give.send(job(recorder)))?;
+        take.recv().context("the recorder has stopped")
+    }
+
+    /// Waits until every job is done.
+    pub fn join(self) {
+        drop(self.jobs);
+        let _ = self.thread.join();
+    }
+}
+
+impl Recorder {
+    pub fn tell(&self, notice: &Notice) {
+        // The front process may be gone, and recording goes on without it.
+        let _ = orders::send(&*self.front, notice);
+    }
+
+    pub fn open(&mut self, slot: Slot, header: Header, decoder: Decoder) -> Result<()> {
+        let (file, writer) = self.storage.create(&header)?;
+        self.recordings.insert(slot, Recording::new(header, file, writer, decoder, self.max_size));
+        Ok(())
+    }
+
+    /// Takes records, each led by its length.
+    pub fn decode(&mut self, mut records: Bytes) {
+        while let Ok(length) = records.try_get_u32_ne() {
+            let record = &records[..length as usize];
+            if let Some(recording) = slot_of(record).and_then(|slot| self.recordings.get_mut(&slot))
+            {
+                recording.decoder.record(record);
+            }
+            records.advance(length as usize);
+        }
+    }
+
+    /// Notes losses, and stores what is due. Every record from before `drained` has been decoded.
+    pub fn advance(&mut self, losses: Vec<RawLoss>, drained: u64) {
+        for loss in losses {
+            self.recordings.entry(loss.slot).and_modify(|recording| recording.decoder.loss(loss));
+        }
+        let mut warnings = Vec::new();
+        for recording in self.recordings.values_mut() {
+            recording.advance(drained);
+            warnings.extend(recording.warnings());
+        }
+        warnings.into_iter().for_each(|warning| self.tell(&Notice::Warning(warning)));
+    }
+
+    /// Ends a recording, and tells the front process.
+    pub fn close(&mut self, slot: Slot, status: Option<ExitStatus>, early: bool, ended: u64) {
+        let Some(recording) = self.recordings.remove(&slot) else { return };
+        let (id, file) = (recording.header.id.clone(), bytes_of(&recording.file));
+        let writer = recording.end(status, early, ended);
+        self.tell(&match self.storage.with_rights(|| writer.finish()) {
+            Ok(digest) => Notice::Ended { id, file, digest },
+            Err(error) => Notice::Warning(format!(
+                "recording {id} ended early: cannot write its end ({error:#})"
+            )),
+        });
+    }
+
+    /// Removes a recording that never began.
+    pub fn discard(&mut self, slot: Slot) {
+        let Some(recording) = self.recordings.remove(&slot) else { return };
+        let (file, writer) = (recording.file.clone(), recording.end(None, true, 0));
+        let _ = self.storage.with_rights(|| Ok((writer.finish(), std::fs::remove_file(file))));
+    }
+}

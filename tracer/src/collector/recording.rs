@@ -1,0 +1,215 @@
+//! One recording while it is being made: its decoder, its journal, and what happens when that is full.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::protocol::{Reply, Request};
+use crate::capture::decode::Decoder;
+use crate::capture::now;
+use crate::facts::{End, ExitStatus, Fact, Header, Loss, LossCause, Mark, Time};
+use crate::journal::Writer;
+
+/// The longest that a fact stays in memory only, once it is in order.
+const FLUSH_EVERY: Time = 250_000_000;
+
+/// How much is kept in memory while the journal cannot be written.
+const UNWRITTEN_LIMIT: usize = 8 << 20;
+
+/// A smaller change of the wall clock is drift, and not a step.
+const CLOCK_STEP: i64 = 200_000_000;
+
+/// Who sent a request, by the kernel's word.
+#[derive(Clone, Copy)]
+pub struct Peer {
+    pub uid: u32,
+    pub pid: u32,
+}
+
+pub struct Recording {
+    pub header: Header,
+    pub file: PathBuf,
+    pub decoder: Decoder,
+    output: Output,
+    flushed: Time,
+    /// The wall clock at time 0, as it now seems.
+    wall: i64,
+}
+
+/// How much of what comes is still stored. It only ever becomes less.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Intake {
+    All,
+    /// Turns and calls are still known, so that a question about one gets `not_recorded`.
+    Outline,
+    Nothing,
+}
+
+struct Output {
+    writer: Writer,
+    max_size: u64,
+    intake: Intake,
+    /// Up to when everything has been taken.
+    whole_until: Time,
+    failing: bool,
+    warnings: Vec<String>,
+}
+
+pub fn wall_clock() -> i64 {
+    jiff::Timestamp::now().as_nanosecond() as i64
+}
+
+impl Recording {
+    pub fn new(
+        header: Header,
+        file: PathBuf,
+        writer: Writer,
+        decoder: Decoder,
+        max_size: u64,
+    ) -> Recording {
+        let output = Output {
+            writer,
+            max_size,
+            intake: Intake::All,
+            whole_until: 0,
+            failing: false,
+            warnings: Vec::new(),
+        };
+        Recording { wall: header.started_at, header, file, decoder, output, flushed: 0 }
+    }
+
+    pub fn now(&self) -> Time {
+        self.decoder.time(now())
+    }
+
+    /// Stores what is due. `drained` is the probe's clock at the latest look at the ring.
+    pub fn advance(&mut self, drained: u64) {
+        self.decoder.release(self.decoder.time(drained), |fact| self.output.take(&fact));
+        let (time, wall) = (self.now(), wall_clock());
+        if time - self.flushed < FLUSH_EVERY {
+            return;
+        }
+        // A pause between the two readings would look like a step.
+        if (wall - time as i64 - self.wall).abs() > CLOCK_STEP && self.now() - time < 1_000_000 {
+            self.wall = wall - time as i64;
+            self.output.take(&Fact::Clock { time, wall });
+        }
+        self.flushed = time;
+        let _ = self.output.flush();
+    }
+
+    /// Adds a fact that did not come from the ring, after all that did.
+    pub fn append(&mut self, fact: &Fact) {
+        self.decoder.release_all(|fact| self.output.take(&fact));
+        self.output.take(fact);
+    }
+
+    /// What the user should be told.
+    pub fn warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.output.warnings)
+    }
+
+    /// Whether the peer may mark and flush: the recording's user, root, or a recorded process.
+    pub fn admits(&self, peer: Peer) -> bool {
+        [0, self.header.uid].contains(&peer.uid)
+            || self.decoder.processes().by_pid(peer.pid).is_some()
+    }
+
+    /// `asked` is the probe's clock when the ring was drained for this request.
+    pub fn answer(&mut self, peer: Peer, request: Request, asked: u64) -> Reply {
+        let refused = |reason: String| Reply::Refused { reason };
+        let processes = self.decoder.processes();
+        let sender = processes.by_pid(peer.pid);
+        match request {
+            Request::Locate if sender.is_some() => {
+                Reply::Inside { file: super::orders::bytes_of(&self.file) }
+            }
+            Request::Locate => refused("the caller is not a part of this recording".into()),
+            Request::Flush => {
+                self.decoder.release_all(|fact| self.output.take(&fact));
+                self.output.flush().map_or_else(
+                    |error| refused(format!("it cannot write: {error:#}")),
+                    |()| Reply::Done,
+                )
+            }
+            Request::Mark { statements, pid } => {
+                let process = match pid.map(|pid| (pid, processes.by_pid_for(sender, pid))) {
+                    Some((pid, None)) => {
+                        return refused(format!("process {pid} is not a part of this recording"));
+                    }
+                    named => named.and_then(|(_, process)| Some(process?.id)),
+                };
+                let (sender, time) = (sender.map(|process| process.id), self.decoder.time(asked));
+                for mut statement in statements {
+                    statement.clean();
+                    self.append(&Fact::Mark(Box::new(Mark { time, sender, process, statement })));
+                }
+                Reply::Done
+            }
+        }
+    }
+
+    /// Stores the end, and gives the writer for sealing.
+    pub fn end(mut self, status: Option<ExitStatus>, early: bool, ended: u64) -> Writer {
+        let time = self.decoder.time(ended);
+        self.decoder.finish(time);
+        self.decoder.release_all(|fact| self.output.take(&fact));
+        let survivors = if self.output.intake == Intake::Nothing {
+            Vec::new()
+        } else {
+            self.decoder.processes().survivors()
+        };
+        self.output.store(&Fact::End(End { time, status, early, survivors }));
+        self.output.writer
+    }
+}
+
+impl Output {
+    fn take(&mut self, fact: &Fact) {
+        match self.intake {
+            Intake::Nothing => return,
+            Intake::Outline if fact.is_file_event() => return,
+            _ => self.store(fact),
+        }
+        if let Fact::Event(event) = fact {
+            self.whole_until = event.time;
+        }
+        if self.writer.is_due() && !self.failing {
+            let _ = self.flush();
+        }
+        let size = self.writer.written();
+        if self.writer.unwritten() > UNWRITTEN_LIMIT {
+            self.restrict(Intake::Nothing, "cannot be written");
+        } else if size > self.max_size - self.max_size / 8 {
+            self.restrict(
+                if size > self.max_size { Intake::Nothing } else { Intake::Outline },
+                "has reached its size cap",
+            );
+        }
+    }
+
+    fn store(&mut self, fact: &Fact) {
+        // Encoding into memory fails only for types that facts do not have.
+        let _ = self.writer.append(fact);
+    }
+
+    fn restrict(&mut self, intake: Intake, why: &str) {
+        if std::mem::replace(&mut self.intake, intake) == Intake::All {
+            let (from, cause) = (self.whole_until, LossCause::JournalFull);
+            self.store(&Fact::Loss(Loss { from, to: Time::MAX, count: 0, process: None, cause }));
+            self.warnings
+                .push(format!("the recording {why}; changes from now on are not recorded"));
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let outcome = self.writer.flush();
+        if let (Err(error), false) = (&outcome, self.failing) {
+            self.warnings.push(format!(
+                "cannot write the recording ({error}); keeping events in memory for now"
+            ));
+        }
+        self.failing = outcome.is_err();
+        outcome
+    }
+}

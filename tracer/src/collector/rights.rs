@@ -1,0 +1,108 @@
+//! Who is asking, and acting with no more than their rights.
+//!
+//! Linux keeps credentials for each thread, and the calls here change only the calling one.
+
+use anyhow::{Context, Result, ensure};
+use rustix::net::UCred;
+use rustix::process::{Gid, Uid, getuid};
+use rustix::thread::{self, CapabilitySet};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct User {
+    pub uid: u32,
+    pub gid: u32,
+    pub groups: Vec<u32>,
+}
+
+impl User {
+    /// The user behind a socket, or the one that it names if it is root.
+    pub fn of_peer(peer: &UCred, named: Option<User>) -> Result<User> {
+        let (uid, gid) = (peer.uid.as_raw(), peer.gid.as_raw());
+        if uid == 0 {
+            return Ok(named.unwrap_or(User { uid, gid, groups: Vec::new() }));
+        }
+        ensure!(
+            getuid().is_root() || getuid() == peer.uid,
+            "this collector serves only user {}",
+            getuid().as_raw()
+        );
+        // Without them the user only has fewer rights.
+        let groups = groups_of(peer).unwrap_or_default();
+        Ok(User { uid, gid, groups })
+    }
+
+    /// Whether the collector has more rights than this user.
+    pub fn is_lesser(&self) -> bool {
+        getuid().is_root() && self.uid != 0
+    }
+
+    /// Gives the calling thread this user's rights to files. Its real user stays root, so the user
+    /// can neither signal nor trace it.
+    pub fn lend_rights(&self) -> Result<()> {
+        if self.is_lesser() {
+            self.take_groups()?;
+            thread::set_thread_res_uid(Uid::ROOT, Uid::from_raw(self.uid), Uid::ROOT)?;
+        }
+        Ok(())
+    }
+
+    /// Runs `work` as root on a thread that has been lent this user's rights.
+    pub fn as_root<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.is_lesser() {
+            return work();
+        }
+        thread::set_thread_res_uid(Uid::ROOT, Uid::ROOT, Uid::ROOT)?;
+        thread::set_thread_res_gid(Gid::ROOT, Gid::ROOT, Gid::ROOT)?;
+        let outcome = work();
+        self.lend_rights()?;
+        outcome
+    }
+
+    /// Makes the calling thread this user for good.
+    pub fn become_user(&self) -> Result<()> {
+        self.take_groups()?;
+        let uid = Uid::from_raw(self.uid);
+        thread::set_thread_res_uid(uid, uid, uid)
+            .with_context(|| format!("cannot become user {}", self.uid))
+    }
+
+    fn take_groups(&self) -> Result<()> {
+        ensure!(
+            ![self.uid, self.gid].iter().chain(&self.groups).any(|&id| id == u32::MAX),
+            "-1 is no user or group"
+        );
+        let gid = Gid::from_raw(self.gid);
+        thread::set_thread_groups(
+            &self.groups.iter().copied().map(Gid::from_raw).collect::<Vec<_>>(),
+        )?;
+        Ok(thread::set_thread_res_gid(gid, gid, gid)?)
+    }
+}
+
+fn groups_of(peer: &UCred) -> Option<Vec<u32>> {
+    let status = std::fs::read(format!("/proc/{}/status", peer.pid.as_raw_nonzero())).ok()?;
+    let numbers = |field| {
+        status_field(&status, field)?
+            .split_whitespace()
+            .map(|it| it.parse().ok())
+            .collect::<Option<Vec<u32>>>()
+    };
+    // The PID may be someone else's by now.
+    numbers("Uid")?.iter().all(|&uid| uid == peer.uid.as_raw()).then(|| numbers("Groups"))?
+}
+
+/// A line of `/proc/PID/status`, without its name.
+pub fn status_field<'a>(status: &'a [u8], field: &str) -> Option<&'a str> {
+    let value = status
+        .split(|&byte| byte == b'\n')
+        .find_map(|line| line.strip_prefix(field.as_bytes())?.strip_prefix(b":"));
+    Some(str::from_utf8(value?).ok()?.trim())
+}
+
+/// Whether this process may load the probe as it is.
+pub fn can_trace() -> bool {
+    let held = thread::capabilities(None).map_or(CapabilitySet::empty(), |sets| sets.effective);
+    held.contains(CapabilitySet::BPF | CapabilitySet::PERFMON)
+        || held.contains(CapabilitySet::SYS_ADMIN)
+}
