@@ -1,5 +1,6 @@
 //! The project's own chores: `cargo xtask --help`.
 
+mod agents;
 mod build;
 mod host;
 mod probe;

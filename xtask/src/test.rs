@@ -58,6 +58,7 @@ pub fn run(options: &Options) -> Result<()> {
                 continue;
             }
             let folder = host::tool("agents")?;
+            crate::agents::install(&folder)?;
             settings.push(("TURNTRACE_AGENTS".into(), folder.into()));
         }
         eprintln!(

@@ -1,1 +1,122 @@
-//! Adapters, on payloads as the agents send them.
+//! What the tests with real agents do not reach: odd command lines and odd payloads.
+
+use std::fs;
+
+use super::*;
+use crate::facts::mark::ToolCall;
+
+fn words(line: &str) -> Vec<OsString> {
+    line.split(' ').map(OsString::from).collect()
+}
+
+fn began(agent: &str, payload: &str) -> ToolCall {
+    match read(named(agent).unwrap(), payload.as_bytes()).unwrap().pop() {
+        Some(Statement::CallBegan(call)) => call,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn an_agent_is_recognised_through_launchers_but_not_as_an_argument() {
+    for (line, expected) in [
+        ("/opt/bin/claude -p hi", Some("claude-code")),
+        ("/home/a@b/bin/claude", Some("claude-code")),
+        ("env -u X A=/b timeout 5m npx -y @openai/codex@0.1 exec", Some("codex")),
+        ("npx -p @google/gemini-cli gemini", Some("gemini-cli")),
+        ("node /lib/node_modules/@google/gemini-cli/dist/index.js", Some("gemini-cli")),
+        ("pnpm dlx opencode-ai@latest run", Some("opencode")),
+        ("npm install claude", None),
+        ("python3 harness.py claude", None),
+        ("env A=claude rm codex", None),
+    ] {
+        assert_eq!(recognise(None, &words(line)).unwrap().map(Adapter::name), expected, "{line}");
+    }
+}
+
+#[test]
+fn a_named_agent_wins_and_an_unknown_one_is_an_error() {
+    let name =
+        |named| recognise(Some(named), &words("claude")).map(|found| found.map(Adapter::name));
+    assert_eq!((name("gemini").unwrap(), name("none").unwrap()), (Some("gemini-cli"), None));
+    assert!(crate::error::hint(&name("hal").unwrap_err()).unwrap().contains("claude-code, codex"));
+}
+
+#[test]
+fn the_settings_for_codex_go_beside_the_users_own() {
+    let setup = Setup { exe: Path::new("/my bin/turntrace"), scratch: Path::new("/"), home: None };
+    for (line, before) in [
+        ("codex", 1),
+        ("npx codex exec hi", 2),
+        ("npm exec codex -- exec hi", 4),
+        ("codex -c a=1 exec -c b=2 -- -c", 4),
+    ] {
+        let mut argv = named("codex").unwrap().switch_on(&setup, &words(line)).unwrap().argv;
+        let added = argv.len() - words(line).len();
+        let ours: Vec<_> = argv.drain(before..before + added).collect();
+        assert_eq!(argv, words(line));
+        assert!(ours[1].to_string_lossy().contains(r#"command="'/my bin/turntrace' hook codex""#));
+    }
+}
+
+#[test]
+fn a_patch_names_its_files_as_the_kernel_will_and_its_text_is_not_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    fs::create_dir(root.join("real")).unwrap();
+    std::os::unix::fs::symlink("real", root.join("link")).unwrap();
+    let patch =
+        "*** Begin Patch\n*** Update File: link/a\n*** Move to: new/../b\n+secret\n*** End Patch";
+    let payload = json!({
+        "hook_event_name": "PreToolUse", "tool_name": "apply_patch", "cwd": root,
+        "tool_input": { "command": patch },
+    });
+    let call = began("codex", &payload.to_string());
+    assert_eq!(call.paths, ["real/a", "b"].map(|name| root.join(name).display().to_string()));
+    assert_eq!(call.command.as_deref(), Some("link/a new/../b"));
+}
+
+#[test]
+fn half_of_a_surrogate_pair_does_not_cost_the_payload() {
+    let payload = r#"{"hook_event_name":"PreToolUse","tool_input":{"command":"\ud83d\ude00 \\ud83d \ud83d"}}"#;
+    assert_eq!(began("claude-code", payload).command.unwrap(), "😀 \\ud83d \u{fffd}");
+}
+
+#[test]
+fn what_gemini_cli_saves_in_its_stand_in_home_reaches_the_real_one() {
+    let [home, scratch] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let setup =
+        Setup { exe: Path::new("/turntrace"), scratch: scratch.path(), home: Some(home.path()) };
+    put(&home.path().join(".gemini/settings.json"), "old").unwrap();
+    put(&home.path().join(".gemini/extensions/theirs/manifest"), "theirs").unwrap();
+    let gemini = named("gemini").unwrap();
+    let stand_in = Path::new(&gemini.switch_on(&setup, &[]).unwrap().env[0].1).join(".gemini");
+    assert_eq!(fs::read(stand_in.join("extensions/theirs/manifest")).unwrap(), b"theirs");
+
+    put(&stand_in.join("draft"), "new").unwrap();
+    fs::rename(stand_in.join("draft"), stand_in.join("settings.json")).unwrap();
+    put(&stand_in.join("tmp/chat"), "hello").unwrap();
+    gemini.switch_off(&setup).unwrap();
+    let saved = |name| fs::read_to_string(home.path().join(".gemini").join(name)).unwrap();
+    assert_eq!([saved("settings.json"), saved("tmp/chat")], ["new", "hello"]);
+    assert!(!home.path().join(".gemini/extensions/turntrace").exists());
+}
+
+#[test]
+fn an_agents_own_folder_is_not_housekeeping_in_a_project() {
+    let header = crate::facts::Header {
+        project: "/home/shop".into(),
+        home: Some("/home".into()),
+        ..Default::default()
+    };
+    let mut upkeep = Upkeep::new(&header);
+    ADAPTERS.iter().for_each(|adapter| upkeep.learn(adapter.name()));
+    let own = |path: &str| upkeep.is_own(path.as_bytes());
+    assert!(
+        ["/home/.claude.json.tmp.1", "/home/.codex/a/b", "/home/shop/.git/opencode"]
+            .into_iter()
+            .all(own)
+    );
+    assert!(
+        !["/home/shop/.claude/settings.json", "/home/notes", "/home/shop/a"].into_iter().any(own)
+    );
+}

@@ -1,1 +1,0 @@
-//! Stories, and what the timeline makes of them.

@@ -1,0 +1,79 @@
+//! Installs the real agents that the tests record, each in a folder of its own.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::host::{self, Run};
+
+const FROM_NPM: &[(&str, &[&str])] = &[
+    ("claude", &["@anthropic-ai/claude-code@2.1.358"]),
+    ("codex", &["@openai/codex@0.177.3"]),
+    ("gemini", &["@google/gemini-cli@0.72.0"]),
+    ("opencode", &["opencode-ai@1.19.5"]),
+    // For the plugin that turntrace gives OpenCode.
+    ("checkers", &["typescript@5.9.3", "@types/node@20.9.5", "oxlint@1.99.0"]),
+];
+
+const MINI_SWE_AGENT: &str = "mini-swe-agent==2.4.6";
+
+/// What the agents, their sandboxes and the tests' namespaces run, and the Debian package of each.
+const PROGRAMS: &[(&str, &str)] = &[
+    ("bwrap", "bubblewrap"),
+    ("ip", "iproute2"),
+    ("node", "nodejs"),
+    ("npm", "npm"),
+    ("python3", "python3"),
+    ("rg", "ripgrep"),
+    ("socat", "socat"),
+];
+
+pub fn install(dir: &Path) -> Result<()> {
+    host::require("testing with real agents", PROGRAMS)?;
+    link_node(&dir.join("bin"))?;
+    for (name, packages) in FROM_NPM {
+        once(&dir.join(name), &packages.join(" "), |folder| {
+            let quiet = ["--no-audit", "--no-fund", "--loglevel=error"];
+            Command::new("npm")
+                .arg("install")
+                .args(quiet)
+                .arg("--prefix")
+                .arg(folder)
+                .args(*packages)
+                .run()
+        })?;
+    }
+    once(&dir.join("mini"), MINI_SWE_AGENT, |folder| {
+        if Command::new("python3").args(["-c", "import ensurepip"]).run().is_err() {
+            host::install_packages("installing mini-swe-agent", &["python3-venv"])?;
+        }
+        Command::new("python3").args(["-m", "venv"]).arg(folder).run()?;
+        Command::new(folder.join("bin/pip")).args(["install", "--quiet", MINI_SWE_AGENT]).run()
+    })
+}
+
+/// The tests have a `PATH` of their own, which would miss a Node.js from a version manager.
+fn link_node(folder: &Path) -> Result<()> {
+    let version = Command::new("node").args(["-p", "parseInt(process.versions.node)"]).read()?;
+    ensure!(
+        version.parse::<u32>()? >= 20,
+        "the agents need Node.js 20 or later, and this is {version}"
+    );
+    let node = Command::new("node").args(["-p", "process.execPath"]).read()?;
+    fs::create_dir_all(folder)?;
+    Command::new("ln").args(["-sf", &node]).arg(folder.join("node")).run()
+}
+
+/// Fills `folder`, unless an earlier run finished doing so with the same `pins`.
+fn once(folder: &Path, pins: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let stamp = folder.join("installed");
+    if fs::read_to_string(&stamp).is_ok_and(|installed| installed == pins) {
+        return Ok(());
+    }
+    eprintln!("installing {pins}");
+    fs::create_dir_all(folder)?;
+    fill(folder).with_context(|| format!("cannot install {pins}"))?;
+    Ok(fs::write(stamp, pins)?)
+}
