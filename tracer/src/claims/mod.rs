@@ -11,7 +11,7 @@ mod programs;
 mod rules;
 mod subject;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod watch;
 
 use std::rc::Rc;

@@ -60,6 +60,8 @@ pub struct Ledger<'a> {
     recording: &'a Recording,
     index: HashMap<Part, usize>,
     accounts: Vec<(Net, Vec<Failure>)>,
+    /// The one scope that an event's owner does not lead to.
+    namesakes: Option<Scope>,
     /// The last event's owner, and the accounts that its events go to.
     route: Option<(Rc<Owner>, Vec<usize>)>,
 }
@@ -73,7 +75,11 @@ impl<'a> Ledger<'a> {
                 accounts.len() - 1
             });
         }
-        Ledger { recording, index, accounts, route: None }
+        let namesakes = index.keys().find_map(|part| match part {
+            Part::Whole(scope @ Scope::Namesakes(_)) => Some(*scope),
+            _ => None,
+        });
+        Ledger { recording, index, accounts, namesakes, route: None }
     }
 
     pub fn push(&mut self, placed: &Placed) {
@@ -94,6 +100,7 @@ impl<'a> Ledger<'a> {
         for call in timeline.lineage(owner.call) {
             scopes.extend([Scope::Call(call), Scope::Turn(timeline.calls[call.0].turn)]);
         }
+        scopes.extend(self.namesakes.filter(|scope| scope.holds(timeline, owner)));
         let parts = scopes.into_iter().map(Part::Whole).chain([Part::innermost(owner)]);
         let mut route: Vec<_> = parts.filter_map(|part| self.index.get(&part).copied()).collect();
         route.sort_unstable();

@@ -9,6 +9,8 @@ pub mod names;
 pub mod net;
 mod recording;
 mod scope;
+#[cfg(test)]
+pub mod story;
 pub mod timeline;
 
 pub use change::{Cause, Change, Effect, Failure, Placed, op};

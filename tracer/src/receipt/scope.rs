@@ -15,6 +15,9 @@ pub enum Scope {
     Turn(TurnIx),
     /// With the calls nested in it.
     Call(CallIx),
+    /// This call, and the later ones of its turn that have its ID. An ID that is used inside two
+    /// unrelated calls gives a call in each.
+    Namesakes(CallIx),
 }
 
 impl Scope {
@@ -45,6 +48,9 @@ impl Scope {
                 let place = turn.map(|turn| format!(" in turn {}", turn.0 + 1)).unwrap_or_default();
                 let hint = "`turntrace show` prints each call with its ID.".into();
                 Err(unknown(recording, format!("call {wanted:?}{place}"), hint))
+            }
+            [first, .., last] if calls[first].turn == calls[last].turn => {
+                Ok(Scope::Namesakes(CallIx(first)))
             }
             ref several => {
                 let numbers = several.iter().map(|&call| (calls[call].turn.0 + 1).to_string());
@@ -84,7 +90,27 @@ impl Scope {
             Scope::All => true,
             Scope::Turn(turn) => timeline.calls[call.0].turn == turn,
             Scope::Call(wanted) => call == wanted,
+            Scope::Namesakes(first) => {
+                let (call, first) = (&timeline.calls[call.0], &timeline.calls[first.0]);
+                (call.turn, &call.id) == (first.turn, &first.id)
+            }
         })
+    }
+
+    /// The call that names the scope, if one does.
+    pub fn call(self) -> Option<CallIx> {
+        match self {
+            Scope::All | Scope::Turn(_) => None,
+            Scope::Call(call) | Scope::Namesakes(call) => Some(call),
+        }
+    }
+
+    /// The turn that it is, or is in.
+    pub fn turn(self, timeline: &Timeline) -> Option<TurnIx> {
+        match self {
+            Scope::Turn(turn) => Some(turn),
+            _ => Some(timeline.calls[self.call()?.0].turn),
+        }
     }
 
     /// The turns that a receipt of the scope lists.
@@ -93,7 +119,7 @@ impl Scope {
         match self {
             Scope::All => all.collect(),
             Scope::Turn(turn) => vec![turn],
-            Scope::Call(_) => all.filter(|&it| self.calls(timeline, it).next().is_some()).collect(),
+            _ => all.filter(|&it| self.calls(timeline, it).next().is_some()).collect(),
         }
     }
 
@@ -116,6 +142,7 @@ impl Scope {
             Scope::All => timeline.missing,
             Scope::Turn(turn) => timeline.turns[turn.0].missing,
             Scope::Call(call) => timeline.calls[call.0].missing,
+            Scope::Namesakes(call) => timeline.turns[timeline.calls[call.0].turn.0].missing,
         }
     }
 
@@ -140,6 +167,10 @@ impl Scope {
         let (start, end) = match self {
             Scope::All => (recording.began, over),
             Scope::Call(call) => (timeline.calls[call.0].started, quiet(&call)),
+            Scope::Namesakes(call) => {
+                let call = &timeline.calls[call.0];
+                (call.started, Scope::Turn(call.turn).period(recording).1)
+            }
             Scope::Turn(turn) => {
                 let turn = &timeline.turns[turn.0];
                 let latest = |end: Time, call| Some(end.max(quiet(call)?));

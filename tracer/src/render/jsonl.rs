@@ -75,7 +75,7 @@ pub fn rows(
             section(Some(call), Some(head), Some(Part::Own(call)))?;
         }
     }
-    section(None, None, (!matches!(scope, Scope::Call(_))).then_some(Part::NoCall(turn)))
+    section(None, None, scope.call().is_none().then_some(Part::NoCall(turn)))
 }
 
 pub fn write(out: &mut dyn Write, row: &impl Serialize) -> Result<()> {

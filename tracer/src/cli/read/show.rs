@@ -116,7 +116,7 @@ impl Follower {
             match part {
                 Part::Own(call) => page.call(call, 0, after),
                 _ if after == 0 => page.turn_ending(turn),
-                _ if matches!(scope, Scope::Call(_)) => {}
+                _ if scope.call().is_some() => {}
                 _ => page.no_call(Some(turn), after),
             }
             let piece = std::mem::replace(&mut page.out, before);

@@ -58,11 +58,7 @@ impl Verdict {
     pub fn new(recording: &Recording, scope: Scope, verdict: &claims::Verdict) -> Verdict {
         let claims::Verdict { claim, path, to_path, disk, finding } = verdict;
         let timeline = &recording.timeline;
-        let turn = match scope {
-            Scope::All => None,
-            Scope::Turn(turn) => Some(turn),
-            Scope::Call(call) => Some(timeline.calls[call.0].turn),
-        };
+        let turn = scope.turn(timeline);
         Verdict {
             claim: claim.kind,
             subject: lossy(&claim.subject.written),

@@ -64,7 +64,7 @@ pub fn summary(recording: &Recording, receipt: &Receipt) -> String {
 }
 
 fn works<'a>(recording: &Recording, scope: Scope, receipt: &'a Receipt) -> Vec<&'a Work> {
-    let ours = |part: &Part| !matches!((scope, part), (Scope::Call(_), Part::NoCall(_)));
+    let ours = |part: &Part| scope.call().is_none() || matches!(part, Part::Own(_));
     Part::disjoint(recording, scope).into_iter().filter(ours).map(|it| receipt.work(it)).collect()
 }
 

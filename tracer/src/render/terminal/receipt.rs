@@ -174,7 +174,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn turn_ending(&mut self, index: TurnIx) {
-        if matches!(self.scope, Scope::Call(_)) {
+        if self.scope.call().is_some() {
             return self.maybe_this_calls(index);
         }
         self.no_call(Some(index), 0);

@@ -74,7 +74,9 @@ fn why(recording: &Recording, scope: Scope, verdict: &Verdict) -> Option<String>
     let place = match scope {
         Scope::All => "the recording".into(),
         Scope::Turn(turn) => format!("turn {}", turn.0 + 1),
-        Scope::Call(call) => format!("call {}", safe(&recording.timeline.calls[call.0].id)),
+        Scope::Call(call) | Scope::Namesakes(call) => {
+            format!("call {}", safe(&recording.timeline.calls[call.0].id))
+        }
     };
     let unexplained = verdict.finding.notes.is_empty();
     Some(match verdict.finding.reason {
