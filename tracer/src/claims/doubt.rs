@@ -48,7 +48,14 @@ impl<'a> Doubt<'a> {
         if (finding.answer == Answer::Confirmed) != (kind == Kind::Untouched) {
             return self.weigh_deed(kind, finding, watch, to);
         }
-        let elsewhere = || self.other_scope(claim, watch, to).filter(|_| finding.is_idle(kind));
+        let written_since = || {
+            rules::acts(kind).contains(&Act::Make)
+                && watch.look().stat().is_some()
+                && self.was_disturbed(watch)
+        };
+        let elsewhere = || {
+            self.other_scope(claim, watch, to).filter(|_| finding.is_idle(kind) && !written_since())
+        };
         let open =
             matches!(finding.reason, Reason::Failed | Reason::Partial) || finding.is_idle(kind);
         let doubted = elsewhere()
@@ -205,13 +212,16 @@ impl<'a> Doubt<'a> {
     /// recording's own work in the folder does not rule this out.
     fn may_have_gone(&self, watch: &Watch) -> bool {
         let Look::Absent { stat, .. } = watch.look() else { return false };
-        let explains = |it: &Sighting| {
-            let begun = it.standing != Standing::Outside || it.time() < self.start;
-            it.is(&[Act::Remove, Act::Leave], &[At])
-                || begun && it.is(&[Act::Make], &[Above])
-                || it.time() < self.start && it.is(&[Act::Remove, Act::Leave], &[Above])
-        };
-        self.is_recent(stat) && !watch.sightings.iter().any(|it| it.succeeded() && explains(it))
+        let tells = |it: &&Sighting| it.succeeded() && matches!(it.relation, At | Above);
+        let explained = watch.sightings.iter().rfind(tells).is_some_and(|last| match last.act {
+            Act::Remove | Act::Leave => last.relation == At || last.time() < self.start,
+            // Another program would have had to put the file in a new folder, and take it out again.
+            Act::Make if last.relation == Above => {
+                self.end.is_none_or(|end| last.time() <= end) && programs::client(self).is_none()
+            }
+            _ => false,
+        });
+        self.is_recent(stat) && !explained
     }
 
     fn may_have_been_written(&self, watch: &Watch) -> bool {
@@ -253,8 +263,10 @@ impl<'a> Doubt<'a> {
     ) -> impl Iterator<Item = &'w Sighting> {
         let (recording, changed) = (self.recording, stat.changed);
         watch.sightings.iter().filter(move |it| {
-            // Only the first of many writes is recorded.
-            let in_time = it.act == Act::Write || changed <= recording.wall(it.time()) + LAG;
+            // Only the first of many writes is recorded, and a name's event is stamped before its effect.
+            let owner = &it.placed.owner;
+            let (_, end) = Scope::innermost(owner.turn, owner.call).period(recording);
+            let in_time = end.is_none_or(|end| changed <= recording.wall(end.max(it.time())));
             let alters = it.act != Act::Read
                 && !matches!(
                     it.placed.event.operation,

@@ -1,14 +1,16 @@
+use bstr::ByteSlice;
 use proptest::prelude::*;
 
 use super::*;
+use crate::facts::mark::{Statement, ToolCall};
 use crate::facts::{Fact, File, FileType, FilesystemId, Name, Operation, Subject, View, Witness};
 use crate::journal::Status;
 use crate::paths::{join, within};
 use crate::receipt::Scope;
 use crate::receipt::story::{Files, PROJECT, Story, path, random};
-use crate::stores::disk::Disk;
+use crate::stores::disk::{Disk, Stat};
 
-/// Checks a claim such as `renamed a b` against a turn, or with `*` against the recording.
+/// Checks a claim such as `renamed a b` against `TURN` or `TURN/CALL`, or with `*` against the recording.
 pub fn verdict(story: &Story, turn: &str, claim: &str, voice: Voice, disk: &dyn Disk) -> Verdict {
     let (verb, rest) = claim.split_once(' ').unwrap();
     let kinds = [
@@ -29,7 +31,8 @@ pub fn verdict(story: &Story, turn: &str, claim: &str, voice: Voice, disk: &dyn 
         None => (mention(rest), None),
     };
     let recording = story.recording();
-    let scope = Scope::find(&recording, (turn != "*").then_some(turn), None).unwrap();
+    let (turn, call) = turn.split_once('/').map_or((turn, None), |(turn, call)| (turn, Some(call)));
+    let scope = Scope::find(&recording, (turn != "*").then_some(turn), call).unwrap();
     let mut inquiry =
         Inquiry::new(&recording, scope, vec![Claim { kind, subject, to, voice }], disk);
     story.file_events(&recording).into_iter().for_each(|placed| inquiry.push(placed));
@@ -294,6 +297,74 @@ fn another_program_may_have_done_it() {
             "deleted quiet/invented: contradicted never_attempted",
         ],
     );
+}
+
+#[test]
+fn an_earlier_turns_work_does_not_rule_out_another_program() {
+    let mut story = Story::after("");
+    story.call("1", "c", "mkdir d; put d/gone; put d/edited; put d/kept").begin("2", "d", "");
+    story.unrecorded("rm d/gone; write d/edited").exit(0);
+    expect(
+        &story,
+        "2",
+        &[
+            "deleted d/gone: unknown outside",
+            "modified d/edited: unknown outside",
+            "modified d/kept: contradicted other_scope",
+            "deleted d/invented: contradicted never_attempted",
+        ],
+    );
+}
+
+#[test]
+fn a_change_that_may_be_either_calls_settles_only_their_turn() {
+    let mut story = Story::after("put a; put b");
+    for id in ["x", "y"] {
+        let call = ToolCall { turn: Some("1".into()), id: Some(id.into()), ..ToolCall::default() };
+        story.mark(Statement::CallBegan(call));
+    }
+    story.run("rm a");
+    expect(&story, "1", &["deleted a: confirmed done"]);
+    expect(
+        &story,
+        "1/x",
+        &["deleted a: unknown ambiguous", "deleted b: contradicted never_attempted"],
+    );
+}
+
+#[test]
+fn a_claim_about_contents_follows_a_symbolic_link() {
+    /// The model's disk, on which `link` leads to `a`.
+    struct Linked(Files);
+    impl Disk for Linked {
+        fn look(&self, path: &[u8]) -> Look {
+            match self.0.look(path) {
+                Look::Present(stat) if path.ends_with(b"/link") => {
+                    Look::Present(Stat { kind: FileType::Symlink, ..stat })
+                }
+                look => look,
+            }
+        }
+        fn resolve(&self, path: &[u8]) -> BString {
+            path.replace("/link", "/a").into()
+        }
+        fn locate(&self, path: &[u8]) -> Option<((u32, u32), BString)> {
+            self.0.locate(path)
+        }
+        fn hard_links(&self, folder: &[u8]) -> Vec<Stat> {
+            self.0.hard_links(folder)
+        }
+    }
+    let mut story = Story::after("put a; put link");
+    story.call("1", "c", "write a").call("2", "d", "rm a");
+    let disk = Linked(story.files.clone());
+    expect_on(
+        &story,
+        &disk,
+        "1",
+        &["untouched link: contradicted changed", "modified link: confirmed done"],
+    );
+    expect_on(&story, &disk, "2", &["deleted link: contradicted never_attempted"]);
 }
 
 #[test]

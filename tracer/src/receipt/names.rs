@@ -162,6 +162,22 @@ impl Names {
     }
 }
 
+/// A path as its user would write it: from the project, else from the home folder, else whole.
+pub fn familiar(header: &Header, path: &[u8]) -> BString {
+    match within(path, &header.project).filter(|_| header.project != "/") {
+        Some([]) => ".".into(),
+        // A file called `~` must not pass for the home folder.
+        Some(rest) if rest.starts_with(b"~") => join(b".", rest),
+        Some(rest) => rest.into(),
+        None => from_home(header, path),
+    }
+}
+
+pub fn from_home(header: &Header, path: &[u8]) -> BString {
+    let home = header.home.as_ref().filter(|home| home.len() > 1);
+    home.and_then(|home| within(path, home)).map_or_else(|| path.into(), |rest| join(b"~", rest))
+}
+
 /// Whether two names are one, however sure we are of each.
 pub fn same(a: &Name, b: &Name) -> bool {
     a.filesystem == b.filesystem && a.path == b.path

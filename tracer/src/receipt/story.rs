@@ -136,6 +136,11 @@ impl Story {
         self.begin(turn, call, script).run(script).exit(0)
     }
 
+    pub fn mark(&mut self, statement: mark::Statement) {
+        let mark = Mark { time: self.time, sender: Some(ProcessId(0)), process: None, statement };
+        self.facts.push(Fact::Mark(Box::new(mark)));
+    }
+
     pub fn emit(&mut self, operation: Operation) -> &mut Story {
         self.time += STEP;
         self.report(operation, None)

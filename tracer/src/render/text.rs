@@ -6,8 +6,8 @@ use bstr::{BString, ByteSlice};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::facts::{Header, LossCause, Name};
-use crate::paths::within;
 use crate::receipt::Recording;
+use crate::receipt::names::familiar;
 
 /// Text from the traced side, with all that could move a cursor, reorder a line or hide escaped.
 pub fn safe(bytes: impl AsRef<[u8]>) -> String {
@@ -65,23 +65,8 @@ pub fn count(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { plural })
 }
 
-/// A path from the project if it is in that, else from the home folder, else whole.
 pub fn path(header: &Header, path: &[u8]) -> String {
-    match within(path, &header.project).filter(|_| header.project != "/") {
-        Some([]) => ".".into(),
-        // A file called `~` must not pass for the home folder.
-        Some(rest) if rest.starts_with(b"~") => format!("./{}", safe(rest)),
-        Some(rest) => safe(rest),
-        None => from_home(header, path),
-    }
-}
-
-pub fn from_home(header: &Header, path: &[u8]) -> String {
-    match header.home.as_ref().filter(|home| home.len() > 1).and_then(|home| within(path, home)) {
-        Some([]) => "~".into(),
-        Some(rest) => format!("~/{}", safe(rest)),
-        None => safe(path),
-    }
+    safe(familiar(header, path))
 }
 
 pub fn name(recording: &Recording, name: &Name) -> String {

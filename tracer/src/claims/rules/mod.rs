@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::watch::{Act, Relation, Sighting, Standing, Watch};
 use super::{Answer, Finding, Kind, Reason, Voice};
 use crate::facts::{Errno, Name};
-use crate::receipt::names::{below, same};
+use crate::receipt::names::{below, familiar, same};
 use crate::receipt::net::Net;
 use crate::receipt::{Change, Effect, Placed, Recording};
 
@@ -144,7 +144,7 @@ impl Rules<'_> {
     }
 
     fn shown(&self, name: &Name) -> bstr::BString {
-        self.recording.names.shown(name)
+        familiar(&self.recording.header, &self.recording.names.shown(name))
     }
 
     fn with_links(&self, finding: Finding, through_link: &[&Sighting]) -> Finding {

@@ -6,6 +6,7 @@ use super::work::{Lines, REMARKS};
 use super::{BOLD, DIM, Layout, Line, PLAIN, RED, YELLOW};
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
+use crate::receipt::names::from_home;
 use crate::receipt::timeline::{Basis, CallIx, Missing, TurnIx};
 use crate::receipt::{Cause, Change, Failure, Part, Receipt, Recording, Scope};
 use crate::render::json::receipt::About;
@@ -52,7 +53,7 @@ impl<'a> Page<'a> {
             _ => String::new(),
         };
         let tail = Line::default()
-            .note(DIM, format!("in {}", text::from_home(header, &header.project)))
+            .note(DIM, format!("in {}", safe(from_home(header, &header.project))))
             .note(DIM, self.layout.date(self.recording.timestamp(0)))
             .note(YELLOW, status);
         let line = Line::default().add(DIM, "recording ").add(PLAIN, safe(&header.id));

@@ -170,10 +170,7 @@ impl Lines<'_> {
             } else {
                 format!("{amount} in {folder}")
             };
-            let names = group.items.iter().take(12).filter_map(|(path, _)| split(path));
-            let names: Vec<_> = names.map(|(_, last)| safe(last)).collect();
-            let more = if group.items.len() > names.len() { ", …" } else { "" };
-            line.add(PLAIN, text).note(DIM, format!("({})", clip(&(names.join(", ") + more), 36)))
+            line.add(PLAIN, text).note(DIM, sample(group))
         };
         self.remark(line, zone, &changes);
     }
@@ -228,6 +225,21 @@ impl Lines<'_> {
     fn label(&self, style: Style, label: &str) -> Line {
         Line::at(self.indent).add(style, label).pad(self.indent + LABEL)
     }
+}
+
+/// The first few names of a group.
+fn sample(group: &Group<&Change>) -> String {
+    const ROOM: usize = 28;
+    let mut names = Vec::new();
+    for (path, _) in &group.items {
+        let name = clip(&safe(split(path).map_or(&path[..], |(_, last)| last)), ROOM);
+        if !names.is_empty() && names.join(", ").len() + name.len() > ROOM {
+            names.push("…".into());
+            break;
+        }
+        names.push(name);
+    }
+    format!("({})", names.join(", "))
 }
 
 /// The `.git` folder that holds `path`, or is it.
