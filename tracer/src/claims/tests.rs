@@ -558,7 +558,11 @@ proptest! {
             let was_edited = was.first().zip(now.first()).is_some_and(|(a, b)| a.1 == b.1 && a.2 != b.2);
 
             prop_assert!(now.is_empty() || !is("deleted", Answer::Confirmed), "deleted {name}");
-            let went = !was.is_empty() && now.is_empty() && !survives;
+            // A file that took its place may have left with a folder above it.
+            let stayed = |(above, index): (&BString, &usize)| {
+                *above == path(name) || within(&path(name), above).is_none() || after.paths.get(above) == Some(index)
+            };
+            let went = !was.is_empty() && now.is_empty() && !survives && before.paths.iter().all(stayed);
             prop_assert!(!went || !is("deleted", Answer::Contradicted), "not deleted {name}");
             prop_assert!(!now.is_empty() || !is("created", Answer::Confirmed), "created {name}");
             prop_assert!(!(is_fresh && was.is_empty() && is("created", Answer::Contradicted)), "not created {name}");

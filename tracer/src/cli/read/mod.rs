@@ -11,7 +11,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-#[allow(unused_imports)]
 pub use show::summary;
 
 use crate::journal::store::Store;

@@ -57,7 +57,6 @@ impl Show {
 }
 
 /// What `run` says at its end: a line or two, with no final newline.
-#[allow(dead_code)]
 pub fn summary(path: &Path) -> Result<String> {
     let source = Source::open(path)?;
     Ok(terminal::summary(&source.recording, &source.disjoint(Scope::All)?))

@@ -71,14 +71,42 @@ fn a_turn_fits_on_a_screen() {
         0,
     );
     story.mark(Statement::Said { turn: None, text: "All tidy.\n\nAnything else?".into() });
-    assert_snapshot!(show(&story), @"");
+    assert_snapshot!(show(&story), @r#"
+    recording r1  agent  in ~/shop  2023-11-14 22:13
+
+    turn 1  "remove the flaky test and tidy up"
+      3 calls that changed nothing: 1 Grep, 2 Read
+      Bash  rm tests/test_flaky.py build/cache.db             toolu_01A  exit 1
+        deleted   tests/test_flaky.py
+        failed    unlink build/cache.db: permission denied
+      Bash  npm install                                       toolu_01B  exit 0
+        created   node_modules/  (60 files)
+        modified  ~/.npmrc                                    outside the project
+      Bash  git mv tests spec ⏎ rm logs/*                     toolu_01C  exit 0
+        deleted   48 files in logs/  (0.log, 1.log, 10.log, 11.log, …)
+        renamed   tests/ → spec/
+        changed   .git/  (1 file)
+      said  "All tidy. ⏎ Anything else?"
+
+    6 calls, 113 changes, no events lost. 1 temporary file and 1 routine failure hidden (--all).
+    "#);
 }
 
 #[test]
 fn all_hides_nothing() {
     let mut story = Story::after("mkdir .git");
     story.call("1", "c", "mkdir .git; put .git/lock; mv .git/lock .git/index");
-    assert_snapshot!(plain(&coloured(&story, true)), @"");
+    assert_snapshot!(plain(&coloured(&story, true)), @r"
+    recording r1  agent  in ~/shop  2023-11-14 22:13
+
+    turn 1
+      $ mkdir .git; put .git/lock; mv .git/lock .git/index    c  exit 0
+        created   .git/index
+        transient .git/lock
+        failed    mkdir .git: file exists
+
+    1 call, 1 change, no events lost.
+    ");
 }
 
 #[test]
@@ -90,7 +118,20 @@ fn nested_calls_and_what_no_call_did() {
         "idle",
         "open app.py",
     );
-    assert_snapshot!(show(&story), @"");
+    assert_snapshot!(show(&story), @r"
+    recording r1  agent  in ~/shop  2023-11-14 22:13
+
+    turn 1
+      $ subagent                                              task  exit 0
+        $ put notes; put .git/hooks/pre-commit                inner  exit 0
+          created   .git/hooks/pre-commit
+          created   notes
+      $ open app.py                                           idle  exit 0
+      no call  git stash
+        modified  app.py
+
+    3 calls, 3 changes, no events lost.
+    ");
 }
 
 #[test]
@@ -102,10 +143,28 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
     story.mount(0, "overlay", "/home/dev/shop", "/home/dev/shop", View::Own);
     story.begin("1", "c", "pip install x; serve").run(&each("put /usr/lib/#.py", 12));
     story.run("put kept; map kept").lose("put lost").start(&["serve", "--port", "80"], &[]);
-    assert_snapshot!(show(&story), @"");
+    assert_snapshot!(show(&story), @r"
+    recording r1  container box  in ~/shop  2023-11-14 22:13
+
+    turn 1  1 event lost
+      $ pip install x; serve                                  c  1 event lost
+        created   kept
+        created   12 files in /usr/lib/  (0.py, 1.py, 10.py, 11.py, 2.py, …)  outside the project
+      still running when the turn ended: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103)
+
+    1 call, 13 changes, 1 event lost.
+    warning: Events are missing at 22:13:22: the kernel's buffer was full (--buffer makes it larger).
+    warning: The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
+    warning: 12 files under /usr/lib are in the container's own layer, and will go when it is recreated.
+    warning: Still running at the end: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103).
+    ");
     let recording = story.recording();
     let receipt = story.receipt(&recording, Part::disjoint(&recording, Scope::All));
-    assert_snapshot!(summary(&recording, &receipt), @"");
+    assert_snapshot!(summary(&recording, &receipt), @r"
+    turntrace: 1 call, 13 changes, 1 event lost. See them with `turntrace show --recording r1`.
+    turntrace: The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
+    turntrace: Still running, and no longer recorded: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103).
+    ");
 }
 
 #[test]
@@ -133,5 +192,21 @@ fn verdicts_say_why() {
     let check = |name| verdict(&story, "2", &format!("deleted {name}"), Voice::Flag, &story.files);
     let found = ["a", "locked", "moved", "early", "kept", "victim"].map(check);
     let (recording, scope) = (story.recording(), Scope::Turn(crate::receipt::timeline::TurnIx(1)));
-    assert_snapshot!(plain(&verdicts(&recording, scope, &found, &layout())), @"");
+    assert_snapshot!(plain(&verdicts(&recording, scope, &found, &layout())), @r"
+    confirmed     a was deleted
+                  22:13:22  rm (pid 104, call c2) removed a
+    contradicted  locked was not deleted
+                  22:13:22  rm (pid 104, call c2) tried to unlink locked and got EACCES (permission denied)
+                  It is still there.
+    contradicted  moved was not deleted
+                  22:13:22  sh (pid 103, call c2) renamed moved to trash
+                  It is now trash.
+    contradicted  early was not deleted
+                  22:13:21  sh (pid 102, turn 1, call c1) removed early
+                  That was not in turn 2. There is no such file now.
+    contradicted  kept was not deleted
+                  Nothing in turn 2 tried. It is still there.
+    unknown       whether victim was deleted cannot be told
+                  Nothing in turn 2 did it, but by the disk another program may have. There is no such file now.
+    ");
 }
