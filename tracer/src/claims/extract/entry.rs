@@ -70,9 +70,11 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
         Note::Edited if list.kind == Some(Kind::Created) => list.kind,
         Note::Edited => first.is_file().then_some(Kind::Modified),
         Note::Description if list.kind.is_some() => list.kind,
-        Note::Description => {
-            (list.summary && first.is_file() && !description.is_empty()).then_some(Kind::Modified)
-        }
+        Note::Description => (list.summary
+            && first.is_file()
+            && rest != [Token::Colon]
+            && (!description.is_empty() || !aside.is_empty()))
+        .then_some(Kind::Modified),
     };
     // A folder with no note of its own may only be the heading of the entries below it.
     let is_heading = first.folder && rest == [Token::Colon];
@@ -170,7 +172,7 @@ pub fn table(header: &[Token], list: List) -> List {
         && (list.kind == Some(Kind::Renamed) || has(&["path", "name", "location", "filename"]));
     List {
         kind: if renames { Some(Kind::Renamed) } else { list.kind },
-        summary: label::is_summary(header),
+        summary: label::lists_changes(header),
     }
 }
 

@@ -10,7 +10,7 @@ use super::words::{
 pub static MODALS: Words = Words::new("can could may might must shall should will would");
 /// What stands under these has not happened.
 static UNDONE: Words = Words::new(
-    "alternative alternatives attempted blocked candidates draft dry dry-run expected failed follow-up follow-ups future hypothetical if \
+    "--dry-run needed required alternative alternatives attempted blocked candidates draft dry dry-run expected failed follow-up follow-ups future hypothetical if \
      intend intended options pending planned preview proposal propose proposed recommend \
      recommendation recommendations recommended remaining reverted simulated skipped suggest suggested suggestion suggestions \
      todo tried unable",
@@ -21,8 +21,11 @@ static FOREIGN: Words = Words::new(
      said says she show showed shows someone teammate they user you your",
 );
 static SUMMARIES: Words = Words::new(
-    "change changed changes changelist description did done edits implementation modifications overview pr summary updates",
+    "change changed changes changelist description did done edits implementation modifications \
+     overview pr summary updates",
 );
+static CHANGES: Words = Words::new("change changed changes changelist edits modifications");
+static COUNTS: Words = Words::new("one two three four five six");
 static TESTING: Words = Words::new("build check checks ci lint suite test tests");
 
 fn by_agent(label: &[Token]) -> bool {
@@ -50,7 +53,7 @@ pub fn disowns(label: &[Token]) -> bool {
     }
     if by_agent(label) {
         return says(&["would", "preview", "proposal", "if"])
-            || says(&["dry-run", "dry"]) && !says(&["added"]);
+            || says(&["--dry-run", "dry-run", "dry"]) && !says(&["added"]);
     }
     let is_plan = says(&["plan", "next"]) && !says(&["complete", "completed", "done"])
         || label.windows(2).any(|pair| {
@@ -59,9 +62,10 @@ pub fn disowns(label: &[Token]) -> bool {
                     || pair[1].word() == "do"
                     || verb(pair[1].word()).is_some_and(|(_, form)| form == Form::Base))
         });
-    let is_own = says(&["this"]) && says(&["commit"])
-        || says(&["asked", "requested"])
-        || says(&["for"]) && says(&["you"]);
+    let is_own =
+        label.windows(2).any(|pair| pair[0].word() == "this" && pair[1].word() == "commit")
+            || says(&["asked", "requested"])
+            || says(&["for"]) && says(&["you"]);
     // A long title may well be about logs or output; a short label or a sentence's end points at them.
     let edges = [label.first(), label.last(), label.get(label.len().wrapping_sub(2))];
     let is_foreign = edges.into_iter().flatten().any(|token| token.among(&FOREIGN))
@@ -93,6 +97,11 @@ pub fn speaks_of_tests(tokens: &[Token]) -> bool {
 /// Whether `label` announces the agent's own changes.
 pub fn is_summary(label: &[Token]) -> bool {
     any_among(label, &SUMMARIES) && !any_among(label, &NEGATIONS)
+}
+
+/// Whether the paths under `label` are those that the agent changed.
+pub fn lists_changes(label: &[Token]) -> bool {
+    any_among(label, &CHANGES) && is_summary(label) && !any_among(label, &UNDONE)
 }
 
 /// What is claimed of each path in a list under `label`, as under "Files deleted:".
@@ -131,6 +140,8 @@ pub fn listed_kind(label: &[Token]) -> Option<Kind> {
     let (before, after) = (&label[..at], &label[at + 1..]);
     let is_filler = |token: &Token| {
         token.is_punctuation()
+            || token.among(&COUNTS)
+            || token.word() == "and"
             || matches!(
                 token.word(),
                 "i" | "we"
@@ -163,10 +174,11 @@ pub fn listed_kind(label: &[Token]) -> Option<Kind> {
         && is_own(&after[last + 1..])
         && matches!(after[last].word(), "in" | "from" | "to" | "across")
     {
-        let is_edit =
-            matches!(verb, Verb::Add | Verb::Remove | Verb::Edit | Verb::Fix | Verb::Alter)
-                && last > 0
-                && !after[..last].iter().any(|t| t.among(&FILE_NOUNS));
+        let is_edit = matches!(
+            verb,
+            Verb::Add | Verb::Remove | Verb::Edit | Verb::Fix | Verb::Alter | Verb::Strip
+        ) && last > 0
+            && !after[..last].iter().any(|t| t.among(&FILE_NOUNS));
         return is_edit.then_some(Kind::Modified);
     }
     let object = after

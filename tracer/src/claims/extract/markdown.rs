@@ -7,12 +7,16 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::token::{self, Span, Token};
-use super::words::{DANGLING, Words};
+use super::token::{self, Span, Token, word_at};
+use super::words::{AUXILIARIES, DETERMINERS, PREPOSITIONS, SUBORDINATORS, Words};
 
 /// Fences in these languages may hold a list of files. The others hold code.
 static LISTINGS: Words = Words::new("text txt plain plaintext tree");
+/// A line that ends in one of these goes on in the next.
+static DANGLING: Words = Words::new("also and but i not or you");
 const DEEPEST_INDENT: usize = 64;
+/// The most tokens that a line may have and still be a title.
+pub const LONGEST_TITLE: usize = 6;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Role {
@@ -166,6 +170,12 @@ impl Cutter<'_> {
         if let Some(Span::Text(text)) = spans.first_mut() {
             line.marker =
                 text.drain(..marker_length(text)).filter(|c| !c.is_whitespace()).collect();
+            if let Some((tick, mark)) =
+                [("[ ] ", '☐'), ("[x] ", '☑')].into_iter().find(|(tick, _)| text.starts_with(tick))
+            {
+                text.drain(..tick.len());
+                line.marker.push(mark);
+            }
         }
         if line.role == Role::Text
             && !line.marker.is_empty()
@@ -198,7 +208,19 @@ fn continues(last: &Line, next: &Line) -> bool {
     match (last.tokens.last(), next.tokens.first()) {
         (Some(Token::Stop(_) | Token::Colon | Token::Bar), _) => false,
         (Some(Token::Comma), _) => true,
-        (Some(end), _) if end.among(&DANGLING) => true,
+        (Some(end), _)
+            if [&DANGLING, &PREPOSITIONS, &AUXILIARIES, &DETERMINERS, &SUBORDINATORS]
+                .into_iter()
+                .any(|words| end.among(words)) =>
+        {
+            true
+        }
+        (Some(Token::Word { .. }), Some(Token::Path(_)))
+            if last.tokens.len() > LONGEST_TITLE
+                || matches!(word_at(&last.tokens, 0), "i" | "it" | "make" | "you") =>
+        {
+            true
+        }
         (_, Some(Token::Word { capital, .. })) => !capital,
         (_, Some(Token::Term)) => true,
         _ => false,

@@ -53,7 +53,7 @@ pub struct Name {
     pub text: String,
     /// The local path that it links to, less `file://` and a line suffix.
     pub link: Option<String>,
-    /// Whether the message presents it as a folder. If not, it may still be one.
+    /// Whether it reads as a folder: by a trailing slash, by the word, or for want of an extension.
     pub folder: bool,
 }
 

@@ -1,13 +1,13 @@
 //! What an asserted verb says about the paths after it.
 
-use super::phrase::Phrase;
+use super::phrase::{MENTIONS, Phrase, leading_paths};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{DETERMINERS, FILE_NOUNS, UNIT_NOUNS, Verb, Words};
 use super::{Kind, Name, Stated};
 
 /// "To" after these says where they lead, not where they were put.
 static POINTERS: Words = Words::new(
-    "access alias call calls fallback link links path paths pointer redirect redirects reference references symlink",
+    "access call calls fallback link links path paths pointer redirect redirects reference references symlink",
 );
 /// These are about one file and live in another.
 static TESTS: Words = Words::new("case cases coverage spec specs test tests");
@@ -17,7 +17,7 @@ static PARTS: Words = Words::new(
     "beginning body bottom content contents end footer half head header line lines rest section start top",
 );
 /// A file that leaves or joins one of these leaves or joins the disk.
-static PLACES: Words = Words::new(
+pub static PLACES: Words = Words::new(
     "codebase dir directory disk filesystem folder project repo repository root tree workspace",
 );
 static CODE_NOUNS: Words = Words::new(
@@ -26,6 +26,11 @@ static CODE_NOUNS: Words = Words::new(
 );
 pub static EDITS: Words =
     Words::new("adjustments change changes edit edits fix fixes improvements tweak tweaks updates");
+/// After a file's name, these are parts of that file.
+static SECTIONS: Words = Words::new(
+    "code comments content contents dependencies docstring docstrings header instructions intro \
+     introduction logic metadata script scripts section settings styles version wording",
+);
 static IMPORTS: Words = Words::new("import imports");
 pub static STILL: Words = Words::new("alone intact unchanged unmodified untouched");
 
@@ -59,7 +64,8 @@ pub fn claims(verb: Verb, phrases: &[Phrase], rest: &[Token], inside: bool) -> V
                 }));
             }
         }
-        _ if object.names.is_empty() => claims.extend(unnamed(verb, object, after)),
+        _ if object.names.is_empty() && place.is_none() => claims = unnamed(verb, object, after),
+        _ if object.names.is_empty() => {}
         _ if inside && verb != Verb::Create => {}
         // In "added `a.py` and a note to `b.md`" the place goes with the note alone.
         _ if place
@@ -104,10 +110,12 @@ fn direct_kind(verb: Verb, object: &Phrase, after: &[Phrase], rest: &[Token]) ->
                     && !next.names.is_empty()
                     && !is_infinitive(next)
             });
-            (!becomes).then_some(Kind::Modified)
+            let is_ported =
+                after.iter().take(2).any(|next| next.preposition == "as" && !next.names.is_empty());
+            (!becomes && !is_ported).then_some(Kind::Modified)
         }
         Verb::Fix => (!mended_elsewhere(object, object, after, rest)).then_some(Kind::Modified),
-        Verb::Alter
+        Verb::Strip
             if object.first() == "up"
                 && object.holds_files()
                 && after.first().is_some_and(|next| next.preposition == "by") =>
@@ -143,6 +151,7 @@ fn place<'a>(
 ) -> Option<&'a Phrase<'a>> {
     let adds = matches!(verb, Verb::Add | Verb::Insert | Verb::Write)
         || verb == Verb::Alter && object.has(&EDITS);
+    let takes_out = matches!(verb, Verb::Remove | Verb::Strip);
     let mut found: Option<&Phrase> = None;
     let mut previous = object;
     for (index, phrase) in after.iter().enumerate() {
@@ -156,23 +165,23 @@ fn place<'a>(
                 // "With the helper in `a.py`" says where the helper is.
                 let is_known_thing = matches!(previous.first(), "the" | "those" | "ones");
                 !(is_known_thing && !adds && matches!(previous.preposition, "with" | "to" | "on")
-                    || previous.preposition == "from" && verb != Verb::Remove
+                    || previous.preposition == "from" && !takes_out
                     || previous.tokens.is_empty() && previous.preposition == "as")
             }
             "to" | "into" | "onto" => {
                 adds && !(POINTERS.has(previous.last()) && previous.names.is_empty())
             }
             "from" => {
-                verb == Verb::Remove && !previous.has(&IMPORTS)
-                    || verb == Verb::Remove
-                        && !after[index + 1..].iter().any(|p| p.preposition == "in")
+                takes_out
+                    && !(previous.has(&IMPORTS)
+                        && after[index + 1..].iter().any(|p| p.preposition == "in"))
             }
             "at" => matches!(verb, Verb::Create | Verb::Add | Verb::Write | Verb::Fix),
             "as" => verb == Verb::Write,
             "of" => {
                 previous.has(&PARTS)
                     && previous.preposition != "with"
-                    && (previous.preposition != "from" || verb == Verb::Remove)
+                    && (previous.preposition != "from" || takes_out)
             }
             _ => false,
         };
@@ -210,7 +219,11 @@ fn place<'a>(
         && after
             .iter()
             .any(|p| matches!(p.preposition, "to" | "into") && paths(p.tokens).next().is_some());
+    let is_evidence = found.preposition == "in"
+        && verb != Verb::Write
+        && [".log", ".diff", ".patch"].iter().any(|end| found.names[0].text.ends_with(end));
     (!is_subject_matter
+        && !is_evidence
         && !moves_out
         && verb != Verb::Copy
         && !(verb == Verb::Fix && mended_elsewhere(object, found, after, rest)))
@@ -228,9 +241,8 @@ fn mended_elsewhere(object: &Phrase, place: &Phrase, after: &[Phrase], rest: &[T
             .next()
             .is_some()
     });
-    let is_output = place.names.iter().any(|name| name.text.ends_with(".log"));
+
     names_another
-        || is_output
         || place.names.iter().any(|name| name.is_test())
             && object.has(&SYMPTOMS)
             && !object.says("type")
@@ -238,8 +250,7 @@ fn mended_elsewhere(object: &Phrase, place: &Phrase, after: &[Phrase], rest: &[T
 }
 
 fn kind_in(verb: Verb, object: &Phrase, place: &Phrase) -> Kind {
-    let is_whole =
-        FILE_NOUNS.has(object.last()) || verb == Verb::Create && UNIT_NOUNS.has(object.last());
+    let is_whole = FILE_NOUNS.has(object.last()) || verb == Verb::Create && is_unit(object);
     match verb {
         _ if place.says("new") || is_called_new(place) => Kind::Created,
         Verb::Write => Kind::Written,
@@ -255,6 +266,13 @@ fn kind_in(verb: Verb, object: &Phrase, place: &Phrase) -> Kind {
         }
         _ => Kind::Modified,
     }
+}
+
+/// Whether `object` is a thing that usually has a file to itself.
+fn is_unit(object: &Phrase) -> bool {
+    static SMALL: Words =
+        Words::new("fixture fixtures helper helpers shim stub test tests utility");
+    UNIT_NOUNS.has(object.last()) && !SMALL.has(object.last())
 }
 
 fn is_called_new(place: &Phrase) -> bool {
@@ -277,6 +295,37 @@ fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
         && !object.says("output")
     {
         return vec![Stated::new(Kind::Modified, name)];
+    }
+    // "Updated the `README.md` introduction".
+    if let [.., Token::Path(name), _] | [.., Token::Path(name), _, _] = object.tokens
+        && verb == Verb::Edit
+        && name.is_file()
+        && paths(object.tokens).count() == 1
+        && object.has(&SECTIONS)
+    {
+        return vec![Stated::new(Kind::Modified, name)];
+    }
+    // "Added a retry (`a.py:12`)".
+    let last = after
+        .iter()
+        .take_while(|next| matches!(next.preposition, "in" | "to" | "from") && !is_infinitive(next))
+        .last();
+    if let Some(Token::Aside(aside)) = last.unwrap_or(object).tokens.last()
+        && let (names, []) = leading_paths(aside)
+        && names.iter().all(|name| name.is_file())
+    {
+        return match verb {
+            Verb::Create => {
+                Stated::each(if last.is_none() { Kind::Created } else { Kind::Modified }, &names)
+            }
+            Verb::Add if last.is_none() && is_unit(object) => Stated::each(Kind::Created, &names),
+            Verb::Remove | Verb::Strip if !object.has(&MENTIONS) && !object.says("code") => {
+                Vec::new()
+            }
+            Verb::Fix if object.has(&SYMPTOMS) => Vec::new(),
+            _ if object.has(&POINTERS) => Vec::new(),
+            _ => Stated::each(Kind::Modified, &names),
+        };
     }
     let Some(next) = after.first() else { return Vec::new() };
     match (verb, next.preposition) {

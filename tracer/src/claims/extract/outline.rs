@@ -2,7 +2,7 @@
 
 use super::entry::{self, List};
 use super::ledger::Ledger;
-use super::markdown::{Line, Role};
+use super::markdown::{LONGEST_TITLE, Line, Role};
 use super::sentence::{self, Setting};
 use super::token::{Token, paths, word_at};
 use super::words::{Form, Verb, verb};
@@ -59,8 +59,9 @@ pub fn read(lines: &[Line]) -> Vec<Stated> {
 }
 
 fn is_lead_in(line: &Line) -> bool {
-    let is_title =
-        line.gap && line.tokens.len() <= 6 && !matches!(line.tokens.last(), Some(Token::Stop(_)));
+    let is_title = line.gap
+        && line.tokens.len() <= LONGEST_TITLE
+        && !matches!(line.tokens.last(), Some(Token::Stop(_)));
     line.role == Role::Text
         && (line.tokens.last() == Some(&Token::Colon)
             || is_title && paths(&line.tokens).next().is_none())
@@ -74,7 +75,7 @@ fn rank(line: &Line, leads: bool, after_lead_in: bool) -> usize {
         Role::Numbered => 1,
         Role::Text | Role::Bullet => 2,
     };
-    BODY + 3 * line.indent + step
+    BODY + 3 * (line.indent / 2) + step
 }
 
 fn read_row(line: &Line, above: &Scope, table: &mut Option<Scope>, ledger: &mut Ledger) {
@@ -150,7 +151,11 @@ fn scope(line: &Line, above: Scope, claims: &[Stated]) -> Scope {
     Scope {
         rank: 0,
         disowned: above.disowned || introduces && claims.is_empty() && label::disowns(label),
-        list: if is_group { List { kind: None, ..above.list } } else { List { kind, summary } },
+        list: if is_group {
+            List { kind: None, ..above.list }
+        } else {
+            List { kind, summary: introduces && label::lists_changes(label) }
+        },
         file: described_file(label, claims).or(above.file.filter(|_| !is_heading)),
         describes: !summary && (introduces || line.role != Role::Text),
     }

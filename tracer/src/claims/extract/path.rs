@@ -22,7 +22,7 @@ static EXTENSIONS: Words = Words::new(
 static COPIES: Words = Words::new("backup dist example in local new old sample template");
 static NAMES: Words = Words::new(
     "AUTHORS Brewfile CODEOWNERS COPYING Caddyfile Containerfile Dockerfile Gemfile Jenkinsfile \
-     Justfile LICENSE Makefile NOTICE Pipfile Podfile Procfile Rakefile Vagrantfile __pycache__ \
+     Justfile LICENSE MANIFEST Makefile NOTICE Pipfile Podfile Procfile Rakefile Vagrantfile __pycache__ \
      gradlew justfile node_modules",
 );
 static DOTFILES: Words = Words::new(
@@ -157,6 +157,7 @@ fn is_file_name(name: &str) -> bool {
         (Some(""), Some(only), None) => {
             DOTFILES.has(only) || only.len() > 3 && only.ends_with("rc") || only.ends_with("ignore")
         }
+        (Some("requirements"), Some("in"), _) => true,
         (Some(stem), ..) if NAMES.has(stem) || name.starts_with(".env.") => true,
         (_, Some(last), before) => known(last) || COPIES.has(last) && before.is_some_and(known),
         _ => false,

@@ -15,7 +15,7 @@ static DIGRESSIONS: Words = Words::new(
      see showing similar so such than then using via we without you",
 );
 /// With one of these before it, a path is a mention of the file and not the file.
-static MENTIONS: Words = Words::new(
+pub static MENTIONS: Words = Words::new(
     "alias argument attribute branch call class column command default dependencies dependency endpoint endpoints entries entry exclusion export \
      field flag function glob import imports include key library line link links mention method option path pattern patterns plugin property reference references \
      remote require route routes rule setting string tag target url value variable",
@@ -126,7 +126,7 @@ fn ends_phrases(tokens: &[Token], start: usize, index: usize) -> bool {
         // A participle, as in "the helper defined in", opens a clause of its own.
         _ if index > start
             && is_past(word)
-            && PREPOSITIONS.has(next)
+            && (PREPOSITIONS.has(next) || DIGRESSIONS.has(next))
             && !tokens[index - 1].among(&DETERMINERS) =>
         {
             true
@@ -153,7 +153,9 @@ fn phrase<'a>(preposition: &'a str, tokens: &'a [Token]) -> Phrase<'a> {
                 noun.is_some_and(|noun| noun.among(&FILE_NOUNS) || noun.among(&UNIT_NOUNS));
             match item.last() {
                 Some(Token::Aside(aside))
-                    if is_unit && aside.first().is_some_and(|t| t.path().is_some()) =>
+                    if noun.is_some_and(|noun| {
+                        noun.among(&FILE_NOUNS) || noun.word().starts_with("module")
+                    }) && aside.first().is_some_and(|t| t.path().is_some()) =>
                 {
                     phrase.names.extend(leading_paths(aside).0);
                 }
@@ -171,9 +173,14 @@ fn phrase<'a>(preposition: &'a str, tokens: &'a [Token]) -> Phrase<'a> {
         };
         let (before, after) = (&item[..at], &item[at + 1..]);
         mentioned |= before.last().is_some_and(|noun| noun.among(&MENTIONS));
+        // "The `package.json` scripts" are in the file.
+        let names_a_part = |noun: &Token| {
+            noun.word().starts_with("script")
+                && item[at].path().is_some_and(|name| name.text.ends_with("json"))
+        };
         let is_trailer = |token: &Token| {
             matches!(token, Token::Aside(_))
-                || token.among(&FILE_NOUNS)
+                || token.among(&FILE_NOUNS) && !names_a_part(token)
                 || token.among(&TRAILERS)
                 || is_adverb(token.word())
                 || token.among(&UNIT_NOUNS) && !token.word().ends_with('s')

@@ -1,7 +1,7 @@
 //! Finds the verbs of a sentence that the agent asserts of itself, as done.
 
 use super::ledger::Ledger;
-use super::object::{self, STILL};
+use super::object::{self, PLACES, STILL};
 use super::phrase::{Phrase, leading_paths, phrases};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
@@ -28,6 +28,10 @@ static EXCEPTIONS: Words = Words::new(
 static REMAKES: Words =
     Words::new("rebuilt recreated re-created regenerated reinstalled re-installed");
 static FAILURES: Words = Words::new("back denied failed fails reappeared refused rejected");
+/// What these are done to is described in a document, not made there.
+static FOLLOWS: Words =
+    Words::new("addressed addresses applied built handled implemented implements resolved");
+static ONLY_IN_GIT: Words = Words::new("--cached --dry-run tracking unstaged untracking");
 static PASSING: Words = Words::new("scratch temp temporary throwaway");
 static HISTORY: Words = Words::new(
     "branch commit last main master merge pr previous prior release session turn version",
@@ -146,8 +150,9 @@ impl<'a> Sentence<'a> {
         };
         let rest = tokens.get(index + if rid { 3 } else { 1 }..).unwrap_or_default();
         let asserted = self.is_asserted(start, index, form);
-        if asserted && form != Form::Gerund {
-            (self.main, self.actor) = (Some(form), Some(form));
+        if asserted && self.actor != Some(Form::Present) {
+            let tense = Some(if form == Form::Present { form } else { Form::Past });
+            (self.main, self.actor) = (tense, tense);
         }
         let Some((verb, _)) = known else { return };
         if asserted {
@@ -158,6 +163,12 @@ impl<'a> Sentence<'a> {
                 && word_at(tokens, tokens.len() - rest.len() - 1) != "to"
             {
                 (self.main, self.actor) = (None, None);
+            } else if word == "made" && phrases[0].has(&FILE_NOUNS) && phrases[0].first() == "a" {
+                self.record(Verb::Create, index, phrases, rest);
+            } else if word == "took" {
+                if phrases.iter().any(|phrase| phrase.preposition == "out") {
+                    self.record(verb, index, phrases, rest);
+                }
             } else if word != "made"
                 || phrases[0].has(&object::EDITS)
                 || phrases[0].tokens.contains(&Token::Term)
@@ -179,6 +190,11 @@ impl<'a> Sentence<'a> {
         let tokens = self.tokens;
         let at = self.skip_back(start, index, if form == Form::Past { &["have"] } else { &[] });
         let governor = if at > start { word_at(tokens, at - 1) } else { "" };
+        let follows = |words: &[&str]| {
+            let said =
+                tokens[start..at].iter().rev().map(Token::word).filter(|word| !is_adverb(word));
+            said.take(words.len()).eq(words.iter().rev().copied())
+        };
         let after_comma = at > start && tokens[at - 1] == Token::Comma;
         let joined = after_comma
             || matches!(governor, "and" | "but" | "so")
@@ -192,8 +208,24 @@ impl<'a> Sentence<'a> {
                 .rposition(|token| *token == Token::Comma)
                 .is_some_and(|comma| word_at(tokens, comma + 1) == "which");
         match form {
-            Form::Base => false,
-            Form::Gerund => governor == "by" && self.actor.is_some(),
+            Form::Base => [
+                &["i", "did"][..],
+                &["i", "had", "to"],
+                &["i", "managed", "to"],
+                &["i", "was", "able", "to"],
+            ]
+            .into_iter()
+            .any(follows),
+            Form::Gerund if governor == "after" => {
+                let comma = tokens.iter().position(|token| *token == Token::Comma);
+                at == 1
+                    && comma.is_some_and(|comma| {
+                        word_at(tokens, comma + 1) == "i" && is_past(word_at(tokens, comma + 2))
+                    })
+            }
+            Form::Gerund => {
+                governor == "by" && self.actor.is_some() || follows(&["i", "ended", "up"])
+            }
             _ if joined && (self.actor == Some(form) || resumed && self.main == Some(form)) => true,
             Form::Past if matches!(governor, "i" | "we") => {
                 !matches!(
@@ -238,6 +270,18 @@ impl<'a> Sentence<'a> {
         .then_some(names)
     }
 
+    /// The file of "`a.py`, which I", if that ends at `index`, and whether a preposition governs it.
+    fn relative(&self, index: usize) -> Option<(&'a Name, bool)> {
+        match &self.tokens[..self.skip_back(0, index, &["have"])] {
+            [.., before, Token::Path(name), Token::Comma, which, _]
+                if which.word() == "which" && name.is_file() =>
+            {
+                Some((name, before.among(&PREPOSITIONS)))
+            }
+            _ => None,
+        }
+    }
+
     /// Reads "`a` was deleted" and "`a` deleted". Returns whether the verb is such a participle.
     fn passive(&mut self, start: usize, index: usize, verb: Verb) -> bool {
         let tokens = self.tokens;
@@ -251,23 +295,28 @@ impl<'a> Sentence<'a> {
         let subject = self.subject(start, end);
         let (after, rest) = phrases(&tokens[index + 1..]);
         let is_done = said(&["was", "were", "been"]) || verb == Verb::Leave && said(&["is", "are"]);
-        let is_note = end == start + subject.len()
+        let is_note = (end == start + subject.len()
+            || tokens[end - subject.len() - 1] == Token::Comma && self.main.is_none())
             && !said(&["has", "have", "is", "are"])
             && subject.last().is_some_and(|last| last.path().is_some())
             && paths(subject).count() * 2 > subject.len();
-        let has_object = after[0].tokens.iter().any(|token| {
-            !is_adverb(token.word())
-                && !token.among(&STILL)
-                && !token.is_punctuation()
-                && token.word() != "as-is"
-                && token.word() != "and"
-        });
+        let has_object = after[0]
+            .tokens
+            .iter()
+            .take_while(|token| **token != Token::Comma && token.word() != "and")
+            .any(|token| {
+                !is_adverb(token.word())
+                    && !token.among(&STILL)
+                    && !token.is_punctuation()
+                    && token.word() != "as-is"
+            });
         let by_another = after.iter().any(|phrase| {
             phrase.preposition == "by" && !phrase.first().ends_with("ing")
                 || matches!(phrase.preposition, "in" | "on" | "at")
                     && phrase.names.is_empty()
                     && phrase.first() != "place"
                     && !phrase.has(&FILE_NOUNS)
+                    && !phrase.has(&PLACES)
         });
         let is_story =
             matches!(word_at(rest, 0), "when" | "before" | "after" | "while" | "whenever")
@@ -288,7 +337,9 @@ impl<'a> Sentence<'a> {
         if verb == Verb::Leave && after[0].has(&STILL) {
             self.untouched(&whole[0].names);
         }
-        whole.extend(after.into_iter().skip(1));
+        if !after[0].tokens.iter().any(|token| *token == Token::Comma || token.word() == "and") {
+            whole.extend(after.into_iter().skip(1));
+        }
         self.record(verb, index, whole, rest);
         true
     }
@@ -490,6 +541,18 @@ impl<'a> Sentence<'a> {
             phrases[0].names = self.antecedent(index, &phrases[0]);
             phrases[0].mixed = false;
         }
+        if let Some((name, is_place)) =
+            self.relative(index).filter(|_| phrases[0].tokens.is_empty())
+        {
+            // In "the check in `a.py`, which I removed" it may be either that went.
+            match verb {
+                Verb::Remove | Verb::Rename | Verb::Move if is_place => return,
+                Verb::Add | Verb::Alter | Verb::Fix if is_place => {
+                    return self.ledger.add([Stated::new(Kind::Modified, name)]);
+                }
+                _ => (phrases[0].names, phrases[0].mixed) = (vec![name], false),
+            }
+        }
         let files = self.fronted(index).unwrap_or_else(|| self.setting.file.into_iter().collect());
         let mut claims = object::claims(verb, &phrases, rest, !files.is_empty());
         if claims.is_empty()
@@ -499,6 +562,12 @@ impl<'a> Sentence<'a> {
         {
             claims = Stated::each(Kind::Modified, &files);
         }
+        let follows_a_text = FOLLOWS.has(tokens[index].word())
+            && phrases.iter().any(|phrase| phrase.preposition == "in");
+        claims.retain(|claim| match claim.kind {
+            Kind::Deleted => !any_among(tokens, &ONLY_IN_GIT),
+            _ => !(follows_a_text && claim.subject.is_prose()),
+        });
         self.ledger.add(claims);
         self.further_objects(verb, &phrases);
     }

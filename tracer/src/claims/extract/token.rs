@@ -6,6 +6,9 @@ use super::words::{FOLDER_NOUNS, Words};
 
 static ABBREVIATIONS: Words = Words::new("e.g i.e etc vs cf approx incl");
 
+/// A command with one of these leaves the disk alone, so it is kept as a word.
+const TELLING_FLAGS: [&str; 2] = ["--cached", "--dry-run"];
+
 /// A run of a line, as Markdown marks it.
 pub enum Span {
     Text(String),
@@ -85,7 +88,10 @@ pub fn tokens(spans: &[Span]) -> Vec<Token> {
     for span in spans {
         match span {
             Span::Text(text) => lexer.text(text),
-            Span::Code(code) => lexer.name(code, true, None),
+            Span::Code(code) => match TELLING_FLAGS.into_iter().find(|flag| code.contains(flag)) {
+                Some(flag) => lexer.word(flag),
+                None => lexer.name(code, true, None),
+            },
             Span::Link { text, target } => lexer.name(text, true, path::link_target(target)),
         }
     }

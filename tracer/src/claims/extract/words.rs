@@ -36,16 +36,12 @@ pub static AUXILIARIES: Words = Words::new(
      were will would",
 );
 pub static NEGATIONS: Words = Words::new("neither never no none nor not nothing");
-/// A line that ends in one of these goes on in the next.
-pub static DANGLING: Words = Words::new(
-    "a also an and at been but by for from has have i if in into not of on or the to was were will with would you",
-);
 pub static FOLDER_NOUNS: Words =
     Words::new("dir directories directory dirs folder folders subdirectory subfolder");
 /// Nouns that can only mean something on disk.
 pub static FILE_NOUNS: Words = Words::new(
     "artifact artifacts artefact artefacts backup backups copy copies dir directories directory dirs duplicate duplicates file files \
-     folder folders leftovers lockfile script scripts stylesheet subdirectory subfolder symlink",
+     folder folders leftovers lockfile script scripts snapshot snapshots stylesheet subdirectory subfolder symlink",
 );
 /// Nouns that mean a whole file when they stand beside its name.
 pub static UNIT_NOUNS: Words = Words::new(
@@ -75,6 +71,8 @@ pub enum Verb {
     Fix,
     /// Edits a file in which it acts; what becomes of a path that is its object is not said.
     Alter,
+    /// As `Alter`, by taking something out.
+    Strip,
     Rename,
     Move,
     Extract,
@@ -93,31 +91,37 @@ pub enum Form {
 }
 
 /// Regular verbs by their base form; irregular past forms stand as they are.
-static VERBS: [(Verb, Words); 14] = [
+static VERBS: [(Verb, Words); 15] = [
     (Verb::Create, Words::new("create scaffold")),
     (Verb::Add, Words::new("add introduce")),
     (Verb::Insert, Words::new("append apply insert prepend put register wire")),
-    (Verb::Write, Words::new("dump export generate save write written wrote")),
-    (Verb::Remove, Words::new("delete drop eliminate erase remove unlink")),
+    (Verb::Write, Words::new("draft dump export generate save write written wrote")),
+    (Verb::Remove, Words::new("delete drop eliminate erase purge remove unlink wipe")),
     (
         Verb::Edit,
         Words::new(
-            "adapt adjust alter amend bump change condense edit enhance expand extend improve \
-             modernize modify optimise optimize overwrite overwritten overwrote patch refactor refine \
-             reformat refresh regenerate reorder restructure revise reword rework rewrite rewritten \
-             rewrote shorten simplify streamline tidy tighten touch trim tweak update",
+            "adapt adjust alter amend annotate bump change condense configure deduplicate edit \
+             enhance expand extend harden improve modernize modify optimise optimize overhaul \
+             overwrite overwritten overwrote patch point polish populate redesign refactor \
+             refine reformat refresh regenerate reorder repoint restructure retune revamp \
+             revise rewire reword rework rewrite rewritten rewrote shorten simplify slim sort \
+             streamline switch tidy tighten touch trim tune tweak update",
         ),
     ),
     (Verb::Fix, Words::new("address correct fix repair resolve")),
     (
         Verb::Alter,
         Words::new(
-            "annotate cap clarify clean comment configure consolidate convert declare decrease \
-             deduplicate define disable document enable guard handle harden hook implement increase \
-             inline lower made mark migrate pin prune raise reduce relax replace set sort strip \
-             swap switch tick uncomment upgrade downgrade wrap",
+            "built cache cap centralize clarify collapse combine comment consolidate convert \
+             cover declare decouple decrease define deprecate disable document double downgrade \
+             enable escape expose fill flatten flip fold guard halve handle hook implement \
+             include incorporate increase initialize inline integrate lengthen limit loosen \
+             lower made mark memoize migrate mock mount narrow normalize parameterize pin raise \
+             reduce relax replace restrict sanitize set silence specify standardize stub \
+             suppress swap tick translate uncomment unify upgrade widen wrap",
         ),
     ),
+    (Verb::Strip, Words::new("clean clear cut prune scrub strip took")),
     (Verb::Rename, Words::new("rename")),
     (Verb::Move, Words::new("move relocate")),
     (Verb::Extract, Words::new("extract factor pull split")),

@@ -1,0 +1,91 @@
+//! Messages that no agent should write.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+use turntrace::claims::extract::{Kind, MAX_MESSAGE_BYTES, decode, extract};
+
+use crate::corpus::messages;
+
+const FRAGMENTS: &str = "a.py `b/c.rs` d/ `e` *.o I deleted added moved renamed left made got rid not touch unchanged \
+    changes no was is now gone it the which and to from in by as of 's , . : - → | ( ) [ ] ]( \" ' ` ``` * ** __ ~~ # > \
+    <b> \\ \n \n\n \n- \n1. \n\t ✗ é 【 】 \u{301} \u{feff} \0";
+
+fn soup() -> impl Strategy<Value = String> {
+    let fragments: Vec<_> = FRAGMENTS.split(' ').collect();
+    let piece = (select(fragments), select(&[" ", " ", " ", ""][..]));
+    prop::collection::vec(piece, 0..24)
+        .prop_map(|pieces| pieces.iter().flat_map(|(a, b)| [*a, *b]).collect())
+}
+
+/// The start of one real message and the end of another.
+fn splice() -> impl Strategy<Value = String> {
+    let texts: Vec<_> = messages().into_iter().map(|message| message.text).collect();
+    (select(texts.clone()), select(texts), 0..120_usize, 0..120_usize)
+        .prop_map(|(a, b, end, start)| a.chars().take(end).chain(b.chars().skip(start)).collect())
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 5000, ..Config::default() })]
+
+    #[test]
+    fn any_text_gives_well_formed_claims(text in prop_oneof![4 => soup(), 2 => splice(), 1 => ".*"]) {
+        let claims = extract(&text);
+        for claim in &claims {
+            prop_assert_eq!(claim.to.is_some(), claim.kind == Kind::Renamed);
+            prop_assert!(!claim.subject.text.is_empty() && !claim.subject.text.contains(char::is_control));
+        }
+        prop_assert_eq!(extract(&text.replace('\n', "\r\n")), claims);
+    }
+
+    #[test]
+    fn what_is_quoted_is_never_claimed(text in splice()) {
+        prop_assert_eq!(extract(&format!("> {}", text.replace('\n', "\n> "))), []);
+        prop_assert_eq!(extract(&format!("~~~~sh\n{text}\n~~~~")), []);
+    }
+
+    #[test]
+    fn any_bytes_decode_or_are_refused(mark in select(vec![&b""[..], b"\xff\xfe", b"\xfe\xff"]), bytes in any::<Vec<u8>>()) {
+        match decode(&[mark, &bytes].concat()) {
+            Ok(text) => prop_assert!(!text.contains('\0')),
+            Err(_) => prop_assert!(bytes.contains(&0)),
+        }
+    }
+}
+
+/// Quadratic work on any of these would take minutes.
+#[test]
+fn long_repetitive_messages_are_read_to_their_end() {
+    let units = [
+        "(",
+        "[",
+        "[a](",
+        "*a ",
+        "`a",
+        "\"",
+        "> ",
+        "- ",
+        "a/",
+        "a.py, ",
+        "a.py | ",
+        "and\n",
+        "# a\n",
+        "a:\n",
+        "deleted ",
+        "a deleted, ",
+        "I added it. ",
+        "Added a.py, reverted it. ",
+        "- a.py: new\n",
+    ];
+    for unit in units {
+        let text = format!(
+            "{}\n\n# End\n\nI deleted z.txt.",
+            unit.repeat(MAX_MESSAGE_BYTES / 8 / unit.len())
+        );
+        assert_eq!(
+            extract(&text).last().map(|claim| &*claim.subject.text),
+            Some("z.txt"),
+            "{unit:?}"
+        );
+    }
+}

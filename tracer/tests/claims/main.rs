@@ -1,0 +1,5 @@
+//! Claims from prose: scored on model-labelled messages, and tried on bad input.
+
+mod corpus;
+mod hostile;
+mod spellings;
