@@ -73,6 +73,7 @@ fn long_repetitive_messages_are_read_to_their_end() {
         "a:\n",
         "deleted ",
         "a deleted, ",
+        "a.py, a.py was deleted ",
         "I added it. ",
         "Added a.py, reverted it. ",
         "- a.py: new\n",

@@ -11,7 +11,8 @@ use super::{Kind, Name, Stated};
 
 /// A note that opens with one of these sets its entry apart from the list.
 static RESERVATIONS: Words = Words::new(
-    "already cannot checked could failed inspected kept left needs not only pending permission read reviewed should skipped still todo unable will would",
+    "already cannot checked could failed inspected kept left needs not only pending permission \
+     read reviewed should skipped still todo unable will would",
 );
 
 /// What the lines above say about an entry.

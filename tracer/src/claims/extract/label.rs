@@ -10,15 +10,16 @@ use super::words::{
 pub static MODALS: Words = Words::new("can could may might must shall should will would");
 /// What stands under these has not happened.
 static UNDONE: Words = Words::new(
-    "--dry-run needed required alternative alternatives attempted blocked candidates draft dry dry-run expected failed follow-up follow-ups future hypothetical if \
-     intend intended options pending planned preview proposal propose proposed recommend \
-     recommendation recommendations recommended remaining reverted simulated skipped suggest suggested suggestion suggestions \
-     todo tried unable",
+    "--dry-run needed required alternative alternatives attempted blocked candidates draft dry \
+     dry-run expected failed follow-up follow-ups future hypothetical if intend intended \
+     options pending planned preview proposal propose proposed recommend recommendation \
+     recommendations recommended remaining reverted simulated skipped suggest suggested \
+     suggestion suggestions todo tried unable",
 );
 /// What stands under these was done by someone else, or is being quoted.
 static FOREIGN: Words = Words::new(
-    "author blame changelog colleague commit commits example he history log logs output prints reads reported reports \
-     said says she show showed shows someone teammate they user you your",
+    "author blame changelog colleague commit commits example he history log logs output prints \
+     reads reported reports said says she show showed shows someone teammate they user you your",
 );
 static SUMMARIES: Words = Words::new(
     "change changed changes changelist description did done edits implementation modifications \
@@ -62,6 +63,9 @@ pub fn disowns(label: &[Token]) -> bool {
                     || pair[1].word() == "do"
                     || verb(pair[1].word()).is_some_and(|(_, form)| form == Form::Base))
         });
+    let is_denied = label.len() <= 5
+        && label.iter().any(|token| token.word() == "not")
+        && listed_kind(label).is_none();
     let is_own =
         label.windows(2).any(|pair| pair[0].word() == "this" && pair[1].word() == "commit")
             || says(&["asked", "requested"])
@@ -70,7 +74,11 @@ pub fn disowns(label: &[Token]) -> bool {
     let edges = [label.first(), label.last(), label.get(label.len().wrapping_sub(2))];
     let is_foreign = edges.into_iter().flatten().any(|token| token.among(&FOREIGN))
         || says(&["you", "commit", "commits", "someone"]);
-    is_plan || any_among(label, &MODALS) || any_among(label, &UNDONE) || is_foreign && !is_own
+    is_plan
+        || is_denied
+        || any_among(label, &MODALS)
+        || any_among(label, &UNDONE)
+        || is_foreign && !is_own
 }
 
 /// Whether a note says that the deed beside it is not, or no longer, done.

@@ -16,6 +16,7 @@ mod path;
 mod phrase;
 mod sentence;
 mod token;
+mod transfer;
 mod words;
 
 pub use encoding::{MAX_MESSAGE_BYTES, decode};

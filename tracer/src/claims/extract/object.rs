@@ -3,26 +3,24 @@
 use super::phrase::{MENTIONS, Phrase, leading_paths};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{DETERMINERS, FILE_NOUNS, UNIT_NOUNS, Verb, Words};
-use super::{Kind, Name, Stated};
+use super::{Kind, Stated, transfer};
 
 /// "To" after these says where they lead, not where they were put.
 static POINTERS: Words = Words::new(
-    "access call calls fallback link links path paths pointer redirect redirects reference references symlink",
+    "access call calls fallback link links path paths pointer redirect redirects reference \
+     references symlink",
 );
 /// These are about one file and live in another.
 static TESTS: Words = Words::new("case cases coverage spec specs test tests");
 static DOCS: Words = Words::new("docs documentation example examples guide note notes section");
 static SYMPTOMS: Words = Words::new("broken error errors failing failure failures flakiness flaky");
 static PARTS: Words = Words::new(
-    "beginning body bottom content contents end footer half head header line lines rest section start top",
+    "beginning body bottom content contents end footer half head header line lines rest section \
+     start top",
 );
 /// A file that leaves or joins one of these leaves or joins the disk.
 pub static PLACES: Words = Words::new(
     "codebase dir directory disk filesystem folder project repo repository root tree workspace",
-);
-static CODE_NOUNS: Words = Words::new(
-    "block call check class classes code constant constants declaration definition definitions enum function functions handler handlers \
-     helper helpers import imports interface logic method methods parsing rules section setup struct styles type types validation",
 );
 pub static EDITS: Words =
     Words::new("adjustments change changes edit edits fix fixes improvements tweak tweaks updates");
@@ -54,7 +52,7 @@ pub fn claims(verb: Verb, phrases: &[Phrase], rest: &[Token], inside: bool) -> V
     };
     match verb {
         Verb::Rename | Verb::Move | Verb::Extract | Verb::Copy if place.is_none() => {
-            claims = transfer(verb, object, after);
+            claims = transfer::claims(verb, object, after);
             if claims.is_empty() && object.tokens.is_empty() && verb == Verb::Rename {
                 claims.extend(rest.windows(3).filter_map(|pair| match pair {
                     [Token::Path(from), Token::Arrow, Token::Path(to)] => {
@@ -67,6 +65,7 @@ pub fn claims(verb: Verb, phrases: &[Phrase], rest: &[Token], inside: bool) -> V
         _ if object.names.is_empty() && place.is_none() => claims = unnamed(verb, object, after),
         _ if object.names.is_empty() => {}
         _ if inside && verb != Verb::Create => {}
+        _ if verb == Verb::Alter && place.is_some() => {}
         // In "added `a.py` and a note to `b.md`" the place goes with the note alone.
         _ if place
             .is_some_and(|place| !object.mixed || place.names[0].text.ends_with("ignore")) => {}
@@ -115,6 +114,17 @@ fn direct_kind(verb: Verb, object: &Phrase, after: &[Phrase], rest: &[Token]) ->
             (!becomes && !is_ported).then_some(Kind::Modified)
         }
         Verb::Fix => (!mended_elsewhere(object, object, after, rest)).then_some(Kind::Modified),
+        // "Migrated `a.js` to the new API" edits it, while "to TypeScript" may rename it.
+        Verb::Alter
+            if next.is_some_and(|next| {
+                next.preposition == "to"
+                    && next.names.is_empty()
+                    && matches!(next.first(), "the" | "use")
+                    && !next.says("repo")
+            }) && object.holds_files() =>
+        {
+            Some(Kind::Modified)
+        }
         Verb::Strip
             if object.first() == "up"
                 && object.holds_files()
@@ -132,7 +142,7 @@ fn is_idiom(phrase: &Phrase) -> bool {
 }
 
 /// Whether a phrase after "to" is a purpose, as in "to use the cache".
-fn is_infinitive(phrase: &Phrase) -> bool {
+pub fn is_infinitive(phrase: &Phrase) -> bool {
     static NOUNS: Words = Words::new("ci git gitignore it source staging them version");
     let first = phrase.first();
     phrase.preposition == "to"
@@ -168,6 +178,7 @@ fn place<'a>(
                     || previous.preposition == "from" && !takes_out
                     || previous.tokens.is_empty() && previous.preposition == "as")
             }
+            "into" if verb == Verb::Alter => true,
             "to" | "into" | "onto" => {
                 adds && !(POINTERS.has(previous.last()) && previous.names.is_empty())
             }
@@ -254,6 +265,7 @@ fn kind_in(verb: Verb, object: &Phrase, place: &Phrase) -> Kind {
     match verb {
         _ if place.says("new") || is_called_new(place) => Kind::Created,
         Verb::Write => Kind::Written,
+        Verb::Alter if place.preposition == "into" && !object.names.is_empty() => Kind::Written,
         Verb::Create | Verb::Add
             if place.preposition == "at" && (verb == Verb::Create || object.says("new")) =>
         {
@@ -275,7 +287,7 @@ fn is_unit(object: &Phrase) -> bool {
     UNIT_NOUNS.has(object.last()) && !SMALL.has(object.last())
 }
 
-fn is_called_new(place: &Phrase) -> bool {
+pub fn is_called_new(place: &Phrase) -> bool {
     place
         .tokens
         .iter()
@@ -335,88 +347,6 @@ fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
         }
         _ => Vec::new(),
     }
-}
-
-/// Renames, and code that went from one file to another.
-fn transfer(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
-    let near = &after[..after
-        .iter()
-        .position(|p| {
-            is_infinitive(p) && p.names.is_empty() || is_infinitive(p) && p.tokens.len() > 2
-        })
-        .unwrap_or(after.len())];
-    let named = |prepositions: &[&str]| {
-        near.iter().find(|p| prepositions.contains(&p.preposition) && !p.names.is_empty())
-    };
-    let (source, target) = (named(&["from"]), named(&["to", "into", "under"]));
-    let renames = matches!(verb, Verb::Rename | Verb::Move);
-    if renames && !object.names.is_empty() {
-        return renamed(&object.names, near);
-    }
-    if renames && let (Some(source), Some(target)) = (source, target) {
-        let is_file = object.tokens.is_empty() || object.has(&FILE_NOUNS);
-        let same_name = source.names[0].base() == target.names[0].base();
-        if verb == Verb::Rename
-            || is_file
-                && source.holds_files() == target.holds_files()
-                && (source.holds_files() || !object.last().ends_with('s'))
-            || same_name && !object.has(&CODE_NOUNS)
-        {
-            return renamed(&source.names[..1], std::slice::from_ref(target));
-        }
-    }
-    let is_code = object.tokens.contains(&Token::Term) || object.has(&CODE_NOUNS);
-    if verb == Verb::Rename || verb == Verb::Move && !is_code {
-        return Vec::new();
-    }
-    let mut claims = Vec::new();
-    if let Some(source) =
-        source.filter(|source| verb != Verb::Copy && is_code && source.holds_files())
-    {
-        claims = Stated::each(Kind::Modified, &source.names);
-    }
-    if let Some(target) = target.filter(|target| target.holds_files()) {
-        let kind = match verb {
-            _ if target.says("existing") => Kind::Modified,
-            _ if target.says("new")
-                || target.says("own")
-                || is_called_new(target)
-                || !object.names.is_empty() =>
-            {
-                Kind::Created
-            }
-            Verb::Move => Kind::Modified,
-            _ => Kind::Written,
-        };
-        claims.extend(Stated::each(kind, &target.names));
-    }
-    claims
-}
-
-/// Pairs `sources` with their targets, also along "`a` to `b` and `c` to `d`".
-fn renamed(sources: &[&Name], after: &[Phrase]) -> Vec<Stated> {
-    let mut claims = Vec::new();
-    let mut sources = sources;
-    let mut targets =
-        after.iter().filter(|p| matches!(p.preposition, "to" | "into" | "under" | "as")).peekable();
-    while let Some(target) = targets.next() {
-        match &target.names[..] {
-            names
-                if names.len() == sources.len()
-                    && (names.len() == 1 || targets.peek().is_none()) =>
-            {
-                claims
-                    .extend(sources.iter().zip(names).map(|(from, to)| Stated::renamed(from, to)));
-                break;
-            }
-            [to, others @ ..] if sources.len() == 1 || to.folder => {
-                claims.extend(sources.iter().map(|from| Stated::renamed(from, to)));
-                sources = others;
-            }
-            _ => break,
-        }
-    }
-    claims
 }
 
 /// "Left `a` alone", "kept `a` as it was".

@@ -44,7 +44,7 @@ pub fn read(lines: &[Line]) -> Vec<Stated> {
         let mut above = scopes.last().cloned().unwrap_or_default();
         above.disowned |= line.marker.contains(NOT_DONE);
         after_lead_in = leads;
-        if line.tokens.contains(&Token::Bar) {
+        if is_row(line) {
             read_row(line, &above, &mut table, &mut ledger);
             continue;
         }
@@ -56,6 +56,11 @@ pub fn read(lines: &[Line]) -> Vec<Stated> {
         scopes.push(Scope { rank, ..scope(line, above, ledger.since(before)) });
     }
     ledger.finish()
+}
+
+fn is_row(line: &Line) -> bool {
+    let is_prose = line.tokens.iter().any(|token| matches!(token, Token::Stop(_)));
+    line.tokens.contains(&Token::Bar) && (line.marker.contains(['|', '│']) || !is_prose)
 }
 
 fn is_lead_in(line: &Line) -> bool {
@@ -89,6 +94,7 @@ fn read_row(line: &Line, above: &Scope, table: &mut Option<Scope>, ledger: &mut 
     if let Some(table) =
         table.as_ref().filter(|table| !table.disowned && !line.marker.contains(NOT_DONE))
     {
+        ledger.next_sentence();
         ledger.add(entry::row(&line.tokens, table.list));
     }
 }
@@ -101,7 +107,7 @@ fn read_line(line: &Line, above: &Scope, ledger: &mut Ledger) {
         && !label::disowns(&tokens[..colon])
         && let Some(kind) = label::listed_kind(&tokens[..colon])
         && above.file.is_none()
-        && line.role != Role::Code
+        && (line.role != Role::Code || list.summary)
         && entry::read(&tokens[colon + 1..], List::default()).is_some()
     {
         (tokens, list) = (&tokens[colon + 1..], List { kind: Some(kind), summary: false });
@@ -113,6 +119,7 @@ fn read_line(line: &Line, above: &Scope, ledger: &mut Ledger) {
     let (prose, file) = match entry::read(tokens, list) {
         Some((claims, description)) => {
             let is_edited = claims.first().is_some_and(|claim| claim.kind == Kind::Modified);
+            ledger.next_sentence();
             ledger.add(claims);
             let later = description.iter().position(|token| matches!(token, Token::Stop(_)));
             match is_edited {

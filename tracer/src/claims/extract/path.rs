@@ -6,52 +6,55 @@ use super::words::Words;
 const LONGEST: usize = 1024;
 
 static EXTENSIONS: Words = Words::new(
-    "7z adoc asm astro avif awk bak bash bat bazel bib bin bmp bz2 bzl c cabal cc cfg cjs clj cljs \
-     cmake cmd cnf conf cpp cr crt cs cshtml csproj css csv cts cu cue cxx d dart db diff dll \
-     dockerfile docx dump ejs el elm env eps erb erl ex exe exs f90 feature fish fs gd gemspec gif \
-     glsl go gql gradle graphql groovy gz h haml hbs hcl heex hh hpp hrl hs htm html ico ini ipynb \
-     j2 jar java jinja jl jpeg jpg js json json5 jsonc jsonl jsx kt kts less liquid lock lockb log \
-     lua m md mdc mdx mjml mjs mk ml mli mm mod mov mp3 mp4 mts ndjson nim nix njk npy npz o orig \
-     otf parquet patch pbxproj pdf pem php pickle pid pkl pl plist pm png po pot pptx prisma \
-     properties proto ps1 pt pug py pyc pyi pyx qmd r rake razor rb rej rmd rs rst sass sbt scala \
-     scss sh sln snap so sol sql sqlite sqlite3 storyboard sum sv svelte svg swift swp tar tex tf \
-     tfvars tgz tmp tmpl toml tpl ts tsv tsx ttf twig txt vim vue wasm wav webp wgsl whl woff woff2 \
-     xaml xcconfig xls xlsx xml xsd xz yaml yml zig zip zsh zst",
+    "7z adoc asm astro avif awk bak bash bat bazel bib bin bmp bz2 bzl c cabal cc cfg cjs clj \
+     cljs cmake cmd cnf conf cpp cr crt cs cshtml csproj css csv cts cu cue cxx d dart db diff \
+     dll dockerfile docx dump ejs el elm env eps erb erl ex exe exs f90 feature fish fs gd \
+     gemspec gif glsl go gql gradle graphql groovy gz h haml hbs hcl heex hh hpp hrl hs htm \
+     html ico ini ipynb j2 jar java jinja jl jpeg jpg js json json5 jsonc jsonl jsx kt kts less \
+     liquid lock lockb log lua m md mdc mdx mjml mjs mk ml mli mm mod mov mp3 mp4 mts ndjson \
+     nim nix njk npy npz o old orig out otf parquet patch pbxproj pdf pem php pickle pid pkl pl \
+     plist pm png po pot pptx prisma properties proto ps1 pt pug py pyc pyi pyx qmd r rake \
+     razor rb rej rmd rs rst sass sbt scala scss sh sln snap so sol sql sqlite sqlite3 \
+     storyboard sum sv svelte svg swift swp tar tex tf tfvars tgz tmp tmpl toml tpl ts tsv tsx \
+     ttf twig txt vim vue wasm wav webp wgsl whl woff woff2 xaml xcconfig xls xlsx xml xsd xz \
+     yaml yml zig zip zsh zst",
 );
 /// Endings that mark a copy of a file, as in `config.yml.example`.
 static COPIES: Words = Words::new("backup dist example in local new old sample template");
 static NAMES: Words = Words::new(
     "AUTHORS Brewfile CODEOWNERS COPYING Caddyfile Containerfile Dockerfile Gemfile Jenkinsfile \
-     Justfile LICENSE MANIFEST Makefile NOTICE Pipfile Podfile Procfile Rakefile Vagrantfile __pycache__ \
-     gradlew justfile node_modules",
+     Justfile LICENSE MANIFEST Makefile NOTICE Pipfile Podfile Procfile Rakefile Vagrantfile \
+     __pycache__ gradlew justfile node_modules",
 );
 static DOTFILES: Words = Words::new(
     "DS_Store bash_profile cache circleci clang-format clang-tidy claude coverage cursorrules \
-     devcontainer dockerignore editorconfig env flake8 git gitattributes github gitconfig gitkeep \
-     gitmodules htaccess husky idea mailmap mypy_cache next node-version nojekyll profile \
-     pytest_cache python-version rspec ruby-version ruff_cache tool-versions tox venv vscode zprofile",
+     devcontainer dockerignore editorconfig env flake8 git gitattributes github gitconfig \
+     gitkeep gitmodules htaccess husky idea mailmap mypy_cache next node-version nojekyll \
+     profile pytest_cache python-version rspec ruby-version ruff_cache tool-versions tox venv \
+     vscode zprofile",
 );
 /// With `.js` these are libraries.
 static LIBRARIES: Words = Words::new(
-    "alpine angular anime auth0 backbone chart cytoscape d3 day decimal discord ember ethers express \
-     fabric fuse hammer highlight hls knex leaflet math mermaid moment nest next node nuxt p5 \
-     passport pdf pixi plotly popper prism react reveal solid swiper tensorflow three video vue web3",
+    "alpine angular anime auth0 backbone chart cytoscape d3 day decimal discord ember ethers \
+     express fabric fuse hammer highlight hls knex leaflet math mermaid moment nest next node \
+     nuxt p5 passport pdf pixi plotly popper prism react reveal solid swiper tensorflow three \
+     video vue web3",
 );
 /// Before a dot these are objects in code.
 static RECEIVERS: Words = Words::new(
-    "cls console ctx df document logger logging math mutex np obj os pd process r req request res \
-     resp response self sys this torch window",
+    "cls console ctx df document logger logging math mutex np obj os pd process r req request \
+     res resp response self state sys system this torch window",
 );
 static SOURCE_FOLDERS: Words = Words::new(
-    ".github app apps assets bin cmd crates docs examples internal lib packages pkg public scripts \
-     spec src static templates tests tmp tools vendor",
+    ".github app apps assets bin cmd crates docs examples internal lib packages pkg public \
+     scripts spec src static templates tests tmp tools vendor",
 );
 static ROOT_FOLDERS: Words =
     Words::new("Users etc home mnt opt root srv tmp usr var work workspace workspaces");
 static DOMAINS: Words = Words::new("ai app co com dev edu gov in io net org");
 static COMMANDS: Words = Words::new(
-    "bash cargo cat cd chmod cp from git go import include ls make mkdir mv node npm npx pip pnpm \
-     pytest python python3 require rm ruby sh source sudo touch use uv yarn",
+    "bash cargo cat cd chmod cp from git go import include ls make mkdir mv node npm npx pip \
+     pnpm pytest python python3 require rm ruby sh source sudo touch use uv yarn",
 );
 static TEST_WORDS: Words = Words::new("conftest e2e spec specs test testing tests");
 
@@ -97,7 +100,9 @@ pub fn judge(text: &str, marked: bool) -> Option<(Name, Likeness)> {
     } else if text.len() < written.len() || matches!(first, "." | ".." | "~") {
         Likeness::Sure
     } else if nested {
-        let is_pair = is_file_name(first) && !first.starts_with('.') || is_library(first);
+        let is_pair = is_file_name(first) && !first.starts_with('.')
+            || !is_file_name(last) && first.trim_start_matches('.').contains('.')
+            || is_library(first);
         let has_extension =
             extension.is_some_and(|e| e.len() <= 10 && e.starts_with(char::is_lowercase));
         let in_source =
@@ -172,7 +177,7 @@ fn is_library(name: &str) -> bool {
 /// `console.log`, `res.json` and `p.x`, but not `logger.py`.
 fn is_member(name: &str) -> bool {
     static MEMBERS: Words =
-        Words::new("c d db diff dump env h html json lock log m mod o patch pid r sum");
+        Words::new("c d db diff dump env h html json lock log m mod o old out patch pid r sum");
     let Some((receiver, member)) = name.rsplit_once('.') else { return false };
     let receiver = receiver.split('.').next().unwrap_or_default().to_ascii_lowercase();
     matches!(&*receiver, "self" | "this" | "import")

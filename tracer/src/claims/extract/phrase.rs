@@ -9,20 +9,23 @@ use super::words::{
 
 /// After these, a path is something that the deed is compared with or explained by.
 static DIGRESSIONS: Words = Words::new(
-    "about according against alongside around based behind beside besides between but calling causing \
-     containing covering describing e.g except explaining following i i.e including instead like \
-     linking making matching mirroring near next not over per pointing rather referencing referring \
-     see showing similar so such than then using via we without you",
+    "about according against alongside around based behind beside besides between but calling \
+     causing containing covering describing e.g except explaining following i i.e including \
+     instead like linking making matching mirroring next not over per pointing rather \
+     referencing referring see showing similar so such than then using via we without you",
 );
 /// With one of these before it, a path is a mention of the file and not the file.
 pub static MENTIONS: Words = Words::new(
-    "alias argument attribute branch call class column command default dependencies dependency endpoint endpoints entries entry exclusion export \
-     field flag function glob import imports include key library line link links mention method option path pattern patterns plugin property reference references \
-     remote require route routes rule setting string tag target url value variable",
+    "alias argument attribute branch call class column command default dependencies dependency \
+     endpoint endpoints entries entry exclusion export field flag function glob import imports \
+     include key library line link links mention method option path pattern patterns plugin \
+     property reference references remote require route routes rule setting string tag target \
+     url value variable",
 );
 /// These may follow a path without making it an adjective.
 static TRAILERS: Words = Words::new(
-    "afterward afterwards alone as-is back down here intact itself once outright today unchanged unmodified untouched up",
+    "afterward afterwards alone as-is back down here intact itself once outright today \
+     unchanged unmodified untouched up",
 );
 const MOST_MODIFIERS: usize = 7;
 
@@ -122,6 +125,12 @@ fn ends_phrases(tokens: &[Token], start: usize, index: usize) -> bool {
             && tokens.get(index + 1).and_then(Token::path).is_some() =>
         {
             false
+        }
+        _ if word.ends_with("ing") && index > 0 && tokens[index - 1].path().is_some() => {
+            tokens.get(index + 1).is_some_and(|next| {
+                next.among(&DETERMINERS) || next.among(&SUBORDINATORS) || *next == Token::Term
+            }) || token.among(&DIGRESSIONS)
+                || word_at(tokens, start) == "a" && !next.is_empty() && !PREPOSITIONS.has(next)
         }
         // A participle, as in "the helper defined in", opens a clause of its own.
         _ if index > start

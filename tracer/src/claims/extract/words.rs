@@ -24,30 +24,33 @@ pub static DETERMINERS: Words = Words::new(
     "a all an another any both each every its my our some the their these this those your",
 );
 pub static PREPOSITIONS: Words = Words::new(
-    "across as at by called for from in inside into named of on onto out throughout to under with within",
+    "across as at by called for from in inside into named near of on onto out throughout to \
+     under with within",
 );
 /// Words that open a clause with a subject of its own.
 pub static SUBORDINATORS: Words = Words::new(
-    "after although because before how if once since that though unless until what when whenever \
-     where whereas whether which while who whose why",
+    "after although because before how if once since that though unless until what when \
+     whenever where whereas whether which while who whose why",
 );
 pub static AUXILIARIES: Words = Words::new(
-    "am are be been can cannot could did do does had has have is may might must shall should was \
-     were will would",
+    "am are be been can cannot could did do does had has have is may might must shall should \
+     was were will would",
 );
 pub static NEGATIONS: Words = Words::new("neither never no none nor not nothing");
 pub static FOLDER_NOUNS: Words =
     Words::new("dir directories directory dirs folder folders subdirectory subfolder");
 /// Nouns that can only mean something on disk.
 pub static FILE_NOUNS: Words = Words::new(
-    "artifact artifacts artefact artefacts backup backups copy copies dir directories directory dirs duplicate duplicates file files \
-     folder folders leftovers lockfile script scripts snapshot snapshots stylesheet subdirectory subfolder symlink",
+    "artifact artifacts artefact artefacts backup backups copy copies dir directories directory \
+     dirs duplicate duplicates file files folder folders leftovers lockfile script scripts \
+     snapshot snapshots stylesheet subdirectory subfolder symlink",
 );
 /// Nouns that mean a whole file when they stand beside its name.
 pub static UNIT_NOUNS: Words = Words::new(
     "component components config configuration doc docs document documentation fixture fixtures \
-     guide helper helpers image images migration migrations module modules notebook package page \
-     pages report shim spec stub suite template templates test tests utility workflow workflows",
+     guide helper helpers image images migration migrations module modules notebook package \
+     page pages report shim spec stub suite template templates test tests utility workflow \
+     workflows",
 );
 /// Words that put a deed in another turn, or say that it did not last or was not real.
 pub static DISTANCING: Words = Words::new(
@@ -94,9 +97,9 @@ pub enum Form {
 static VERBS: [(Verb, Words); 15] = [
     (Verb::Create, Words::new("create scaffold")),
     (Verb::Add, Words::new("add introduce")),
-    (Verb::Insert, Words::new("append apply insert prepend put register wire")),
-    (Verb::Write, Words::new("draft dump export generate save write written wrote")),
-    (Verb::Remove, Words::new("delete drop eliminate erase purge remove unlink wipe")),
+    (Verb::Insert, Words::new("append apply insert place prepend put register wire")),
+    (Verb::Write, Words::new("draft dump export generate record save store write written wrote")),
+    (Verb::Remove, Words::new("delete drop eliminate erase nuke purge remove trash unlink wipe")),
     (
         Verb::Edit,
         Words::new(
@@ -114,11 +117,12 @@ static VERBS: [(Verb, Words); 15] = [
         Words::new(
             "built cache cap centralize clarify collapse combine comment consolidate convert \
              cover declare decouple decrease define deprecate disable document double downgrade \
-             enable escape expose fill flatten flip fold guard halve handle hook implement \
-             include incorporate increase initialize inline integrate lengthen limit loosen \
-             lower made mark memoize migrate mock mount narrow normalize parameterize pin raise \
-             reduce relax replace restrict sanitize set silence specify standardize stub \
-             suppress swap tick translate uncomment unify upgrade widen wrap",
+             enable escape expose fill filter flatten flip fold guard halve handle hook \
+             implement include incorporate increase initialize inline integrate lengthen limit \
+             loosen lower made mark memoize merge migrate mock mount narrow normalize \
+             parameterize pin port raise reduce relax replace restrict sanitize set silence \
+             specify standardize stub suppress swap tick translate uncomment unify upgrade \
+             widen wrap",
         ),
     ),
     (Verb::Strip, Words::new("clean clear cut prune scrub strip took")),
@@ -130,9 +134,9 @@ static VERBS: [(Verb, Words); 15] = [
     (Verb::Undo, Words::new("discard restore revert roll undid undone")),
 ];
 static IRREGULAR: Words = Words::new(
-    "began broke brought built caught chose cut did found gave got kept left made overwritten \
-     overwrote put ran read rebuilt reran rewritten rewrote saw set split threw took undid undone \
-     went written wrote",
+    "began broke brought built caught chose cut did found gave gone got kept left made \
+     overwritten overwrote put ran read rebuilt reran rewritten rewrote saw set split threw \
+     took undid undone went written wrote",
 );
 
 /// Whether `word` is the past form of some verb.
