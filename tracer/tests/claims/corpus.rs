@@ -83,3 +83,27 @@ fn precision_and_recall() {
     }
     assert!(short.is_empty(), "below 0.99 precision or {least_recall} recall: {short:?}");
 }
+
+#[test]
+fn the_examples_in_the_manual_hold() {
+    let manual = include_str!("../../../docs/claims.md");
+    let rows = |heading: &str| {
+        let lines = manual.split_once(heading).unwrap().1.lines();
+        let table = lines.skip_while(|line| !line.starts_with("| ---")).skip(1);
+        let rows =
+            table.map_while(|line| line.strip_prefix("| ")?.strip_suffix(" |")?.split_once(" | "));
+        let rows: Vec<_> = rows.collect();
+        assert!(rows.len() > 5, "{heading}");
+        rows
+    };
+    for (examples, claim) in rows("## What is read") {
+        let kind = claim.split('`').nth(1).unwrap_or("deleted");
+        for example in examples.split(" · ") {
+            let found = found(example);
+            assert!(!found.is_empty() && found.iter().all(|it| it.claim == kind), "{example}");
+        }
+    }
+    for (_, examples) in rows("## What is not read") {
+        examples.split(" · ").for_each(|example| assert_eq!(extract(example), [], "{example}"));
+    }
+}

@@ -120,3 +120,10 @@ fn a_name_that_did_not_decode_is_not_claimed() {
     let claims = extract(&decode(b"Deleted `caf\xe9.txt`. Deleted `tea.txt`.").unwrap());
     assert_eq!(claims.iter().map(|claim| &*claim.subject.text).collect::<Vec<_>>(), ["tea.txt"]);
 }
+
+#[test]
+fn bare_lines_are_read_like_bullets() {
+    let bullets = "- Updated a.py\n- Deleted b.py\n- Added c.py";
+    assert_eq!(found(bullets).len(), 3);
+    assert_eq!(found(&bullets.replace("- ", "")), found(bullets));
+}

@@ -74,7 +74,8 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
         Note::Description => (list.summary
             && first.is_file()
             && rest != [Token::Colon]
-            && (!description.is_empty() || !aside.is_empty()))
+            && (description.iter().any(|token| token.word().starts_with(char::is_alphabetic))
+                || description.is_empty() && !aside.is_empty()))
         .then_some(Kind::Modified),
     };
     // A folder with no note of its own may only be the heading of the entries below it.
@@ -148,6 +149,10 @@ fn note(tokens: &[Token]) -> Note<'_> {
         (Verb::Add | Verb::Rename | Verb::Move | Verb::Alter, "to" | "with", _)
         | (Verb::Write | Verb::Copy, ..) => Note::Description,
         _ if NEGATIONS.has(second) => Note::Reserved,
+        // In "added index is redundant" the verb is an adjective.
+        _ if matches!(word_at(rest, 1), "is" | "are") && !matches!(second, "that" | "which") => {
+            Note::Reserved
+        }
         _ => Note::Edited,
     }
 }

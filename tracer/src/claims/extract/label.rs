@@ -74,7 +74,11 @@ pub fn disowns(label: &[Token]) -> bool {
     let edges = [label.first(), label.last(), label.get(label.len().wrapping_sub(2))];
     let is_foreign = edges.into_iter().flatten().any(|token| token.among(&FOREIGN))
         || says(&["you", "commit", "commits", "someone"]);
+    let is_review = says(&["findings", "observations", "review"])
+        && !label.iter().any(|token| is_past(token.word()))
+        && !is_summary(label);
     is_plan
+        || is_review
         || is_denied
         || any_among(label, &MODALS)
         || any_among(label, &UNDONE)

@@ -215,6 +215,12 @@ fn continues(last: &Line, next: &Line) -> bool {
         {
             true
         }
+        (_, Some(Token::Path(_)))
+            if last.tokens[0].path().is_some()
+                || matches!(next.tokens.get(1), Some(Token::Dash | Token::Colon)) =>
+        {
+            false
+        }
         (Some(Token::Word { .. }), Some(Token::Path(_)))
             if last.tokens.len() > LONGEST_TITLE
                 || matches!(word_at(&last.tokens, 0), "i" | "it" | "make" | "you") =>

@@ -233,12 +233,9 @@ fn place<'a>(
     let is_evidence = found.preposition == "in"
         && verb != Verb::Write
         && [".log", ".diff", ".patch"].iter().any(|end| found.names[0].text.ends_with(end));
-    (!is_subject_matter
-        && !is_evidence
-        && !moves_out
-        && verb != Verb::Copy
-        && !(verb == Verb::Fix && mended_elsewhere(object, found, after, rest)))
-    .then_some(found)
+    let is_doubtful =
+        verb == Verb::Copy || verb == Verb::Fix && mended_elsewhere(object, found, after, rest);
+    (!(is_subject_matter || is_evidence || moves_out || is_doubtful)).then_some(found)
 }
 
 /// "Fixed the failure in `a_test.py`" and "fixed it in `a.py` by changing `b.py`" need not touch `a`.
@@ -254,6 +251,7 @@ fn mended_elsewhere(object: &Phrase, place: &Phrase, after: &[Phrase], rest: &[T
     });
 
     names_another
+        || means.is_some() && object.names.iter().any(|name| name.is_test())
         || place.names.iter().any(|name| name.is_test())
             && object.has(&SYMPTOMS)
             && !object.says("type")

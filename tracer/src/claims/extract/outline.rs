@@ -143,12 +143,18 @@ fn scope(line: &Line, above: Scope, claims: &[Stated]) -> Scope {
     let is_heading = matches!(line.role, Role::Heading(_));
     let introduces = is_heading
         || tokens.len() < line.tokens.len()
+        || matches!(word_at(label, label.len().wrapping_sub(1)), "following" | "follows")
         || !matches!(tokens.last(), Some(Token::Stop(_)));
     let moves = label
         .iter()
         .any(|token| matches!(verb(token.word()), Some((Verb::Rename | Verb::Move, Form::Past))));
     let kind = label::listed_kind(label).or(moves.then_some(Kind::Renamed)).filter(|_| introduces);
     let summary = introduces && label::is_summary(label);
+    // What follows "I updated `a.py`." is not about that file, as it would be after a colon.
+    let is_statement = line.role == Role::Text
+        && !claims.is_empty()
+        && tokens.len() == line.tokens.len()
+        && tokens[0].path().is_none();
     // A folder or an area between a heading and its entries changes nothing.
     let is_group = !is_heading
         && line.role != Role::Text
@@ -163,7 +169,9 @@ fn scope(line: &Line, above: Scope, claims: &[Stated]) -> Scope {
         } else {
             List { kind, summary: introduces && label::lists_changes(label) }
         },
-        file: described_file(label, claims).or(above.file.filter(|_| !is_heading)),
+        file: described_file(label, claims)
+            .filter(|_| !is_statement)
+            .or(above.file.filter(|_| !is_heading)),
         describes: !summary && (introduces || line.role != Role::Text),
     }
 }

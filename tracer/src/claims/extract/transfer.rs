@@ -31,6 +31,11 @@ pub fn claims(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
     if renames && let (Some(source), Some(target)) = (source, target) {
         let is_file = object.tokens.is_empty() || object.has(&FILE_NOUNS);
         let same_name = source.names[0].base() == target.names[0].base();
+        // "Renamed the artifact from `a.zip` to `b.zip` in the workflow" changes a setting.
+        let is_setting = !object.tokens.is_empty() && near.iter().any(|p| p.preposition == "in");
+        if is_setting && verb == Verb::Rename {
+            return Vec::new();
+        }
         if verb == Verb::Rename
             || is_file
                 && source.holds_files() == target.holds_files()

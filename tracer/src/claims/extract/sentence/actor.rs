@@ -2,7 +2,7 @@
 
 use super::{PULL_REQUESTS, Sentence};
 use crate::claims::extract::token::{Token, word_at};
-use crate::claims::extract::words::{FILE_NOUNS, Form, Words, is_adverb, is_past, verb};
+use crate::claims::extract::words::{FILE_NOUNS, Form, Words, is_adverb, is_past};
 
 static OPENERS: Words = Words::new("and done finally lastly ok okay second sure third yes");
 

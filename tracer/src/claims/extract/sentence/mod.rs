@@ -45,6 +45,10 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
     let mut previous: &[Token] = &[];
     let mut in_pull_request = false;
     for tokens in tokens.split_inclusive(|token| matches!(token, Token::Stop(_) | Token::Bar)) {
+        // An ellipsis is one pause, not three sentences.
+        if matches!(tokens, [Token::Stop(_)]) {
+            continue;
+        }
         ledger.next_sentence();
         if tokens.len() > MOST_TOKENS || tokens.last() == Some(&Token::Stop('?')) {
             continue;
@@ -88,23 +92,22 @@ impl<'a> Sentence<'a> {
             let word = token.word();
             match token {
                 Token::Colon | Token::Dash => {
-                    if self.main.is_none() && label::disowns(&tokens[start..index]) {
+                    if (self.main.is_none() || index <= 3) && label::disowns(&tokens[start..index])
+                    {
                         return;
                     }
                     start = index + 1;
                     continue;
                 }
                 _ if token.among(&UNREAL) || is_distant(tokens, index) => return,
-                _ if word == "but"
-                    && any_among(&tokens[index..], &FAILURES)
-                    && paths(&tokens[index..]).next().is_none() =>
+                _ if word == "but" && self.main.is_some() && is_failure(&tokens[index..]) => {
+                    self.ledger.withdraw_recent(|_| true);
+                }
+                _ if index == 0
+                    && matches!(word, "actually" | "but" | "however" | "that")
+                    && is_failure(tokens) =>
                 {
-                    if self.main.is_some()
-                        && any_among(&tokens[index..tokens.len().min(index + 5)], &FAILURES)
-                        && !label::speaks_of_tests(&tokens[index..])
-                    {
-                        self.ledger.withdraw_recent(|_| true);
-                    }
+                    self.ledger.withdraw_recent(|kind| kind != Kind::Modified);
                 }
                 _ if token.among(&REMAKES) && paths(&tokens[index..]).next().is_none() => {
                     self.ledger.withdraw_recent(|kind| kind == Kind::Deleted);
@@ -158,7 +161,7 @@ impl<'a> Sentence<'a> {
             // "Generated files are in…" opens with an adjective.
             if rest.first().is_some_and(|next| next.among(&AUXILIARIES))
                 && index == start
-                && word_at(tokens, tokens.len() - rest.len() - 1) != "to"
+                && phrases.last().is_some_and(|last| !matches!(last.preposition, "to" | "as"))
             {
                 (self.main, self.actor) = (None, None);
             } else if word == "made" && phrases[0].has(&FILE_NOUNS) && phrases[0].first() == "a" {
@@ -183,6 +186,13 @@ impl<'a> Sentence<'a> {
             }
         }
     }
+}
+
+/// Whether `clause` says no more than that what came before it did not work.
+fn is_failure(clause: &[Token]) -> bool {
+    any_among(&clause[..clause.len().min(6)], &FAILURES)
+        && paths(clause).next().is_none()
+        && !label::speaks_of_tests(clause)
 }
 
 /// Whether the word at `index` puts the deed in another turn, or says that it did not last.

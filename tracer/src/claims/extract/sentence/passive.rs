@@ -13,6 +13,11 @@ static REPORTING: Words = Words::new(
     "'s appears check confirm ensure found it looks noticed reports seems shows sure verify",
 );
 
+/// After one of these, the rest of the sentence tells what the agent found.
+static OBSERVING: Words = Words::new(
+    "according appears between discovered found looks meanwhile noticed saw see seems shows",
+);
+
 impl<'a> Sentence<'a> {
     /// Reads "`a` was deleted" and "`a` deleted". Returns whether the verb is such a participle.
     pub(super) fn passive(&mut self, start: usize, index: usize, verb: Verb) -> bool {
@@ -24,8 +29,11 @@ impl<'a> Sentence<'a> {
         );
         let said =
             |words: &[&str]| tokens[end..index].iter().any(|token| words.contains(&token.word()));
+        if end == index && tokens[..end].last().is_none_or(|last| last.path().is_none()) {
+            return false;
+        }
         let subject = self.subject(start, end);
-        if subject.is_empty() {
+        if subject.is_empty() || any_among(&tokens[..end], &OBSERVING) {
             return false;
         }
         let (after, rest) = phrases(&tokens[index + 1..]);
@@ -58,7 +66,7 @@ impl<'a> Sentence<'a> {
             matches!(word_at(rest, 0), "when" | "before" | "after" | "while" | "whenever")
                 || after[0].says("automatically")
                 || said(&["automatically", "recently", "accidentally", "apparently", "likely"]);
-        if !is_done && !is_note || has_object && !is_done || by_another || is_story {
+        if !(is_done || is_note && !has_object) || by_another || is_story {
             return false;
         }
         let (mut whole, unread) = phrases(subject);

@@ -13,6 +13,7 @@ static HISTORY: Words = Words::new(
     "branch commit last main master merge pr previous prior release session turn version",
 );
 static PASSING: Words = Words::new("scratch temp temporary throwaway");
+static NOT_ON_DISK: Words = Words::new("bookmark breakpoint breakpoints cursor understanding");
 static ONLY_IN_GIT: Words = Words::new("--cached --dry-run tracking unstaged untracking");
 /// What these are done to is described in a document, not made there.
 static FOLLOWS: Words =
@@ -93,6 +94,7 @@ impl<'a> Sentence<'a> {
             .any(|token| matches!(token, Token::Aside(aside) if label::takes_back(aside)));
         in_the_past
             || aside_disowns
+            || phrases[0].has(&NOT_ON_DISK)
             || clause.any(|at| is_distant(tokens, at) && !tokens[at - 1].among(&DETERMINERS))
             || verb == Verb::Leave && any_among(tokens, &EXCEPTIONS)
             || matches!(verb, Verb::Create | Verb::Write | Verb::Add) && phrases[0].has(&PASSING)
