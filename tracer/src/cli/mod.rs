@@ -1,8 +1,10 @@
 //! The command line: one file for each verb.
 
+mod keep;
 mod label;
 mod read;
 mod record;
+mod scratch;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -41,6 +43,8 @@ enum Verb {
     Read(read::Verb),
     #[command(flatten)]
     Label(label::Verb),
+    #[command(flatten)]
+    Keep(keep::Verb),
 }
 
 pub fn main() -> ExitCode {
@@ -61,6 +65,7 @@ pub fn main() -> ExitCode {
         Verb::Record(verb) => verb.run(&store),
         Verb::Read(verb) => verb.run(&store),
         Verb::Label(verb) => verb.run(&store),
+        Verb::Keep(verb) => verb.run(&store),
     };
     match outcome {
         Ok(code) => code,

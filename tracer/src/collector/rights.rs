@@ -59,6 +59,30 @@ impl User {
         outcome
     }
 
+    /// Gives up every capability that a collector for this user no longer needs once its probe is
+    /// loaded. Threads that start afterwards inherit that.
+    pub fn shed_capabilities(&self, attaching: bool) -> Result<()> {
+        type Set = CapabilitySet;
+        let held = thread::capabilities(None)?.permitted;
+        // Each search for tasks attaches a program.
+        let tracing = if held.contains(Set::BPF | Set::PERFMON) {
+            Set::BPF | Set::PERFMON
+        } else {
+            Set::SYS_ADMIN
+        };
+        let mut kept =
+            tracing | if self.is_lesser() { Set::SETUID | Set::SETGID } else { Set::DAC_OVERRIDE };
+        if attaching {
+            kept |= Set::SYS_PTRACE | Set::DAC_READ_SEARCH;
+        }
+        thread::set_no_new_privs(true)?;
+        let kept = kept & held;
+        Ok(thread::set_capabilities(
+            None,
+            thread::CapabilitySets { effective: kept, permitted: kept, inheritable: Set::empty() },
+        )?)
+    }
+
     /// Makes the calling thread this user for good.
     pub fn become_user(&self) -> Result<()> {
         self.take_groups()?;

@@ -1,7 +1,7 @@
 //! Making the file of a new recording, where only the right people can reach it.
 
-use std::fs::{self, DirBuilder, OpenOptions, Permissions};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::fs::{self, DirBuilder, Permissions};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -30,10 +30,7 @@ impl Storage {
                 }
                 None => prepare_system_folder(&folder, self.user.uid).map(|()| 0o644)?,
             };
-            let created = OpenOptions::new().write(true).create_new(true).mode(mode).open(&file)?;
-            created.set_permissions(Permissions::from_mode(mode))?;
-            drop(created);
-            Writer::create(&file, header).inspect_err(|_| _ = fs::remove_file(&file))
+            Writer::create(&file, mode, header)
         });
         let writer = writer.map_err(|error| match crate::error::hint(&error) {
             Some(_) => error,

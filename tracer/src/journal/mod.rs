@@ -5,9 +5,13 @@
 mod batch;
 mod reader;
 pub mod store;
+#[cfg(test)]
+mod tests;
+mod verify;
 mod writer;
 
-pub use reader::{Journal, Status};
+pub use reader::{Journal, Status, is_damage};
+pub use verify::{Intact, verify};
 pub use writer::Writer;
 
 /// The version of the format that this release writes, kept in `PRAGMA user_version`.

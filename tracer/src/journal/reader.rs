@@ -1,9 +1,11 @@
 //! Reading a recording, live or ended.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 
@@ -31,6 +33,7 @@ pub struct Journal {
     /// The number of the last batch's first fact.
     last_batch: i64,
     facts: u64,
+    anchor: [u8; 32],
     digest: String,
 }
 
@@ -53,19 +56,18 @@ impl Journal {
             .with_context(damaged)?;
         let anchor = batch::anchor(&header);
         let header: Header = serde_json::from_str(&header).with_context(damaged)?;
-        let sealed = || {
-            db.query_row("SELECT digest IS NOT NULL FROM recording", [], |row| {
-                row.get::<_, bool>(0)
+        let seal = || {
+            db.query_row("SELECT digest FROM recording", [], |row| {
+                row.get::<_, Option<[u8; 32]>>(0)
             })
         };
-        let status = if sealed().with_context(damaged)? {
-            Status::Ended
-        } else if is_live(&header)? {
-            Status::Live
-        } else if sealed().with_context(damaged)? {
-            Status::Ended
-        } else {
-            Status::Cut
+        let is_live = seal().with_context(damaged)?.is_none() && is_live(&header)?;
+        // The collector may have ended it in between.
+        let seal = seal().with_context(damaged)?;
+        let status = match (seal, is_live) {
+            (Some(_), _) => Status::Ended,
+            (None, true) => Status::Live,
+            (None, false) => Status::Cut,
         };
         let last = "SELECT first, count, digest FROM batches ORDER BY first DESC LIMIT 1";
         let (last_batch, count, digest): (i64, u32, [u8; 32]) = db
@@ -73,9 +75,12 @@ impl Journal {
             .optional()
             .with_context(damaged)?
             .unwrap_or((1, 0, anchor));
+        if seal.is_some_and(|seal| seal != digest) {
+            return Err(broken(path));
+        }
         let facts = (last_batch.max(1) as u64 - 1) + u64::from(count);
         let digest = blake3::Hash::from(digest).to_string();
-        Ok(Journal { db, path: path.to_owned(), header, status, last_batch, facts, digest })
+        Ok(Journal { db, path: path.to_owned(), header, status, last_batch, facts, anchor, digest })
     }
 
     pub fn path(&self) -> &Path {
@@ -102,7 +107,7 @@ impl Journal {
 
     /// Visits, in order, every fact that is not a file event.
     pub fn outline(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        self.scan("outline", 1..=Seq::MAX, visit)
+        self.scan(&[Part::Outline], 1..=Seq::MAX, visit)
     }
 
     /// Visits, in order, the file events whose numbers are in `range`.
@@ -111,37 +116,45 @@ impl Journal {
         range: std::ops::RangeInclusive<Seq>,
         visit: impl FnMut(Seq, Fact) -> Result<()>,
     ) -> Result<()> {
-        self.scan("files", range, visit)
+        self.scan(&[Part::Files], range, visit)
     }
 
     /// Visits every fact, in order.
     pub fn all(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        self.scan("outline, files", 1..=Seq::MAX, visit)
+        self.scan(&[Part::Outline, Part::Files], 1..=Seq::MAX, visit)
     }
 
+    /// Each batch that is read is held against its digest, so damage never passes for a fact.
     fn scan(
         &self,
-        columns: &str,
+        parts: &[Part],
         range: std::ops::RangeInclusive<Seq>,
         mut visit: impl FnMut(Seq, Fact) -> Result<()>,
     ) -> Result<()> {
         let damaged = || format!("{} is damaged", self.path.display());
-        let query = format!(
-            "SELECT first, {columns} FROM batches WHERE first <= ? AND first + count > ? ORDER BY first"
-        );
-        let mut statement = self.db.prepare(&query).with_context(damaged)?;
-        let width = statement.column_count();
-        let clamp = |seq: &Seq| i64::try_from(*seq).unwrap_or(i64::MAX);
-        let mut rows =
-            statement.query([clamp(range.end()).min(self.last_batch), clamp(range.start())])?;
+        let query = "SELECT first, count, digest, outline, files FROM batches WHERE first <= ? ORDER BY first";
+        let mut statement = self.db.prepare(query).with_context(damaged)?;
+        let last = i64::try_from(*range.end()).unwrap_or(i64::MAX).min(self.last_batch);
+        let mut rows = statement.query([last])?;
+        let (mut next, mut previous): (Seq, _) = (1, self.anchor);
         while let Some(row) = rows.next().with_context(damaged)? {
-            let read = || -> Result<_> {
-                let first = Seq::try_from(row.get::<_, i64>(0)?)?;
-                let mut facts = batch::unpack(first, row.get_ref(1)?.as_blob()?)?;
-                for column in 2..width {
-                    facts.extend(batch::unpack(first, row.get_ref(column)?.as_blob()?)?);
-                    facts.sort_by_key(|(seq, _)| *seq);
+            let mut read = || -> Result<_> {
+                let (first, count, digest) = (next, row.get::<_, u32>(1)?, row.get(2)?);
+                let before = std::mem::replace(&mut previous, digest);
+                next += Seq::from(count);
+                ensure!(row.get::<_, i64>(0)? == first as i64, "fact {first} is missing");
+                let mut facts = Vec::new();
+                if next <= *range.start() {
+                    return Ok(facts);
                 }
+                let columns = [row.get_ref(3)?.as_blob()?, row.get_ref(4)?.as_blob()?];
+                let is_intact =
+                    batch::link(&before, first, count, columns[0], columns[1]) == digest;
+                ensure!(is_intact, "the batch at fact {first} does not match its digest");
+                for &part in parts {
+                    facts.append(&mut batch::unpack(first, columns[part as usize])?);
+                }
+                facts.sort_by_key(|(seq, _)| *seq);
                 Ok(facts)
             };
             for (seq, fact) in read().with_context(damaged)? {
@@ -154,6 +167,28 @@ impl Journal {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Part {
+    Outline,
+    Files,
+}
+
+fn broken(path: &Path) -> anyhow::Error {
+    hinted(format!("{} is damaged", path.display()), "`turntrace verify` says how.")
+}
+
+/// Whether the error is the file's fault. If not, it cannot be reached, or was never a recording that
+/// this release reads.
+pub fn is_damage(error: &anyhow::Error, path: &Path) -> bool {
+    let is_named_so = path.extension().is_some_and(|extension| extension == super::EXTENSION);
+    match crate::error::hint(error) {
+        Some(hint) => is_named_so && hint != UPGRADE,
+        None => !error.is::<std::io::Error>(),
+    }
+}
+
+const UPGRADE: &str = "Upgrade turntrace to read it.";
+
 /// Opens the file for reading, once it is known to be a recording in a format that we read.
 pub(super) fn connect(path: &Path) -> Result<Connection> {
     let shown = path.display();
@@ -164,14 +199,7 @@ pub(super) fn connect(path: &Path) -> Result<Connection> {
         return Err(foreign());
     }
     std::fs::File::open(path).with_context(|| format!("cannot read {shown}"))?;
-    let db = Connection::open_with_flags(
-        path,
-        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-    )?;
-    db.busy_timeout(Duration::from_secs(10))?;
-    // The file may come from anyone, and a view in a table's place could run without end.
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    let db = open(path).with_context(|| format!("cannot read {shown}"))?;
     let pragma = |name| db.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
     match pragma("application_id") {
         Ok(id) if id == i64::from(APPLICATION_ID) => {}
@@ -186,7 +214,37 @@ pub(super) fn connect(path: &Path) -> Result<Connection> {
             format!(
                 "{shown} is a recording of format {version}, and this turntrace reads format {FORMAT}"
             ),
-            "Upgrade turntrace to read it.",
+            UPGRADE,
         )),
+    }
+}
+
+fn open(path: &Path) -> Result<Connection> {
+    let connect = |options: &str| -> Result<Connection> {
+        let escaped: String = std::path::absolute(path)?
+            .as_os_str()
+            .as_bytes()
+            .iter()
+            .map(|byte| format!("%{byte:02X}"))
+            .collect();
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+            | OpenFlags::SQLITE_OPEN_NO_MUTEX
+            | OpenFlags::SQLITE_OPEN_URI;
+        let db = Connection::open_with_flags(format!("file:{escaped}{options}"), flags)?;
+        db.busy_timeout(Duration::from_secs(10))?;
+        // The file may come from anyone, and a view in a table's place could run without end.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+        Ok(db)
+    };
+    let db = connect("")?;
+    // A file that expects a log and has none cannot be opened where we may not make one. No collector
+    // is writing to such a file.
+    let failure =
+        db.execute_batch("PRAGMA schema_version").err().and_then(|error| error.sqlite_error_code());
+    let has_log = || Path::new(&OsString::from_iter([path.as_os_str(), "-wal".as_ref()])).exists();
+    match failure {
+        Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) if !has_log() => connect("?immutable=1"),
+        _ => Ok(db),
     }
 }

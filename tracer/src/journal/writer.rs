@@ -1,5 +1,6 @@
 //! Appending facts to a recording.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use super::batch::{self, Column};
 use super::{APPLICATION_ID, FORMAT};
 use crate::facts::{Fact, Header, Seq};
 
-const SCHEMA: &str = "
+pub(super) const SCHEMA: &str = "
     CREATE TABLE recording (header TEXT NOT NULL, digest BLOB);
     CREATE TABLE batches (
         first INTEGER PRIMARY KEY,
@@ -36,24 +37,40 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Starts a recording in `path`, which must be empty or absent.
-    pub fn create(path: &Path, header: &Header) -> Result<Writer> {
-        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_URI;
-        let db = Connection::open_with_flags(path, flags)?;
+    /// Starts a recording in a new file with the permissions `mode`.
+    pub fn create(path: &Path, mode: u32, header: &Header) -> Result<Writer> {
+        let open = |path: &Path| {
+            Connection::open_with_flags(
+                path,
+                OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+            )
+        };
+        let header = serde_json::to_string(header)?;
+        // Under another name until it has its header, so that no reader meets half a recording.
+        let folder = path.parent().context("a recording needs a folder")?;
+        let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(folder)?.into_temp_path();
+        std::fs::set_permissions(&draft, PermissionsExt::from_mode(mode))?;
+        let db = open(&*draft)?;
+        db.execute_batch(&format!(
+            "PRAGMA synchronous = OFF;
+             PRAGMA journal_mode = MEMORY;
+             BEGIN;
+             PRAGMA application_id = {APPLICATION_ID};
+             PRAGMA user_version = {FORMAT};
+             {SCHEMA}"
+        ))?;
+        db.execute("INSERT INTO recording (header) VALUES (?)", [&header])?;
+        db.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
+        drop(db);
+        draft.persist_noclobber(path)?;
+
+        let db = open(path)?;
         db.busy_timeout(Duration::from_secs(1))?;
         // Readers may lack the right to make the log's files again, so closing must leave them.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        db.execute_batch(&format!(
-            "PRAGMA synchronous = OFF;
-             PRAGMA application_id = {APPLICATION_ID};
-             PRAGMA user_version = {FORMAT};
-             PRAGMA cache_size = 64;
-             {SCHEMA}"
-        ))?;
-        let header = serde_json::to_string(header)?;
-        db.execute("INSERT INTO recording (header) VALUES (?)", [&header])?;
+        // Without syncs a crash of the machine can cost the recording, and a crash of ours cannot.
+        db.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = 64")?;
         // The read opens the log now, while we have the right to create it.
-        db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
         db.query_row("SELECT count(*) FROM batches", [], |_| Ok(()))?;
         let (outline, files) = Default::default();
         Ok(Writer {
@@ -91,13 +108,19 @@ impl Writer {
 
     /// Stores what was appended. After a failure it is still in memory, for another try.
     pub fn flush(&mut self) -> Result<()> {
-        if self.count == 0 {
-            return Ok(());
-        }
+        if self.count > 0 { self.store(false) } else { Ok(()) }
+    }
+
+    fn store(&mut self, seal: bool) -> Result<()> {
         let (outline, files) = (self.outline.pack(), self.files.pack());
         let digest = batch::link(&self.digest, self.first, self.count, &outline, &files);
         let row = params![self.first as i64, self.count, digest, outline, files];
-        self.db.prepare_cached("INSERT INTO batches VALUES (?, ?, ?, ?, ?)")?.execute(row)?;
+        let transaction = self.db.transaction()?;
+        transaction.prepare_cached("INSERT INTO batches VALUES (?, ?, ?, ?, ?)")?.execute(row)?;
+        if seal {
+            transaction.execute("UPDATE recording SET digest = ?", [digest])?;
+        }
+        transaction.commit()?;
         self.written += (outline.len() + files.len()) as u64;
         (self.digest, self.first, self.count) = (digest, self.first + Seq::from(self.count), 0);
         self.outline.clear();
@@ -105,16 +128,13 @@ impl Writer {
         Ok(())
     }
 
-    /// Stores the rest, seals the recording and gives its final digest.
+    /// Stores the rest, which ends with the [`Fact::End`], seals the recording and gives its digest.
     pub fn finish(mut self) -> Result<String> {
-        self.flush()?;
-        self.db
-            .execute("UPDATE recording SET digest = ?", [self.digest])
-            .context("cannot seal the recording")?;
+        self.store(true)?;
         // This folds the log into the one file. It fails while a reader is at work, and the
         // recording is then just as whole with its log beside it.
         for _ in 0..100 {
-            if self.db.execute_batch("PRAGMA journal_mode = DELETE").is_ok() {
+            if self.db.execute_batch("PRAGMA journal_mode = MEMORY").is_ok() {
                 break;
             }
             std::thread::sleep(Duration::from_millis(10));

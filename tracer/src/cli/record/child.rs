@@ -28,7 +28,7 @@ const PASSED_ON: [Signal; 10] = [
 ];
 
 pub struct Child {
-    pid: Pid,
+    pub pid: Pid,
     signals: SignalsInfo<WithOrigin>,
 }
 

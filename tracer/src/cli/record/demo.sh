@@ -36,5 +36,5 @@ tool "$import"
 agent 'The helper was missing, so I created `retry_helper.py`.'
 
 user 'remove the flaky test and the cache'
-tool 'rm tests/test_flaky.py build/cache'
+tool 'rm tests/test_flaky.py; rmdir build/cache'
 agent 'I deleted `tests/test_flaky.py` and `build/cache`.'

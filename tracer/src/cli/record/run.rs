@@ -14,8 +14,9 @@ use super::child::{self, Child};
 use super::invoker::Invoker;
 use super::settings::Settings;
 use super::tell;
-use crate::agents::{self, Setup};
+use crate::agents;
 use crate::cli::report;
+use crate::cli::scratch::Scratch;
 use crate::collector::client::SOCKET_VARIABLE;
 use crate::collector::launch::{Collector, Prompt};
 use crate::collector::orders::{self, Notice, Order, bytes_of};
@@ -73,17 +74,9 @@ impl Run {
         let collector = Collector::start(Prompt::Allowed)?;
         invoker.iter().try_for_each(Invoker::step_down)?;
 
-        let exe = std::env::current_exe()?;
-        let scratch =
-            adapter.map(|_| tempfile::Builder::new().prefix("turntrace-").tempdir()).transpose();
-        let scratch = scratch.context("cannot make a folder for the agent's settings")?;
-        let setup = scratch.as_ref().map(|scratch| Setup {
-            exe: &exe,
-            scratch: scratch.path(),
-            home: home.as_deref(),
-        });
-        let launch = match adapter.zip(setup.as_ref()) {
-            Some((adapter, setup)) => adapter.switch_on(setup, &self.command)?,
+        let mut scratch = adapter.map(|adapter| Scratch::new(adapter, home)).transpose()?;
+        let launch = match &scratch {
+            Some(scratch) => scratch.switch_on(&self.command)?,
             None => agents::Launch { argv: self.command, env: Vec::new() },
         };
         let mut command = Command::new(&launch.argv[0]);
@@ -93,7 +86,10 @@ impl Run {
         let session = Session::begin(collector, Order::Run(Box::new((plan, described))))?;
         command.env(SOCKET_VARIABLE, &session.socket);
         let (status, child) = match Child::start(&mut command)? {
-            Ok(mut child) => (child.wait()?, Some(child)),
+            Ok(mut child) => {
+                scratch.iter_mut().for_each(|scratch| scratch.used_by(child.pid));
+                (child.wait()?, Some(child))
+            }
             Err(error) => {
                 let code = if error.kind() == std::io::ErrorKind::NotFound {
                     NOT_FOUND
@@ -109,16 +105,17 @@ impl Run {
         };
         let has_run = child.is_some();
         let ended = session.finish(status, child);
-        if let Some(Err(error)) =
-            adapter.zip(setup.as_ref()).map(|(adapter, setup)| adapter.switch_off(setup))
-        {
+        if let Some(Err(error)) = scratch.map(Scratch::switch_off) {
             tell(&format!("warning: {error:#}"));
         }
-        if let (Some(file), true) = (ended, has_run) {
+        if let (Some((file, digest)), true) = (ended, has_run) {
             match crate::cli::read::summary(&file) {
-                Ok(summary) => summary.lines().for_each(tell),
+                Ok(summary) => {
+                    summary.lines().for_each(|line| tell(line.trim_start_matches("turntrace: ")))
+                }
                 Err(error) => tell(&format!("warning: {error:#}")),
             }
+            tell(&format!("digest {digest}"));
         }
         Ok(status)
     }
@@ -128,8 +125,8 @@ impl Run {
 struct Session {
     socket: String,
     orders: std::os::unix::net::UnixStream,
-    /// Gives the recording's file once it has ended, and closes if the collector goes first.
-    ended: Receiver<PathBuf>,
+    /// Gives the recording's file and digest once it has ended, and closes if the collector goes first.
+    ended: Receiver<(PathBuf, String)>,
 }
 
 impl Session {
@@ -142,8 +139,8 @@ impl Session {
         std::thread::Builder::new().spawn(move || {
             let cause = loop {
                 match collector.notice() {
-                    Ok(Some(Notice::Ended { file, .. })) => {
-                        let _ = sender.send(file.to_path_lossy().into_owned());
+                    Ok(Some(Notice::Ended { file, digest, .. })) => {
+                        let _ = sender.send((file.to_path_lossy().into_owned(), digest));
                         return;
                     }
                     Ok(Some(Notice::Warning(warning))) => tell(&format!("warning: {warning}")),
@@ -157,14 +154,14 @@ impl Session {
         Ok(Session { socket, orders, ended })
     }
 
-    fn finish(self, status: ExitStatus, mut child: Option<Child>) -> Option<PathBuf> {
+    fn finish(self, status: ExitStatus, mut child: Option<Child>) -> Option<(PathBuf, String)> {
         let _ = orders::send(&self.orders, &Order::Finish { status: Some(status) });
         // What was meant for the command is no reason to stop waiting.
         let mut is_interrupted = || child.as_mut().is_some_and(Child::is_interrupted);
         let (asked, grace) = (Instant::now(), Duration::from_secs(2));
         loop {
             match self.ended.recv_timeout(Duration::from_millis(200)) {
-                Ok(file) => return Some(file),
+                Ok(ended) => return Some(ended),
                 Err(RecvTimeoutError::Disconnected) => return None,
                 Err(RecvTimeoutError::Timeout)
                     if (is_interrupted() && asked.elapsed() > grace)

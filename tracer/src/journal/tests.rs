@@ -1,0 +1,159 @@
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use tempfile::TempDir;
+
+use super::*;
+use crate::facts::*;
+
+fn unlink(number: u64) -> Fact {
+    let name =
+        Name { filesystem: FilesystemId(0), path: format!("/f{number}").into(), certain: true };
+    let operation = Operation::Unlink {
+        file: File { name, kind: FileType::File, inode: None, unlinked: false },
+    };
+    Fact::Event(Event { time: number, process: ProcessId(0), operation, errno: None })
+}
+
+/// Four batches, each of a clock step between two file events.
+fn facts() -> Vec<Fact> {
+    (0..4)
+        .flat_map(|batch| [unlink(batch), Fact::Clock { time: batch, wall: 0 }, unlink(batch + 10)])
+        .collect()
+}
+
+fn begin() -> (TempDir, PathBuf, Writer) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("r.turntrace");
+    let header = Header { id: "r".into(), socket: "turntrace/nobody".into(), ..Header::default() };
+    let mut writer = Writer::create(&path, 0o600, &header).unwrap();
+    for batch in facts().chunks(3) {
+        batch.iter().for_each(|fact| writer.append(fact).unwrap());
+        writer.flush().unwrap();
+    }
+    (folder, path, writer)
+}
+
+fn sealed() -> (TempDir, PathBuf, String) {
+    let (folder, path, mut writer) = begin();
+    writer
+        .append(&Fact::End(End { time: 9, status: None, early: false, survivors: Vec::new() }))
+        .unwrap();
+    (folder, path, writer.finish().unwrap())
+}
+
+fn read(path: &Path) -> anyhow::Result<Vec<Fact>> {
+    let mut all = Vec::new();
+    Journal::open(path)?.all(|_, fact| {
+        all.push(fact);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
+#[test]
+fn an_ended_recording_is_one_file_with_every_fact_in_order() {
+    let (folder, path, digest) = sealed();
+    assert_eq!(read(&path).unwrap()[..12], facts());
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+    assert_eq!(verify(&path).unwrap(), Intact { id: "r".into(), facts: 13, digest, sealed: true });
+}
+
+#[test]
+fn a_recording_whose_collector_died_keeps_what_was_stored() {
+    let (_folder, path, writer) = begin();
+    drop(writer);
+    assert_eq!(
+        (read(&path).unwrap(), Journal::open(&path).unwrap().status()),
+        (facts(), Status::Cut)
+    );
+    assert!(!verify(&path).unwrap().sealed);
+}
+
+#[test]
+fn a_reader_does_not_see_what_comes_after_it_opened() {
+    let (_folder, path, mut writer) = begin();
+    let journal = Journal::open(&path).unwrap();
+    writer.append(&unlink(99)).unwrap();
+    writer.flush().unwrap();
+    let mut numbers = Vec::new();
+    let visit = |seq, _| {
+        numbers.push(seq);
+        Ok(())
+    };
+    journal.file_events(6..=Seq::MAX, visit).unwrap();
+    assert_eq!(numbers, [6, 7, 9, 10, 12]);
+}
+
+#[test]
+fn every_kind_of_tampering_is_found_and_no_reader_believes_it() {
+    for (tampering, finding) in [
+        (
+            "UPDATE recording SET header = replace(header, '\"r\"', '\"x\"')",
+            "the header or the first batch was altered",
+        ),
+        (
+            "UPDATE batches SET files = (SELECT files FROM batches WHERE first = 1) WHERE first = 4",
+            "at fact 4 was altered",
+        ),
+        ("UPDATE batches SET count = 2 WHERE first = 7", "at fact 7 was altered"),
+        ("DELETE FROM batches WHERE first = 4", "fact 4 is missing"),
+        ("DELETE FROM batches WHERE first = 1", "fact 1 is missing"),
+        ("DELETE FROM batches WHERE first > 7", "cut off after fact 9"),
+        ("DELETE FROM batches", "cut off after fact 0"),
+        (
+            "UPDATE batches SET first = -first WHERE first IN (4, 7); UPDATE batches SET first = 11 + first WHERE first < 0",
+            "at fact 4 was altered",
+        ),
+    ] {
+        let (_folder, path, _) = sealed();
+        Connection::open(&path).unwrap().execute_batch(tampering).unwrap();
+        let error = format!("{:#}", verify(&path).unwrap_err());
+        assert!(error.contains(finding), "{tampering}: {error}");
+        assert!(format!("{:#}", read(&path).unwrap_err()).contains("is damaged"), "{tampering}");
+    }
+}
+
+#[test]
+fn additions_and_a_missing_seal_are_found() {
+    for (tampering, finding) in [
+        ("CREATE TABLE changes (path TEXT)", "its tables are not those of a recording"),
+        ("INSERT INTO recording SELECT * FROM recording", "its header is unreadable"),
+        ("UPDATE recording SET digest = NULL", "its seal was removed"),
+    ] {
+        let (_folder, path, _) = sealed();
+        Connection::open(&path).unwrap().execute_batch(tampering).unwrap();
+        assert_eq!(verify(&path).unwrap_err().to_string(), finding);
+    }
+}
+
+#[test]
+fn no_flipped_byte_changes_what_a_verified_recording_says() {
+    let (_folder, path, _) = sealed();
+    let (bytes, whole) = (std::fs::read(&path).unwrap(), read(&path).unwrap());
+    let mut found = 0;
+    for place in (0..bytes.len()).filter(|&place| bytes[place] != 0).step_by(5) {
+        let mut altered = bytes.clone();
+        altered[place] ^= 0x10;
+        std::fs::write(&path, altered).unwrap();
+        match verify(&path) {
+            Ok(_) => assert_eq!(read(&path).unwrap(), whole, "byte {place}"),
+            Err(_) => found += 1,
+        }
+    }
+    assert!(found > 100, "only {found} flips were found");
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let (_folder, path, _) = sealed();
+    Connection::open(&path).unwrap().pragma_update(None, "user_version", FORMAT + 1).unwrap();
+    let error = read(&path).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .ends_with("is a recording of format 2, and this turntrace reads format 1"),
+        "{error}"
+    );
+    assert_eq!(crate::error::hint(&error), Some("Upgrade turntrace to read it."));
+}

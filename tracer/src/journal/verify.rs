@@ -1,0 +1,95 @@
+//! Checking that a recording is as its collector wrote it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use rusqlite::Connection;
+
+use super::writer::SCHEMA;
+use super::{batch, reader};
+use crate::facts::{Fact, Header, Seq};
+
+/// What an intact recording holds.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Intact {
+    pub id: String,
+    pub facts: u64,
+    pub digest: String,
+    /// Whether its collector ended it. If not, nothing in the file shows whether its tail was cut off.
+    pub sealed: bool,
+}
+
+/// Follows the hash chain from the header to the seal. The error says what is wrong first.
+pub fn verify(path: &Path) -> Result<Intact> {
+    let db = reader::connect(path)?;
+    // One snapshot, however a live recording grows meanwhile.
+    db.execute_batch("BEGIN")?;
+    let finding: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+    ensure!(finding == "ok", "SQLite finds it damaged: {finding}");
+    let model = Connection::open_in_memory()?;
+    model.execute_batch(SCHEMA)?;
+    ensure!(tables(&db)? == tables(&model)?, "its tables are not those of a recording");
+
+    let read_header =
+        |row: &rusqlite::Row| Ok((row.get::<_, String>(0)?, row.get::<_, Option<[u8; 32]>>(1)?));
+    let (header, seal) = db
+        .query_one("SELECT header, digest FROM recording", [], read_header)
+        .context("its header is unreadable")?;
+    let mut digest = batch::anchor(&header);
+    let header: Header = serde_json::from_str(&header).context("its header is unreadable")?;
+    let (mut next, mut has_ended): (Seq, _) = (1, false);
+    let mut batches =
+        db.prepare("SELECT first, count, digest, outline, files FROM batches ORDER BY first")?;
+    let mut rows = batches.query([])?;
+    while let Some(row) = rows.next()? {
+        let first: i64 = row.get(0)?;
+        ensure!(first == next as i64, "fact {next} is missing: the next batch starts at {first}");
+        let mut check = || -> Result<()> {
+            let (count, stored) = (row.get(1)?, row.get::<_, [u8; 32]>(2)?);
+            let (outline, files) = (row.get_ref(3)?.as_blob()?, row.get_ref(4)?.as_blob()?);
+            digest = batch::link(&digest, next, count, outline, files);
+            ensure!(digest == stored, "it does not match its digest");
+            has_ended = check_facts(next, count, outline, files)?;
+            next += Seq::from(count);
+            Ok(())
+        };
+        let what = if first == 1 {
+            "the header or the first batch".into()
+        } else {
+            format!("the batch at fact {first}")
+        };
+        check().with_context(|| format!("{what} was altered"))?;
+    }
+    match seal {
+        Some(seal) if seal != digest || !has_ended => {
+            bail!("it was cut off after fact {}, or its seal was altered", next - 1)
+        }
+        // The end and the seal are stored together.
+        None if has_ended => bail!("its seal was removed"),
+        _ => {}
+    }
+    Ok(Intact {
+        id: header.id,
+        facts: next - 1,
+        digest: blake3::Hash::from(digest).to_string(),
+        sealed: seal.is_some(),
+    })
+}
+
+fn tables(db: &Connection) -> Result<Vec<Option<String>>> {
+    let mut statement = db.prepare("SELECT sql FROM sqlite_schema ORDER BY name")?;
+    Ok(statement.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
+
+/// Gives whether the batch holds the recording's end.
+fn check_facts(first: Seq, count: u32, outline: &[u8], files: &[u8]) -> Result<bool> {
+    let (outline, files) = (batch::unpack(first, outline)?, batch::unpack(first, files)?);
+    let sorted = |column: &[(Seq, Fact)], files| {
+        column.iter().all(|(_, fact)| fact.is_file_event() == files)
+    };
+    ensure!(sorted(&outline, false) && sorted(&files, true), "a fact is in the wrong column");
+    let mut numbers: Vec<_> = outline.iter().chain(&files).map(|(seq, _)| *seq).collect();
+    numbers.sort();
+    ensure!(numbers.into_iter().eq(first..first + Seq::from(count)), "its facts are misnumbered");
+    Ok(matches!(outline.last(), Some((_, Fact::End(_)))))
+}
