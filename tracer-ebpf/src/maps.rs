@@ -100,9 +100,9 @@ pub mod search {
     pub const LAUNCHER: u32 = 1;
     /// The process alone is adopted.
     pub const PROCESS: u32 = 2;
-    /// The process and the children of the slot's members are adopted.
+    /// The children of the slot's members are adopted.
     pub const TREE: u32 = 3;
-    /// The tasks of every cgroup in `CGROUPS` are adopted.
+    /// The tasks of the slot's cgroup are adopted.
     pub const CGROUPS: u32 = 4;
     /// The slot's members are let go.
     pub const RELEASE: u32 = 5;

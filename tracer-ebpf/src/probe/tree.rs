@@ -236,20 +236,20 @@ fn consider(task: u64) {
     }
     let parent = field!(task, task_parent);
     let kin = |relative: u64| value(&TASKS, &relative).is_some_and(|member| member.slot == slot);
-    let slot = match search.mode {
+    let wanted = match search.mode {
         search::LAUNCHER if is_named => {
             search.adopted +=
                 u32::from(insert(task, &Member { launcher: 1, ..new_member(task, slot) }));
             return;
         }
-        search::PROCESS if is_named => slot,
-        search::TREE if is_named || kin(parent) || kin(field!(task, task_leader)) => slot,
-        search::CGROUPS => match working_in(task) {
-            Some(slot) => slot,
-            None => return,
-        },
-        _ => return,
+        search::PROCESS => is_named,
+        search::TREE => kin(parent) || kin(field!(task, task_leader)),
+        search::CGROUPS => working_in(task) == Some(slot),
+        _ => false,
     };
+    if !wanted {
+        return;
+    }
     if let Some(leader) = value(&TASKS, &field!(task, task_leader)) {
         search.adopted += u32::from(insert(task, &Member { dropped: 0, ..*leader }));
         return;

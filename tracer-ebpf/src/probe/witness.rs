@@ -45,7 +45,7 @@ impl Watched {
             op::BIND => syscall.binds_a_path(),
             ..=op::LAST_NAMING => true,
             // A descriptor names its file exactly. Only whether the syscall ran at all can be in doubt.
-            ..=op::LAST_WITNESSED => syscall.text(0) != 0 || is_filtered(task),
+            op::TRUNCATE..=op::LAST_WITNESSED => syscall.text(0) != 0 || is_filtered(task),
             _ => false,
         };
         wanted.then_some(Watched { task, member, op, token: task })

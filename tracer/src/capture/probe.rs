@@ -183,18 +183,23 @@ impl Probe {
         Ok(slot)
     }
 
-    /// Stops recording the slot's tree.
+    /// Stops recording the slot's tree, and gives the slot back.
     pub fn close_slot(&mut self, slot: Slot) -> Result<()> {
+        self.empty_slot(slot)?;
+        self.losses.close(slot);
+        self.free.push_back(slot);
+        Ok(())
+    }
+
+    /// Stops recording the slot's tree, and keeps the slot for another.
+    pub fn empty_slot(&mut self, slot: Slot) -> Result<()> {
         let cgroups = self.cgroups.iter().filter_map(Result::ok);
         for (id, _) in
             cgroups.filter(|(_, sandbox)| sandbox.0.slot == u32::from(slot)).collect::<Vec<_>>()
         {
             self.cgroups.remove(&id)?;
         }
-        self.run_search(search::RELEASE, slot, 0)?;
-        self.losses.close(slot);
-        self.free.push_back(slot);
-        Ok(())
+        self.run_search(search::RELEASE, slot, 0).map(drop)
     }
 
     /// Records the processes that `pid` starts from now on, and not `pid` itself.

@@ -88,7 +88,6 @@ impl Collector {
 
 /// Starts a collector on `socket`, and returns once that is in a session of its own, where neither
 /// the terminal's signals nor the end of sudo reach it.
-#[expect(clippy::zombie_processes, reason = "the collector outlives the process that starts it")]
 fn detach(mut exe: Command, socket: OwnedFd) -> Result<()> {
     exe.arg(VERB)
         .env_clear()

@@ -50,7 +50,7 @@ impl Writer {
         let folder = path.parent().context("a recording needs a folder")?;
         let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(folder)?.into_temp_path();
         std::fs::set_permissions(&draft, PermissionsExt::from_mode(mode))?;
-        let db = open(&*draft)?;
+        let db = open(&draft)?;
         db.execute_batch(&format!(
             "PRAGMA synchronous = OFF;
              PRAGMA journal_mode = MEMORY;

@@ -64,6 +64,9 @@ pub struct Filesystems {
     /// table does not give their UUIDs.
     untouched: HashMap<(u32, u32), FilesystemId>,
     initial: Vec<mountinfo::Entry>,
+    /// The one at the own view's root, and those that the host has too, by its mount and device.
+    layer: Option<FilesystemId>,
+    lent: HashMap<(u32, (u32, u32)), FilesystemId>,
     /// The mounts of each view, latest last.
     own: Vec<Mount>,
     others: HashMap<u64, Vec<Mount>>,
@@ -81,34 +84,56 @@ impl Filesystems {
         own: Vec<mountinfo::Entry>,
         host: &[mountinfo::Entry],
     ) -> Filesystems {
-        let mut all = Filesystems { own_view, ..Filesystems::default() };
+        let mut all = Filesystems::default();
+        all.move_to(own, host, false);
+        Filesystems { own_view, ..all }
+    }
+
+    /// Takes `own` as the own view's mounts. Of the filesystems so far, only those that the host lent
+    /// are still the same, and with `same_layer` the one at the root.
+    pub fn move_to(
+        &mut self,
+        own: Vec<mountinfo::Entry>,
+        host: &[mountinfo::Entry],
+        same_layer: bool,
+    ) {
+        let old = std::mem::take(self);
+        (self.known, self.facts) = (old.known, old.facts);
+        // A container's own layer is mounted on the host too, and is no volume.
+        let layer = own
+            .iter()
+            .find(|entry| entry.point == "/" && entry.root == "/")
+            .map(|entry| entry.device);
+        let host: Vec<_> = host.iter().filter(|entry| Some(entry.device) != layer).collect();
+        let still_lent = |entry: &&mountinfo::Entry| {
+            Some((entry.device, *old.lent.get(&(entry.id, entry.device))?))
+        };
+        self.untouched.extend(host.iter().filter_map(still_lent));
+        self.untouched.extend(layer.zip(old.layer).filter(|_| same_layer));
         for entry in &own {
-            let filesystem = match all.untouched.get(&entry.device) {
+            let filesystem = match self.untouched.get(&entry.device) {
                 Some(&id) => id,
-                None => all.add(entry.device, &entry.kind),
+                None => self.add(entry.device, &entry.kind),
             };
-            all.untouched.insert(entry.device, filesystem);
+            self.untouched.insert(entry.device, filesystem);
             let mount = Mount {
                 filesystem,
                 root: entry.root.clone(),
                 point: entry.point.clone(),
                 view: View::Own,
             };
-            all.facts.push(Fact::Mount(mount.clone()));
-            all.own.push(mount);
+            self.facts.push(Fact::Mount(mount.clone()));
+            self.own.push(mount);
         }
-        // A container's own layer is mounted on the host too, and is no volume.
-        let layer = own
-            .iter()
-            .find(|entry| entry.point == "/" && entry.root == "/")
-            .map(|entry| entry.device);
-        for entry in host.iter().filter(|entry| Some(entry.device) != layer) {
-            if let Some(&filesystem) = all.untouched.get(&entry.device) {
+        for entry in host {
+            if let Some(&filesystem) = self.untouched.get(&entry.device) {
                 let (root, point) = (entry.root.clone(), entry.point.clone());
-                all.facts.push(Fact::Mount(Mount { filesystem, root, point, view: View::Host }));
+                self.facts.push(Fact::Mount(Mount { filesystem, root, point, view: View::Host }));
+                self.lent.insert((entry.id, entry.device), filesystem);
             }
         }
-        Filesystems { initial: own, ..all }
+        self.layer = layer.map(|device| self.untouched[&device]);
+        self.initial = own;
     }
 
     fn add(&mut self, device: (u32, u32), kind: &str) -> FilesystemId {

@@ -83,6 +83,18 @@ impl Decoder {
         }
     }
 
+    /// Carries on in a container that was restarted, which has the `same_layer`, or made anew.
+    /// The next process to start gives the own view.
+    pub fn move_to(
+        &mut self,
+        surroundings: Box<dyn Surroundings + Send>,
+        host: &[mountinfo::Entry],
+        same_layer: bool,
+    ) {
+        self.filesystems.move_to(surroundings.mounts(), host, same_layer);
+        self.surroundings = surroundings;
+    }
+
     pub fn processes(&self) -> &Processes {
         &self.processes
     }

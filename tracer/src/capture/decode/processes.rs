@@ -69,8 +69,9 @@ impl Processes {
         ids
     }
 
-    pub fn count_alive(&self) -> usize {
-        self.alive.len()
+    /// Of the living, in the collector's namespace.
+    pub fn pids(&self) -> impl Iterator<Item = u32> {
+        self.alive.values().map(|process| process.pid)
     }
 
     /// The living process that has this PID in the collector's namespace.
