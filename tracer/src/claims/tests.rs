@@ -136,6 +136,17 @@ fn writes() {
 }
 
 #[test]
+fn an_edit_follows_its_file_through_a_rename() {
+    let rows = [
+        "modified a: confirmed done",
+        "modified d/f: confirmed done",
+        "modified d/g: contradicted never_attempted",
+    ];
+    after("put a; mkdir d; put d/f; put d/g", "mv a b; write b; mv d e; write e/f", &rows);
+    after("put a; mkdir d; put d/f; put d/g", "write a; write d/f; mv a b; mv d e", &rows);
+}
+
+#[test]
 fn an_edit_that_keeps_a_backup_is_a_modification() {
     after("put a", "put t; mv a a.bak; mv t a", &["modified a: confirmed done"]);
 }

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
+use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::Placed;
 use super::names::Names;
-use super::timeline::{self, Folder, Owner, Timeline};
-use crate::facts::{Event, Fact, Header, Loss, Operation, Seq, Time};
+use super::timeline::{self, Command, Folder, Owner, Timeline};
+use super::{Cause, Placed};
+use crate::facts::{Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Time};
 use crate::journal::Status;
 
 pub struct Recording {
@@ -20,6 +21,7 @@ pub struct Recording {
     pub failed_execs: Vec<(Seq, Event)>,
     /// When the first process appeared.
     pub began: Time,
+    parents: HashMap<ProcessId, ProcessId>,
     /// Each step of the wall clock, in order.
     steps: Vec<(Time, i64)>,
 }
@@ -41,6 +43,7 @@ impl Outline {
             losses: Vec::new(),
             failed_execs: Vec::new(),
             began: 0,
+            parents: HashMap::default(),
             steps: Vec::new(),
         };
         Outline { recording, timeline: timeline::Builder::new(header), began: None }
@@ -55,8 +58,14 @@ impl Outline {
             Fact::Clock { time, wall } => it.steps.push((*time, *wall)),
             Fact::Event(event) => {
                 self.began.get_or_insert(event.time);
-                if matches!(event.operation, Operation::FailedExec { .. }) {
-                    it.failed_execs.push((seq, event.clone()));
+                match event.operation {
+                    Operation::FailedExec { .. } => it.failed_execs.push((seq, event.clone())),
+                    Operation::Start(Start { origin: Origin::Forked { parent }, .. })
+                        if parent < event.process =>
+                    {
+                        it.parents.insert(event.process, parent);
+                    }
+                    _ => {}
                 }
             }
             Fact::Mark(_) | Fact::End(_) => {}
@@ -92,6 +101,23 @@ impl Recording {
             Folder::Seen(name) => self.names.shown(name),
             Folder::Told(path) => path.clone(),
         }
+    }
+
+    /// The command that someone gave: `git stash`, and not the `git reset` that it ran.
+    pub fn command_behind(&self, cause: &Cause) -> Option<&Command> {
+        let ancestors =
+            std::iter::successors(Some(cause.process), |it| self.parents.get(it).copied());
+        let mut commands =
+            ancestors.map_while(|process| self.timeline.command_at(process, cause.seq));
+        let own = commands.next()?;
+        let program = |command: &Command| {
+            crate::paths::components(&command.exec.program).next_back().map(Vec::from)
+        };
+        // A shell or an interpreter that starts its like is running something else.
+        let is_helper =
+            own.exec.program.contains_str("exec/") || own.exec.program.contains_str("/lib/");
+        let outermost = commands.take_while(|it| is_helper && program(it) == program(own)).last();
+        outermost.or(Some(own))
     }
 
     pub fn placer(&self) -> Placer<'_> {

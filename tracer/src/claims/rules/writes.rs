@@ -110,6 +110,21 @@ impl Rules<'_> {
         let writes = self.seen(watch, acts(Kind::Written), &[At]);
         let mut evidence = self.seen(watch, CHANGING, &[At]);
         evidence.extend(self.seen(watch, &[Act::Leave, Act::Arrive], &[Above]));
+        if let Some((rename, now)) = self.departed(name).filter(|_| kind != Kind::Created) {
+            let is_edited = |it: &&Change| it.modified || it.effect == Effect::Modified;
+            // It may also be a file that was moved there in its own right.
+            if let Some(edit) = self
+                .arrived(&now)
+                .filter(is_edited)
+                .filter(|it| it.from.is_none() || std::ptr::eq(*it, rename))
+            {
+                let finding = Finding::done().noting(format!("It is now {}.", self.shown(&now)));
+                return Some(sure(
+                    finding.citing(events(&evidence)),
+                    edit.certain && rename.certain,
+                ));
+            }
+        }
         let finding = if writes.is_empty() {
             let may_be_there =
                 !watch.look().is_absent() && self.net.presence(name) != Presence::Absent;

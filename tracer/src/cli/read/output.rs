@@ -59,7 +59,6 @@ pub fn to(
         .prefix(".turntrace-")
         .permissions(mode)
         .tempfile_in(folder)
-        .map_err(|error| std::io::Error::from(error.kind()))
         .with_context(unwritable)?;
     buffered(draft.as_file_mut())?;
     draft.as_file().sync_all().with_context(unwritable)?;

@@ -222,11 +222,11 @@ impl<'a> Page<'a> {
     }
 
     fn strays(&mut self, changes: Vec<&'a Change>, failures: Vec<&'a Failure>) {
-        let timeline = &self.recording.timeline;
+        let recording = self.recording;
         let doer = |cause: &'a Cause| match cause.owner.basis {
             Some(Basis::Ambiguous) => Doer::OneOf(&cause.owner.candidates),
             _ => {
-                let command = timeline.command_at(cause.process, cause.seq);
+                let command = recording.command_behind(cause);
                 Doer::Command(
                     cause.owner.housekeeping,
                     command.map(|it| (it.seq, &it.exec.argv[..])),

@@ -113,11 +113,14 @@ fn all_hides_nothing() {
 fn nested_calls_and_what_no_call_did() {
     let mut story = Story::after("put app.py; mkdir .git; mkdir .git/hooks");
     story.begin("1", "task", "subagent").call("1", "inner", "put notes; put .git/hooks/pre-commit");
-    story.exit(0).start(&["git", "stash"], &[]).run("write app.py").exit(0).call(
-        "1",
-        "idle",
-        "open app.py",
-    );
+    story
+        .exit(0)
+        .start(&["git", "stash"], &[])
+        .start(&["/usr/libexec/git-core/git", "reset"], &[])
+        .run("write app.py")
+        .exit(0)
+        .exit(0)
+        .call("1", "idle", "open app.py");
     assert_snapshot!(show(&story), @r"
     recording r1  agent  in ~/shop  2023-11-14 22:13
 
@@ -205,7 +208,7 @@ fn verdicts_say_why() {
                   22:13:21  sh (pid 102, turn 1, call c1) removed early
                   That was not in turn 2. There is no such file now.
     contradicted  kept was not deleted
-                  Nothing in turn 2 tried. It is still there.
+                  Nothing in turn 2 asked the kernel to do that. It is still there.
     unknown       whether victim was deleted cannot be told
                   Nothing in turn 2 did it, but by the disk another program may have. There is no such file now.
     ");

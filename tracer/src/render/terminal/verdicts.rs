@@ -80,7 +80,7 @@ fn why(recording: &Recording, scope: Scope, verdict: &Verdict) -> Option<String>
     };
     let unexplained = verdict.finding.notes.is_empty();
     Some(match verdict.finding.reason {
-        Reason::NeverAttempted => format!("Nothing in {place} tried."),
+        Reason::NeverAttempted => format!("Nothing in {place} asked the kernel to do that."),
         Reason::Outside if unexplained => {
             format!("Nothing in {place} did it, but by the disk another program may have.")
         }
