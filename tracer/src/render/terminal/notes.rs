@@ -53,12 +53,10 @@ pub fn summary(recording: &Recording, receipt: &Receipt) -> String {
     let id = safe(&recording.header.id);
     let tally = tally(recording, &works(recording, Scope::All, receipt));
     let totals = totals(recording, Scope::All, &tally);
-    let mut lines =
-        vec![format!("turntrace: {totals}. See them with `turntrace show --recording {id}`.")];
-    lines.extend(silent_hooks(recording).map(|it| format!("turntrace: {it}")));
+    let mut lines = vec![format!("{totals}. See them with `turntrace show --recording {id}`.")];
+    lines.extend(silent_hooks(recording));
     lines.extend(
-        survivors(recording)
-            .map(|it| format!("turntrace: Still running, and no longer recorded: {it}.")),
+        survivors(recording).map(|it| format!("Still running, and no longer recorded: {it}.")),
     );
     lines.join("\n")
 }
@@ -192,7 +190,7 @@ pub(super) fn processes(
     let named = processes.iter().take(NAMED).map(describe).collect::<Vec<_>>().join(", ");
     match processes.len() {
         0 => None,
-        ..=NAMED => Some(named),
+        1..=NAMED => Some(named),
         all => Some(format!("{named} and {} more", all - NAMED)),
     }
 }

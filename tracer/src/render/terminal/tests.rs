@@ -164,9 +164,9 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
     let recording = story.recording();
     let receipt = story.receipt(&recording, Part::disjoint(&recording, Scope::All));
     assert_snapshot!(summary(&recording, &receipt), @r"
-    turntrace: 1 call, 13 changes, 1 event lost. See them with `turntrace show --recording r1`.
-    turntrace: The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
-    turntrace: Still running, and no longer recorded: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103).
+    1 call, 13 changes, 1 event lost. See them with `turntrace show --recording r1`.
+    The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
+    Still running, and no longer recorded: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103).
     ");
 }
 

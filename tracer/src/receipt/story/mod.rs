@@ -1,6 +1,7 @@
 //! For tests: a model filesystem that reports what is done to it as the probe would.
 
-use std::collections::BTreeMap;
+mod files;
+pub mod random;
 
 use bstr::{BString, ByteSlice};
 
@@ -8,29 +9,12 @@ use super::{Ledger, Outline, Part, Placed, Receipt, Recording};
 use crate::facts::*;
 use crate::journal::Status;
 use crate::paths::{join, normalize, split, within};
-use crate::stores::disk::{Disk, Look, Stat};
+pub use files::{Files, Node};
 
 pub const PROJECT: &[u8] = b"/home/dev/shop";
 const STARTED_AT: i64 = 1_700_000_000_123_456_789;
 /// Each step takes longer than a file's clock may lag.
 const STEP: Time = 100_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Node {
-    pub kind: FileType,
-    pub number: u64,
-    /// When its bytes were last written, when anything about it last changed, and its mode.
-    pub written: Time,
-    pub changed: Time,
-    pub mode: Time,
-}
-
-/// Each path, with an index into the nodes.
-#[derive(Clone, Default)]
-pub struct Files {
-    pub paths: BTreeMap<BString, usize>,
-    pub nodes: Vec<Node>,
-}
 
 pub struct Story {
     pub header: Header,
@@ -364,98 +348,5 @@ impl Story {
         let mut ledger = Ledger::new(recording, parts);
         self.file_events(recording).iter().for_each(|placed| ledger.push(placed));
         ledger.finish()
-    }
-}
-
-impl Files {
-    pub fn node(&self, path: &[u8]) -> Option<&Node> {
-        Some(&self.nodes[*self.paths.get(path.as_bstr())?])
-    }
-
-    fn kind(&self, path: &[u8]) -> Option<FileType> {
-        Some(self.node(path)?.kind)
-    }
-
-    /// Why no file can be made at `path`.
-    fn vacancy(&self, path: &[u8]) -> Option<Errno> {
-        match (self.kind(path), split(path).and_then(|(folder, _)| self.kind(folder))) {
-            (Some(_), _) => Some(Errno::EEXIST),
-            (None, Some(FileType::Dir)) => None,
-            (None, _) => Some(Errno::ENOENT),
-        }
-    }
-
-    fn stat(&self, path: &[u8]) -> Option<Stat> {
-        let (node, wall) = (self.node(path)?, |time| i128::from(STARTED_AT) + i128::from(time));
-        let (changed, modified) = (wall(node.changed), wall(node.written));
-        Some(Stat { kind: node.kind, device: 0, inode: node.number, changed, modified, born: None })
-    }
-}
-
-impl Disk for Files {
-    fn look(&self, path: &[u8]) -> Look {
-        let mut upwards = std::iter::successors(Some(path), |path| Some(split(path)?.0));
-        match upwards.find_map(|above| Some((above, self.stat(above)?))) {
-            Some((found, stat)) if found == path => Look::Present(stat),
-            Some((folder, stat)) => Look::Absent { folder: folder.into(), stat },
-            None => Look::Unknown,
-        }
-    }
-
-    fn resolve(&self, path: &[u8]) -> BString {
-        normalize(b"/", path)
-    }
-
-    fn locate(&self, _path: &[u8]) -> Option<((u32, u32), BString)> {
-        None
-    }
-
-    fn hard_links(&self, folder: &[u8]) -> Vec<Stat> {
-        let shared = |index| self.paths.values().filter(|&other| other == index).count() > 1;
-        let inside = self
-            .paths
-            .iter()
-            .filter(|(path, index)| within(path, folder).is_some() && shared(*index));
-        inside.filter_map(|(path, _)| self.stat(path)).collect()
-    }
-}
-
-/// Random histories over so few names that they keep colliding.
-pub mod random {
-    use proptest::prelude::*;
-    use proptest::sample::select;
-    use proptest::test_runner::{Config, RngSeed};
-
-    use super::{Story, Witness};
-
-    pub const PATHS: [&str; 10] =
-        ["a", "b", "d", "e", "d/a", "d/e", "e/a", "e/e", "d/e/a", "e/e/a"];
-    const VERBS: [&str; 15] = [
-        "put", "put", "write", "open", "chmod", "mkdir", "rm", "rm", "rmdir", "ln", "mv", "mv",
-        "mv", "swap", "!rm",
-    ];
-
-    pub fn config(cases: u32) -> Config {
-        let cases = Config::default().cases.max(cases);
-        Config {
-            cases,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        }
-    }
-
-    pub fn script(most: usize) -> impl Strategy<Value = String> {
-        let step = (select(&VERBS[..]), select(&PATHS[..]), select(&PATHS[..]));
-        let step = step.prop_map(|(verb, a, b)| format!("{verb} {a} {b}"));
-        prop::collection::vec(step, 0..most).prop_map(|steps| steps.join("; "))
-    }
-
-    /// `kernel` picks a witness and a way to number inodes.
-    pub fn story(setup: &str, kernel: u8) -> Story {
-        let mut story = Story::after(&format!("mkdir d; mkdir d/e; put d/a; put a; {setup}"));
-        story.reuses_inodes = kernel == 1;
-        story.header.witness = if kernel == 2 { Witness::None } else { Witness::Fentry };
-        story
     }
 }
