@@ -27,6 +27,9 @@ enum Task {
 }
 
 fn main() -> anyhow::Result<()> {
+    if std::env::var_os(probe::WRAPPING).is_some() {
+        return probe::wrap_rustc();
+    }
     match Task::parse() {
         Task::Probe { check } => probe::rebuild(check),
         Task::LintProbe => probe::lint(),

@@ -4,6 +4,7 @@
 mod sources;
 mod toolchain;
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -15,6 +16,9 @@ use crate::host::{self, Run};
 use toolchain::Toolchain;
 
 const TARGET: &str = "bpfel-unknown-none";
+
+/// Set when cargo starts this program in the compiler's place.
+pub const WRAPPING: &str = "XTASK_WRAPS_RUSTC";
 
 /// Writes the object and the digest of its sources, or with `check` compares them.
 pub fn rebuild(check: bool) -> Result<()> {
@@ -49,6 +53,19 @@ pub fn lint() -> Result<()> {
     cargo("clippy", &Toolchain::install()?)?.args(["--", "-D", "warnings"]).run()
 }
 
+/// Runs the compiler with a fixed `-C metadata`. Cargo derives that from the folder of Rust's sources,
+/// and it ends up in the name of every symbol.
+pub fn wrap_rustc() -> Result<()> {
+    let mut words: Vec<_> = env::args_os().skip(1).collect();
+    if words.iter().any(|word| word == TARGET) {
+        let hashes =
+            words.iter_mut().filter(|word| word.as_encoded_bytes().starts_with(b"metadata="));
+        hashes.for_each(|word| *word = "metadata=probe".into());
+    }
+    let (compiler, arguments) = words.split_first().context("cargo named no compiler")?;
+    Err(Command::new(compiler).args(arguments).exec().into())
+}
+
 /// A folder of its own, so that this build neither waits for the host's nor invalidates it.
 fn build_folder() -> PathBuf {
     host::target().join("bpf")
@@ -65,7 +82,8 @@ fn remapped_folders(tools: &Toolchain) -> Result<[(PathBuf, &'static str); 3]> {
 
 fn cargo(verb: &str, tools: &Toolchain) -> Result<Command> {
     let mut flags = [
-        "--cfg=bpf_target_arch=\"x86_64\"",
+        "--cfg",
+        "bpf_target_arch=\"x86_64\"",
         "-Ctarget-cpu=v3",
         "-Cdebuginfo=2",
         "-Clink-arg=--btf",
@@ -92,6 +110,8 @@ fn cargo(verb: &str, tools: &Toolchain) -> Result<Command> {
         // The BPF target needs unstable options, which this unlocks on the stable compiler.
         .env("RUSTC_BOOTSTRAP", "1")
         .env("__CARGO_TESTS_ONLY_SRC_ROOT", &tools.library)
+        .env("RUSTC_WRAPPER", env::current_exe()?)
+        .env(WRAPPING, "1")
         .env("CARGO_INCREMENTAL", "0")
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     Ok(command)
