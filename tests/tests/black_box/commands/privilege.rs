@@ -70,7 +70,7 @@ fn recording(project: &Project) -> PathBuf {
 #[test]
 fn the_agent_keeps_its_user_and_environment() {
     let project = machine(WITHOUT_PASSWORD);
-    let report = "sh -c 'id; env; ls /proc/self/fd; grep -E \"^(Cap|NoNewPrivs)\" /proc/self/status' 7< /dev/null";
+    let report = "sh -c 'id; env -u TURNTRACE_SOCKET | sort; ls /proc/self/fd; grep -E \"^(Cap|NoNewPrivs)\" /proc/self/status' 7< /dev/null";
     let bare = run_as(&project, "dev", report).succeeds().stdout;
     assert_has(&bare, &["uid=61001(dev)", "staff", "/the/users/own"]);
     assert_eq!(

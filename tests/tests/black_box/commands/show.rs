@@ -134,7 +134,7 @@ fn names_from_the_traced_side_cannot_drive_the_terminal() {
     let done = project
         .start(
             &format!("--name {word}"),
-            &call_in(name, name, &format!("touch {word}; ! rmdir {word}")),
+            &call_in(name, name, &format!("touch {word}; ! rmdir {word} 2> /dev/null")),
         )
         .finish();
     let mut outputs = vec![done.succeeds().stderr];

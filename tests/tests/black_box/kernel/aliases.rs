@@ -61,7 +61,8 @@ pub fn cases() -> Vec<Case> {
             .when("bwrap --bind / / --tmpfs \"$PWD/d\" sh -ec ': > d/f; rm d/f'")
             .reaches_outside()
             .changes_nothing()
-            .claim("--deleted d/f", "contradicted"),
+            // The name fits two files, whose verdicts differ.
+.may_be_uncertain().claim("--deleted d/f", "contradicted"),
         Case::new("a write through a hard link")
             .given("echo old > a; ln a b")
             .when("echo new >> b")

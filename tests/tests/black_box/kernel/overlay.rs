@@ -25,6 +25,8 @@ fn a_change_to_the_lower_layer_is_one_change_with_the_merged_path() {
         case("open for append and close")
             .when(": >> d/h")
             .changes_nothing()
+            // The copy has a new ctime, which may be another program's doing.
+            .may_be_uncertain()
             .claim("--untouched d/h", "confirmed"),
         case("link").when("ln f d/n").changes(["created d/n"]),
         case("rename")

@@ -27,12 +27,12 @@ fn check_races(filesystem: Filesystem) {
         .claim("--deleted big", "contradicted recreated");
 
     let faked = Case::new("a seccomp filter makes unlink return 0")
-        .given(": > f")
-        .when("trick fake_unlink f")
+        .given(": > faked")
+        .when("trick fake_unlink faked")
         .needs_witness()
         .may_be_uncertain()
         .without_snapshots()
-        .claim("--deleted f", "contradicted");
+        .claim("--deleted faked", "contradicted");
 
     let trapped = Case::new("a seccomp filter traps unlink")
         .given(": > f")

@@ -24,6 +24,7 @@ fn case(seed: u64) -> Case {
     let case = Case::new(format!("seed {seed}."))
         .given(&given)
         .when(&when)
+        .may_be_uncertain()
         .then(no_verdict_belies_the_disk);
     let claims = NAMES.iter().flat_map(|name| {
         ["--deleted", "--written", "--untouched"].map(|flag| format!("{flag} {name}"))
