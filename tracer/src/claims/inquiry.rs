@@ -7,7 +7,7 @@ use bstr::BString;
 use super::doubt::Doubt;
 use super::rules::Rules;
 use super::subject::{Alias, Resolver, Role, Subject};
-use super::watch::{Standing, Watch};
+use super::watch::{Sighting, Standing, Watch};
 use super::{Answer, Claim, Finding, Kind, Mention, Reason, Verdict, programs};
 use crate::paths::{normalize, split};
 use crate::receipt::names::same;
@@ -198,8 +198,10 @@ impl<'a> Inquiry<'a> {
             || !finding.is_idle(claim.kind)
                 && finding.reason != Reason::Outside
                 && !finding.evidence.is_empty();
-        let reached =
-            targets.iter().flatten().any(|to| to.look().stat().is_some() || to.was_tried());
+        let reached = targets
+            .iter()
+            .flatten()
+            .any(|to| to.look().stat().is_some() || to.sightings.iter().any(Sighting::took_place));
         let to_path = match target {
             Some(target) if target.alias.role == Role::Inside => {
                 Some(self.recording.names.shown(target.name()))

@@ -178,6 +178,7 @@ fn renames() {
     );
     after(setup, "put n; mv n m", &["renamed n m: confirmed done"]);
     after(setup, "mv a b; mv b a", &["renamed a b: contradicted moved"]);
+    after(setup, "mv a x/a", &["renamed a x/a: contradicted failed ENOENT"]);
     after(setup, "put b", &["renamed a b: contradicted partial"]);
     after(
         setup,

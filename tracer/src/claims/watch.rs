@@ -68,6 +68,11 @@ impl Sighting {
         self.placed.event.errno.is_none()
     }
 
+    /// Whether it succeeded on the watched file, or on something in it.
+    pub fn took_place(&self) -> bool {
+        self.succeeded() && matches!(self.relation, Relation::At | Relation::Beneath)
+    }
+
     pub fn time(&self) -> Time {
         self.placed.event.time
     }

@@ -151,7 +151,8 @@ impl Rules<'_> {
                 Finding { reason: Reason::Partial, ..removal }.noting(note)
             }
             _ if !departures.is_empty() => Finding::against(Reason::Moved),
-            _ => return self.refused(from, &[Act::Leave], true),
+            // ENOENT is also the answer when the new name's folder is missing.
+            _ => return self.refused(from, &[Act::Leave], from.look().stat().is_none()),
         };
         sure(cited(finding), certain)
     }

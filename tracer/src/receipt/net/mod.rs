@@ -181,10 +181,14 @@ impl Net {
     }
 
     fn rename(&mut self, from: &File, to: &Name, target: &Target, placed: &Placed) {
-        // The kernel refuses to move a folder into itself, so such names are misread.
-        let nested = below(to, &from.name).or(below(&from.name, to)).is_some();
-        if nested || *target == Target::Same {
+        let nested = below(to, &from.name).or(below(&from.name, to));
+        if nested.is_some_and(<[u8]>::is_empty) || *target == Target::Same {
             return;
+        }
+        if nested.is_some() {
+            // The kernel refuses that, so a name is misread: the file left for we know not where.
+            let name = Name { certain: false, ..from.name.clone() };
+            return self.unlink(&File { name, ..from.clone() }, from.kind, placed);
         }
         let certain = from.name.certain && to.certain;
         let source = self.tree.slot(&from.name);

@@ -176,6 +176,14 @@ fn a_write_may_follow_a_rename_under_the_old_name() {
 }
 
 #[test]
+fn a_rename_to_a_misread_name_is_not_dropped() {
+    let mut story = Story::after("put b");
+    let (from, target) = (story.file("b"), Box::new(crate::facts::Target::Unknown));
+    story.emit(Operation::Rename { from, to: name("b/a"), target });
+    assert_eq!(told(&story), ["deleted b?"]);
+}
+
+#[test]
 fn an_unseen_target_is_written() {
     assert_eq!(told(unwitnessed("put a").run("put t; mv t a")), ["written a", "transient t"]);
     assert_eq!(

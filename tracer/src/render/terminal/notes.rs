@@ -6,7 +6,7 @@ use super::work::amount;
 use super::{BOLD, DIM, Line, PLAIN, Page, RED, YELLOW};
 use crate::facts::{ProcessId, Seq, Witness};
 use crate::journal::Status;
-use crate::paths::within;
+use crate::paths::{split, within};
 use crate::receipt::names::Durability;
 use crate::receipt::timeline::Missing;
 use crate::receipt::{Effect, Part, Receipt, Recording, Scope, Work};
@@ -183,7 +183,13 @@ pub(super) fn processes(
     const NAMED: usize = 3;
     let timeline = &recording.timeline;
     let describe = |&process: &ProcessId| {
-        let command = timeline.command_at(process, seq).map(|it| text::command(&it.exec.argv));
+        let command = timeline.command_at(process, seq).map(|it| {
+            let mut argv = it.exec.argv.clone();
+            if let Some(program) = argv.first_mut() {
+                *program = split(program).map_or(&program[..], |(_, last)| last).into();
+            }
+            text::command(&argv)
+        });
         let pid = timeline.pid(process).map(|pid| format!(" (pid {pid})")).unwrap_or_default();
         clip(command.as_deref().unwrap_or("a process"), 32) + &pid
     };
