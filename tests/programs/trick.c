@@ -50,14 +50,14 @@ static void map_then_protect(void) {
     *page = '!';
 }
 
-static volatile char flipped[2] = "a";
+static volatile char flipped[2] = "j";
 
 static void *flip(void *unused) {
-    for (;;) flipped[0] ^= 'a' ^ 'b';
+    for (;;) flipped[0] ^= 'j' ^ 'k';
     return unused;
 }
 
-/* FOLDER...: unlinks one of `a` and `b` in each, while another thread keeps changing which. */
+/* FOLDER...: unlinks one of `j` and `k` in each, while another thread keeps changing which. */
 static void flip_name(void) {
     spawn(flip, NULL);
     for (char **folder = args; *folder; folder++) MUST(unlinkat(MUST(open(*folder, O_PATH)), (char *)flipped, 0));

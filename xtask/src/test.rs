@@ -35,8 +35,8 @@ pub struct Options {
     /// Everything
     #[arg(long)]
     all: bool,
-    /// Run only the tests whose names contain this
-    filter: Option<String>,
+    /// Run only the tests whose names contain one of these
+    filters: Vec<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -66,14 +66,14 @@ pub fn run(options: &Options) -> Result<()> {
             test.name,
             test.package.strip_prefix(host::workspace())?.display()
         );
-        note(&test.name, command(test, &settings).args(&options.filter).run());
+        note(&test.name, command(test, &settings).args(&options.filters).run());
     }
-    if options.filter.is_none() {
+    if options.filters.is_empty() {
         note("doc tests", host::cargo().args(["test", "--quiet", "--workspace", "--doc"]).run());
     }
     if options.vm || options.all {
         for kernel in vm::KERNELS {
-            note(kernel.name, vm::test(kernel, &built, options.filter.as_deref()));
+            note(kernel.name, vm::test(kernel, &built, &options.filters));
         }
     }
     ensure!(failed.is_empty(), "these failed: {}", failed.join(", "));

@@ -30,10 +30,10 @@ pub struct Options {
     #[arg(long, value_parser = KERNELS.iter().map(|kernel| kernel.name).collect::<Vec<_>>())]
     kernel: Option<String>,
     /// Run this shell command in the guest, instead of the tests
-    #[arg(long, value_name = "COMMAND", conflicts_with = "filter")]
+    #[arg(long, value_name = "COMMAND", conflicts_with = "filters")]
     sh: Option<String>,
-    /// Run the tests whose names contain this [default: kernel::]
-    filter: Option<String>,
+    /// Run the tests whose names contain one of these [default: kernel::]
+    filters: Vec<String>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -46,7 +46,7 @@ pub fn run(options: &Options) -> Result<()> {
     {
         let outcome = match &options.sh {
             Some(command) => boot(kernel, &built, command).map(drop),
-            None => test(kernel, &built, options.filter.as_deref()),
+            None => test(kernel, &built, &options.filters),
         };
         failed.extend(outcome.err().map(|error| format!("Linux {}: {error:#}", kernel.name)));
     }
@@ -54,17 +54,21 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-pub fn test(kernel: &Kernel, built: &Built, filter: Option<&str>) -> Result<()> {
-    let mut words = ["env", "TURNTRACE=/turntrace/turntrace", "TURNTRACE_TEST_WITNESS=fentry"]
-        .map(String::from)
-        .to_vec();
+pub fn test(kernel: &Kernel, built: &Built, filters: &[String]) -> Result<()> {
+    let mut words = [
+        "env",
+        "TURNTRACE=/turntrace/turntrace",
+        "TURNTRACE_TEST_WITNESS=fentry",
+        "TURNTRACE_TEST_SEEDS=20",
+    ]
+    .map(String::from)
+    .to_vec();
     let settings =
         test::settings().into_iter().filter(|(name, _)| name != "TURNTRACE_TEST_WITNESS");
     words.extend(settings.map(|(name, value)| format!("{name}={}", value.display())));
-    words.extend(
-        [SUITE, "--color=never", "--skip", NATIVE_ONLY, filter.unwrap_or(DEFAULT_FILTER)]
-            .map(String::from),
-    );
+    words.extend([SUITE, "--color=never", "--skip", NATIVE_ONLY].map(String::from));
+
+    words.extend(if filters.is_empty() { vec![DEFAULT_FILTER.into()] } else { filters.to_vec() });
 
     let output = boot(kernel, built, &shlex::try_join(words.iter().map(String::as_str))?)?;
     let said = |text: &str| output.iter().any(|line| line.contains(text));

@@ -31,7 +31,13 @@ use on_every_filesystem;
 on_every_filesystem!(every_file_operation_is_reported_exactly, check_file_cases);
 
 fn check_file_cases(filesystem: turntrace_tests::Filesystem) {
-    let cases =
-        [syscalls::cases(filesystem), names::cases(), aliases::cases(), descriptors::cases()];
+    let cases = [
+        syscalls::cases(filesystem),
+        names::cases(),
+        aliases::cases(),
+        descriptors::cases(),
+        races::cases(),
+        programs::cases(),
+    ];
     turntrace_tests::check_cases(filesystem, cases.into_iter().flatten());
 }

@@ -29,9 +29,17 @@ fn threads_stay_in_their_call() {
 
 #[test]
 fn a_child_that_sleeps_through_50000_forks_stays_in_its_call() {
-    let case =
-        Case::new("the sleeper deletes").given(": > f").when("trick sleep_through_forks 50000 f");
-    check_cases(Filesystem::Tmpfs, [case.changes(["deleted f"])]);
+    let project = Project::new();
+    project.sh("touch f");
+    // So many forks are slow under emulation, so one recording for each witness watches the same ones.
+    let run = |witness: &Witness| format!("turntrace run {} --name {witness} -- ", witness.flag());
+    let runs: String = Witness::available().iter().map(run).collect();
+    project.sh(&format!("{runs} env {}", call("c1", "trick sleep_through_forks 50000 f")));
+    for witness in Witness::available() {
+        let call = project.json(&format!("show --recording {witness} --call c1"));
+        assert_eq!(project.changes(&call), ["deleted f"], "witness {witness}");
+        assert_eq!(call["complete"], true, "witness {witness}");
+    }
 }
 
 /// Runs shell as the first process of a new PID namespace.

@@ -1,18 +1,16 @@
 //! Real programs, whose receipts must agree with snapshots of the disk.
 
-use turntrace_tests::{Case, Filesystem, Project, call, check_cases};
-
-super::on_every_filesystem!(everyday_programs_agree_with_the_disk, check_programs);
+use turntrace_tests::{Case, Filesystem, Project, call};
 
 const TREE: &str = "mkdir -p src/a/b src/empty; for f in x y a/p a/q a/b/r a/b/s; do printf '1\\n%s\\n' $f > src/$f; done
     ln -s a/p src/soft; ln src/y src/a/hard";
 
-fn check_programs(filesystem: Filesystem) {
+pub fn cases() -> Vec<Case> {
     let case = |name: &str, more: &str, script: &str| {
         let given = format!("{TREE}\n{more}");
         Case::new(name).given(&given).when(script).then(|it| assert!(!it.changes().is_empty()))
     };
-    let cases = [
+    vec![
         case("coreutils", "", "cp -a src copy; mv src/a/b b; cp src/x b/r; ln -sf x src/soft; chmod -R go-r copy b
             truncate -s 1 b/s; mkdir -p src/empty/n/m; touch src/a/q; mkfifo fifo; mv copy/x src/a/p; rm -r copy/a"),
         case("tar", "tar cf old.tar src; echo edited > src/x; rm src/a/q", "tar xf old.tar; mkdir out; tar xf old.tar -C out; tar cf new.tar out"),
@@ -24,8 +22,7 @@ fn check_programs(filesystem: Filesystem) {
             "git checkout -qb topic; git mv src/a lib; sed -i 1d lib/p; git rm -q src/x; git commit -qam second
             echo draft > src/y; git stash -q; git checkout -q main; git merge -q topic",
         ),
-    ];
-    check_cases(filesystem, cases);
+    ]
 }
 
 #[test]

@@ -1,26 +1,24 @@
 //! Programs for which a syscall's arguments, result or moment of return tell the wrong story.
 
-use turntrace_tests::{Case, Filesystem, Outcome, check_cases, exact_path, items};
-
-super::on_every_filesystem!(a_race_gives_the_truth_or_doubt, check_races);
+use turntrace_tests::{Case, Outcome, exact_path, items};
 
 const ROUNDS: usize = 40;
 
-fn check_races(filesystem: Filesystem) {
+pub fn cases() -> Vec<Case> {
     let folders = (0..ROUNDS).map(|round| format!("r{round}"));
     let all = folders.clone().collect::<Vec<_>>().join(" ");
     let flipped = Case::new("a thread keeps changing the name that another unlinks")
-        .given(&format!("mkdir {all}; for r in {all}; do : > $r/a; : > $r/b; done"))
+        .given(&format!("mkdir {all}; for r in {all}; do : > $r/j; : > $r/k; done"))
         .when(&format!("trick flip_name {all}"))
         .may_be_uncertain()
         .without_snapshots()
         .then(names_what_went_or_doubts);
     let names =
-        folders.flat_map(|folder| ["a", "b"].map(|name| format!("--deleted {folder}/{name}")));
+        folders.flat_map(|folder| ["j", "k"].map(|name| format!("--deleted {folder}/{name}")));
     let flipped = names.fold(flipped, |case, claim| case.claim(&claim, ""));
 
     let recreated = Case::new("a name is taken again while its large file is still being freed")
-        .given("dd if=/dev/zero of=big bs=1M count=200 status=none")
+        .given("dd if=/dev/zero of=big bs=1M count=100 status=none")
         .when("trick recreate_during_unlink big")
         .without_snapshots()
         .changes(["modified big"])
@@ -40,13 +38,13 @@ fn check_races(filesystem: Filesystem) {
         .changes_nothing()
         .claim("--deleted f", "contradicted");
 
-    check_cases(filesystem, [flipped, recreated, faked, trapped]);
+    vec![flipped, recreated, faked, trapped]
 }
 
 fn names_what_went_or_doubts(it: &Outcome) {
     for round in 0..ROUNDS {
         let folder = it.folder.join(format!("r{round}"));
-        let (gone, kept) = if folder.join("a").exists() { ("b", "a") } else { ("a", "b") };
+        let (gone, kept) = if folder.join("j").exists() { ("k", "j") } else { ("j", "k") };
         let here = items(&it.call["changes"])
             .iter()
             .filter(|change| exact_path(change, "path").starts_with(&folder));

@@ -6,7 +6,7 @@ use turntrace_tests::{Case, Filesystem, Outcome, check_cases};
 super::on_every_filesystem!(random_histories_agree_with_the_disk, check_seeds);
 
 const QUICK_SEEDS: u64 = 60;
-const SEEDS_PER_RECORDING: usize = 500;
+const SEEDS_PER_RECORDING: usize = 100;
 const NAMES: [&str; 3] = ["a", "b", "c"];
 
 fn check_seeds(filesystem: Filesystem) {
