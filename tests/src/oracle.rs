@@ -61,6 +61,11 @@ impl Snapshot {
         Self { root: root.to_owned(), entries }
     }
 
+    /// Whether `path` is within the snapshot's folder, and was not there.
+    pub fn lacks(&self, path: &Path) -> bool {
+        path.starts_with(&self.root) && !self.entries.contains_key(path)
+    }
+
     /// Whether `path` and all below it have the same content, mode and owner in both.
     pub fn is_alike(&self, other: &Snapshot, path: &Path) -> bool {
         let [ours, theirs] = [self, other].map(|snapshot| {

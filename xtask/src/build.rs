@@ -19,25 +19,21 @@ pub struct TestBinary {
 }
 
 pub struct Built {
-    pub turntrace: PathBuf,
     pub tests: Vec<TestBinary>,
     /// The programs that the black-box tests run, which they look for at this very path.
     pub programs: PathBuf,
 }
 
 impl Built {
-    /// Builds the chosen `targets` of the whole workspace: any other choice of packages would
+    /// Builds the binary and all tests at once: any other choice of packages would
     /// give the dependencies other features, and compile them again.
-    pub fn workspace(targets: &[&str]) -> Result<Self> {
-        Self::cargo(&[&["--workspace", "--bins"], targets].concat())
+    pub fn workspace() -> Result<Self> {
+        Self::cargo(&["--workspace", "--bins", "--tests"])
     }
 
-    /// Builds one black-box target, and the binary unless `TURNTRACE` names one.
+    /// Builds one black-box target alone.
     pub fn black_box(target: &str) -> Result<Self> {
-        match chosen_binary() {
-            Some(_) => Self::cargo(&["--package", "turntrace-tests", "--test", target]),
-            None => Self::workspace(&["--test", target]),
-        }
+        Self::cargo(&["--package", "turntrace-tests", "--test", target])
     }
 
     fn cargo(arguments: &[&str]) -> Result<Self> {
@@ -45,7 +41,7 @@ impl Built {
             .args(["build", "--message-format=json-render-diagnostics"])
             .args(arguments)
             .read()?;
-        let (mut turntrace, mut programs, mut tests) = (chosen_binary(), None, Vec::new());
+        let (mut programs, mut tests) = (None, Vec::new());
         for line in output.lines() {
             let message: Value = serde_json::from_str(line)?;
             let path = |field: &str| message[field].as_str().map(PathBuf::from);
@@ -62,17 +58,11 @@ impl Built {
                 let needs_root =
                     package.ends_with(BLACK_BOX) && message["target"]["kind"][0] == "test";
                 tests.push(TestBinary { name, path: executable, package, needs_root });
-            } else if name == "turntrace" {
-                turntrace.get_or_insert(executable);
             }
         }
         // The quick ones first.
         tests.sort_by_key(|test| (test.needs_root, test.name.clone()));
-        Ok(Self {
-            turntrace: turntrace.context("cargo built no turntrace binary")?,
-            programs: programs.context("cargo built no test programs")?,
-            tests,
-        })
+        Ok(Self { programs: programs.context("cargo built no test programs")?, tests })
     }
 
     pub fn test(&self, name: &str) -> Result<&TestBinary> {
@@ -81,6 +71,20 @@ impl Built {
             .find(|test| test.name == name)
             .with_context(|| format!("cargo built no test {name}"))
     }
+}
+
+/// The binary to test natively, which `Built::workspace` builds, unless `TURNTRACE` names another.
+pub fn binary() -> PathBuf {
+    chosen_binary().unwrap_or_else(|| host::target().join("debug/turntrace"))
+}
+
+/// The binary to test under emulation, where an unoptimised one takes too long.
+pub fn optimised_binary() -> Result<PathBuf> {
+    if let Some(binary) = chosen_binary() {
+        return Ok(binary);
+    }
+    host::cargo().args(["build", "--release"]).run()?;
+    Ok(host::target().join("release/turntrace"))
 }
 
 fn chosen_binary() -> Option<PathBuf> {

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::build::{Built, TestBinary};
+use crate::build::{self, Built, TestBinary};
 use crate::host::{self, Run};
 use crate::vm;
 
@@ -41,7 +41,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     install_programs()?;
-    let built = Built::workspace(&["--tests"])?;
+    let built = Built::workspace()?;
     let mut failed = Vec::new();
     let mut note = |name: &str, outcome: Result<()>| {
         if let Err(error) = outcome {
@@ -52,7 +52,7 @@ pub fn run(options: &Options) -> Result<()> {
 
     for test in &built.tests {
         let mut settings = settings();
-        settings.push(("TURNTRACE".into(), built.turntrace.clone().into()));
+        settings.push(("TURNTRACE".into(), build::binary().into()));
         if test.name == "agents" && test.needs_root {
             if !(options.agents || options.all) {
                 continue;

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::build::Built;
+use crate::build::{self, Built};
 use crate::{host, test};
 use image::Image;
 pub use kernel::KERNELS;
@@ -86,7 +86,7 @@ fn boot(kernel: &Kernel, built: &Built, command: &str) -> Result<Vec<String>> {
     host::require("booting another kernel", &[("qemu-system-x86_64", "qemu-system-x86")])?;
     let files = kernel.fetch()?;
     let mut image = Image::new(&files.join("modules"))?;
-    image.add_program(&built.turntrace, "turntrace/turntrace")?;
+    image.add_program(&build::optimised_binary()?, "turntrace/turntrace")?;
     image.add_program(&built.test(SUITE)?.path, format!("turntrace/{SUITE}"))?;
     for program in fs::read_dir(&built.programs)? {
         let program = program?.path();
