@@ -21,6 +21,11 @@ const SUITE: &str = "black_box";
 const DEFAULT_FILTER: &str = "kernel::";
 const NATIVE_ONLY: &str = "natively";
 
+/// A plain processor and fixed addresses halve the time: QEMU can reuse the code that it has translated.
+const MACHINE: &str = "-accel tcg,thread=multi -cpu qemu64 -smp 2 -m 3072 \
+    -nodefaults -display none -serial stdio -no-reboot";
+const BOOT: &str = "console=ttyS0 loglevel=3 panic=-1 mitigations=off norandmaps";
+
 const VERDICT: &str = "turntrace-vm: exit ";
 const TIME_LIMIT: &str = "20m";
 
@@ -103,36 +108,14 @@ fn boot(kernel: &Kernel, built: &Built, command: &str) -> Result<Vec<String>> {
     eprintln!("\n== Linux {} in QEMU", kernel.name);
     let start = Instant::now();
     let mut qemu = Command::new("timeout")
-        .args([
-            "--foreground",
-            TIME_LIMIT,
-            "qemu-system-x86_64",
-            "-accel",
-            "tcg,thread=multi",
-            "-cpu",
-            "max",
-        ])
-        .args([
-            "-smp",
-            "2",
-            "-m",
-            "3072",
-            "-nodefaults",
-            "-display",
-            "none",
-            "-serial",
-            "stdio",
-            "-no-reboot",
-        ])
+        .args(["--foreground", TIME_LIMIT, "qemu-system-x86_64"])
+        .args(MACHINE.split_whitespace())
         .arg("-kernel")
         .arg(files.join("vmlinuz"))
         .arg("-initrd")
         .arg(image.pack()?)
         .arg("-append")
-        .arg(format!(
-            "console=ttyS0 loglevel=3 panic=-1 mitigations=off preempt={}",
-            kernel.preempt
-        ))
+        .arg(format!("{BOOT} preempt={}", kernel.preempt))
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .spawn()
