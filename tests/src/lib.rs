@@ -17,7 +17,7 @@ mod receipt;
 mod terminal;
 mod witness;
 
-pub use cases::{Case, Outcome, check_cases};
+pub use cases::{Case, Outcome, check_cases, check_many_cases};
 pub use mounts::Filesystem;
 pub use process::{Done, Running, finish, wait_until};
 pub use project::{Project, binary, call, call_in, quote, until_exists};

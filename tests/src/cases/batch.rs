@@ -15,14 +15,25 @@ use crate::{Filesystem, Project, Running, Witness, binary, call, exact_path, fin
 /// `TURNTRACE_TEST_CASE` keeps only those whose names contain it.
 #[track_caller]
 pub fn check_cases(filesystem: Filesystem, cases: impl IntoIterator<Item = Case>) {
+    check_many_cases(filesystem, cases, usize::MAX);
+}
+
+/// The same, with a limit on the cases in one recording.
+#[track_caller]
+pub fn check_many_cases(
+    filesystem: Filesystem,
+    cases: impl IntoIterator<Item = Case>,
+    per_recording: usize,
+) {
     let wanted = env::var("TURNTRACE_TEST_CASE").unwrap_or_default();
     let cases: Vec<_> = cases.into_iter().filter(|case| case.name.contains(&wanted)).collect();
     assert!(!cases.is_empty(), "no case is named {wanted:?}");
     let mut faults = Vec::new();
     for &witness in Witness::available() {
         let fit = cases.iter().filter(|case| witness != Witness::None || !case.needs_witness);
-        let batch: Vec<_> = fit.enumerate().map(|(n, case)| (format!("case{n}"), case)).collect();
-        faults.extend(run(filesystem, witness, &batch));
+        let named: Vec<_> = fit.enumerate().map(|(n, case)| (format!("case{n}"), case)).collect();
+        faults
+            .extend(named.chunks(per_recording).flat_map(|batch| run(filesystem, witness, batch)));
     }
     assert!(faults.is_empty(), "{} faults on {filesystem:?}:\n{}", faults.len(), faults.join("\n"));
 }

@@ -5,7 +5,7 @@
 mod batch;
 mod judge;
 
-pub use batch::check_cases;
+pub use batch::{check_cases, check_many_cases};
 pub use judge::Outcome;
 
 type Check = Box<dyn Fn(&Outcome)>;

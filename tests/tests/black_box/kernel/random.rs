@@ -1,20 +1,18 @@
 //! Seeded random histories over a few names, so that they collide: the receipt must equal the disk.
 
 use fastrand::Rng;
-use turntrace_tests::{Case, Filesystem, Outcome, check_cases};
+use turntrace_tests::{Case, Filesystem, Outcome, check_many_cases};
 
 super::on_every_filesystem!(random_histories_agree_with_the_disk, check_seeds);
 
 const QUICK_SEEDS: u64 = 60;
-const SEEDS_PER_RECORDING: usize = 100;
+const SEEDS_PER_RECORDING: usize = 60;
 const NAMES: [&str; 3] = ["a", "b", "c"];
 
 fn check_seeds(filesystem: Filesystem) {
     let count = std::env::var("TURNTRACE_TEST_SEEDS")
         .map_or(QUICK_SEEDS, |count| count.parse().expect("a number of seeds"));
-    for seeds in (0..count).collect::<Vec<_>>().chunks(SEEDS_PER_RECORDING) {
-        check_cases(filesystem, seeds.iter().copied().map(case));
-    }
+    check_many_cases(filesystem, (0..count).map(case), SEEDS_PER_RECORDING);
 }
 
 fn case(seed: u64) -> Case {
