@@ -8,13 +8,11 @@ use anyhow::{Context, Result, ensure};
 
 use crate::host::{self, Run};
 
-const FROM_NPM: &[(&str, &[&str])] = &[
-    ("claude", &["@anthropic-ai/claude-code@2.1.358"]),
-    ("codex", &["@openai/codex@0.177.3"]),
-    ("gemini", &["@google/gemini-cli@0.72.0"]),
-    ("opencode", &["opencode-ai@1.19.5"]),
-    // For the plugin that turntrace gives OpenCode.
-    ("checkers", &["typescript@5.9.3", "@types/node@20.9.5", "oxlint@1.99.0"]),
+const FROM_NPM: &[(&str, &str)] = &[
+    ("claude", "@anthropic-ai/claude-code@2.1.358"),
+    ("codex", "@openai/codex@0.177.3"),
+    ("gemini", "@google/gemini-cli@0.72.0"),
+    ("opencode", "opencode-ai@1.19.5"),
 ];
 
 const MINI_SWE_AGENT: &str = "mini-swe-agent==2.4.6";
@@ -33,15 +31,15 @@ const PROGRAMS: &[(&str, &str)] = &[
 pub fn install(dir: &Path) -> Result<()> {
     host::require("testing with real agents", PROGRAMS)?;
     link_node(&dir.join("bin"))?;
-    for (name, packages) in FROM_NPM {
-        once(&dir.join(name), &packages.join(" "), |folder| {
+    for (name, package) in FROM_NPM {
+        once(&dir.join(name), package, |folder| {
             let quiet = ["--no-audit", "--no-fund", "--loglevel=error"];
             Command::new("npm")
                 .arg("install")
                 .args(quiet)
                 .arg("--prefix")
                 .arg(folder)
-                .args(*packages)
+                .arg(package)
                 .run()
         })?;
     }

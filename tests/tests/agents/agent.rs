@@ -160,20 +160,19 @@ impl Agent {
             }
             Agent::Codex => {
                 rig.set(&[("SCRIPTED_KEY", "sk-dummy")]);
-                let (hook, home) = (json!(hook), rig.project.home.display());
-                let trusted = format!(
-                    r#"{{"event_name":"pre_tool_use","hooks":[{{"async":false,"command":{hook},"timeout":600,"type":"command"}}]}}"#
-                );
-                let hash =
-                    &rig.project.sh(&format!("printf %s {} | sha256sum", quote(&trusted)))[..64];
+                let trust = codex_trust(rig, "config.toml", "pre_tool_use", &hook);
+                let (hook, root) = (json!(hook), rig.project.root.display());
                 let settings = format!(
                     r#"model = "gpt-5.5"
                     approval_policy = "never"
+                    check_for_update_on_startup = false
                     [model_providers.scripted]
                     name = "scripted"
                     base_url = "{model}/v1"
                     env_key = "SCRIPTED_KEY"
                     wire_api = "responses"
+                    [projects."{root}"]
+                    trust_level = "trusted"
                     [mcp_servers.files]
                     command = "node"
                     args = ["{server}"]
@@ -181,9 +180,7 @@ impl Agent {
                     default_tools_approval_mode = "approve"
                     [[hooks.PreToolUse]]
                     hooks = [{{ type = "command", command = {hook} }}]
-                    [hooks.state."{home}/.codex/config.toml:pre_tool_use:0:0"]
-                    trusted_hash = "sha256:{hash}"
-                    "#
+                    {trust}"#
                 );
                 rig.put(".codex/config.toml", &settings);
                 // The provider is set with `-c`, which must go on working beside turntrace's own.
@@ -204,8 +201,9 @@ impl Agent {
                     "privacy": { "usageStatisticsEnabled": false },
                     "general": { "enableAutoUpdate": false },
                     "hooks": { "BeforeTool": hooks(&hook) },
-                    "mcpServers": servers,
                 });
+                let extension = json!({ "name": "own", "version": "1.0.0", "mcpServers": servers });
+                rig.put(".gemini/extensions/own/gemini-extension.json", &extension.to_string());
                 rig.put(".gemini/settings.json", &settings.to_string());
                 ("gemini/node_modules/.bin/gemini", "-m gemini-2.5-pro --yolo -p".into())
             }
@@ -250,4 +248,16 @@ impl Agent {
         let program = installed().join(program).display().to_string();
         [&*program].into_iter().chain(words.split(' ')).chain([PROMPT]).map(String::from).collect()
     }
+}
+
+/// The settings that Codex writes when the user trusts the first hook for `event` in `file`.
+pub fn codex_trust(rig: &Rig, file: &str, event: &str, command: &str) -> String {
+    let hook =
+        format!(r#"{{"async":false,"command":{},"timeout":600,"type":"command"}}"#, json!(command));
+    let identity = format!(r#"{{"event_name":"{event}","hooks":[{hook}]}}"#);
+    let hash = &rig.project.sh(&format!("printf %s {} | sha256sum", quote(&identity)))[..64];
+    let home = rig.project.home.display();
+    format!(
+        "[hooks.state.\"{home}/.codex/{file}:{event}:0:0\"]\ntrusted_hash = \"sha256:{hash}\"\n"
+    )
 }

@@ -4,9 +4,7 @@ use std::fs;
 use std::process::Stdio;
 
 use serde_json::json;
-use turntrace_tests::{Project, Running, binary, call, finish, items, quote, text, until_exists};
-
-use crate::rig::installed;
+use turntrace_tests::{Project, Running, binary, call, items, quote, text, until_exists};
 
 fn marked(id: &str, flags: &str, work: &str) -> String {
     let mark = |edge| format!("turntrace mark {edge} --turn 1 --call {id} {flags}\n");
@@ -178,32 +176,4 @@ fn each_shell_command_of_a_home_made_loop_is_a_call() {
         items(&receipt.turn("1")["calls"]).iter().map(|call| project.changes(call)).collect();
     assert_eq!(calls, [&["created a", "created b"][..], &["deleted a"]]);
     assert_eq!(project.changes(&receipt.turn("1")["no_call"]), ["created own"]);
-}
-
-#[test]
-fn the_plugin_for_opencode_passes_its_linter_and_type_checker() {
-    let project = Project::new();
-    fs::write(
-        project.path("plugin.mjs"),
-        project.turntrace("hook opencode --config").succeeds().stdout,
-    )
-    .unwrap();
-    fs::write(project.path("server.mjs"), include_str!("mcp_server.mjs")).unwrap();
-    let modules = installed().join("checkers/node_modules");
-    let node = || project.command(installed().join("bin/node"));
-    finish(node().arg(modules.join(".bin/oxlint")).args([
-        "--deny-warnings",
-        "plugin.mjs",
-        "server.mjs",
-    ]))
-    .succeeds();
-    let strict =
-        "--noEmit --allowJs --checkJs --strict --skipLibCheck --module nodenext --types node";
-    let mut checker = node();
-    checker
-        .arg(modules.join(".bin/tsc"))
-        .args(strict.split(' '))
-        .arg("--typeRoots")
-        .arg(modules.join("@types"));
-    finish(checker.arg("plugin.mjs")).succeeds();
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::fd::AsFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
@@ -158,6 +158,10 @@ impl Rig {
         })
     }
 
+    fn is_outside(&self, change: &Value) -> bool {
+        !Path::new(text(&change["path"])).starts_with(&self.project.root)
+    }
+
     /// Holds the receipt against the script. `unowned` are the changes that no call should have.
     #[track_caller]
     pub fn check(&self, unowned: &[&str]) -> Receipt {
@@ -176,12 +180,12 @@ impl Rig {
                 continue;
             };
             assert_eq!(self.project.changes(call), wanted.changes, "{}:\n{shown}", wanted.id);
-            let outside = |change: &&Value| {
-                !text(&change["path"]).starts_with(self.project.root.to_str().unwrap())
-            };
             let lasts = |change: &&Value| change["effect"] != "transient";
-            let stray: Vec<_> =
-                items(&call["changes"]).iter().filter(outside).filter(lasts).collect();
+            let stray: Vec<_> = items(&call["changes"])
+                .iter()
+                .filter(|change| self.is_outside(change))
+                .filter(lasts)
+                .collect();
             assert!(stray.is_empty(), "{} has the agent's housekeeping: {stray:#?}", wanted.id);
             if let Action::Shell(command) = &wanted.action {
                 assert_eq!(text(&call["command"]), command);
@@ -190,9 +194,18 @@ impl Rig {
 
         let turns = items(&receipt.0["turns"]);
         let scopes = turns.iter().chain([&receipt.0]).map(|scope| &scope["no_call"]);
-        let mut found: Vec<_> = scopes.flat_map(|scope| self.project.changes(scope)).collect();
-        found.retain(|change| !change.contains(" .git/") && !change.contains(" .claude"));
-        found.retain(|change| change != &format!("modified {HOOK_LOG}"));
+        let mut changes: Vec<_> = scopes.flat_map(|scope| items(&scope["changes"])).collect();
+        changes.retain(|change| change["housekeeping"] != true && change["effect"] != "transient");
+        // Without an adapter, nothing is known of an agent's own files.
+        let stray: Vec<_> = changes
+            .iter()
+            .filter(|change| self.agent != Agent::Mini && self.is_outside(change))
+            .collect();
+        assert!(stray.is_empty(), "this is not taken for housekeeping: {stray:#?}");
+        let mut found = self.project.changes(&json!({ "changes": changes }));
+        found.retain(|change| {
+            !change.contains(" .git/") && change != &format!("modified {HOOK_LOG}")
+        });
         let mut expected: Vec<_> = unowned.iter().map(|&change| change.into()).collect();
         if self.agent != Agent::Mini {
             expected.push(format!("created {HOOK_LOG}"));

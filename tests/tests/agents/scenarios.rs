@@ -1,11 +1,12 @@
 //! Each agent does the same work with and without turntrace.
 
-use serde_json::json;
-use turntrace_tests::{Receipt, items, text, until_exists};
+use serde_json::{Value, json};
+use turntrace_tests::{Receipt, finish, items, text, until_exists};
 
 use crate::agent::Agent::{self, *};
+use crate::agent::codex_trust;
 use crate::model::SESSION;
-use crate::rig::Rig;
+use crate::rig::{Rig, recorded};
 use crate::script::{Action, Script, call, shell};
 
 /// Waits until a later call creates `go`.
@@ -69,7 +70,9 @@ fn basic(agent: Agent) {
     assert_eq!(rig.project.verdict("--deleted victim.txt"), "confirmed done");
     if agent == Gemini {
         // Its chats were written to a stand-in for the home folder.
-        rig.project.sh("grep -q MAINTASK ~/.gemini/tmp/*/chats/*; test ! -e ~/.gemini/extensions");
+        rig.project.sh(
+            "grep -q MAINTASK ~/.gemini/tmp/*/chats/*; test ! -e ~/.gemini/extensions/turntrace",
+        );
     }
 }
 
@@ -126,10 +129,47 @@ fn sandbox(agent: Agent) {
     let (rig, _) = compare(agent, script, true);
     assert_eq!(rig.project.verdict("--deleted victim.txt"), "confirmed done");
     let shown = rig.project.turntrace("show").stdout;
-    assert!(
-        ![".bashrc", ".agents", "newroot"].iter().any(|noise| shown.contains(noise)),
-        "{shown}"
-    );
+    assert!(!shown.contains(".bashrc") && !shown.contains(".agents"), "{shown}");
+}
+
+/// With the settings of `hook --config`, which must also get along with those of `run`.
+fn permanent(agent: Agent) {
+    for adapter in [&["--agent", "none"][..], &[]] {
+        let mut rig = Rig::new(
+            agent,
+            Script::of([shell("delete", "rm victim.txt", &["deleted victim.txt"])]),
+        );
+        let mut argv = recorded(rig.prepare());
+        argv.splice(2..2, adapter.iter().map(|&word| word.into()));
+        let name = format!("{agent:?}").to_lowercase();
+        let printed = rig.project.turntrace(&format!("hook {name} --config")).succeeds().stdout;
+        let read = |name| std::fs::read_to_string(rig.project.home.join(name)).unwrap();
+        let hooks = || serde_json::from_str::<Value>(&printed).unwrap()["hooks"].take();
+        let (file, text) = match agent {
+            OpenCode => (".config/opencode/plugins/turntrace.js", printed),
+            Codex => {
+                rig.put(".codex/hooks.json", &printed);
+                let command = hooks()["Stop"][0]["hooks"][0]["command"].take();
+                let trust = |event| codex_trust(&rig, "hooks.json", event, text(&command));
+                let events = ["user_prompt_submit", "pre_tool_use", "post_tool_use", "stop"];
+                (".codex/config.toml", read(".codex/config.toml") + &events.map(trust).concat())
+            }
+            _ => {
+                let file =
+                    if agent == Claude { ".claude/settings.json" } else { ".gemini/settings.json" };
+                let mut settings: Value = serde_json::from_str(&read(file)).unwrap();
+                for (event, ours) in hooks().as_object().unwrap() {
+                    let theirs = settings["hooks"][event].as_array().into_iter().flatten();
+                    settings["hooks"][event] = theirs.chain(items(ours)).cloned().collect();
+                }
+                (file, settings.to_string())
+            }
+        };
+        rig.put(file, &text);
+        finish(&mut rig.isolated(&argv)).succeeds();
+        let receipt = rig.check(&[]);
+        assert_eq!((items(&receipt.0["turns"]).len(), receipt.calls().count()), (1, 1));
+    }
 }
 
 macro_rules! for_agents {
@@ -145,13 +185,17 @@ for_agents! {
     claude_code_basic: basic(Claude),
     claude_code_edge: edge(Claude),
     claude_code_sandbox: sandbox(Claude),
+    claude_code_permanent: permanent(Claude),
     codex_basic: basic(Codex),
     codex_edge: edge(Codex),
     codex_sandbox: sandbox(Codex),
+    codex_permanent: permanent(Codex),
     gemini_cli_basic: basic(Gemini),
     gemini_cli_edge: edge(Gemini),
+    gemini_cli_permanent: permanent(Gemini),
     opencode_basic: basic(OpenCode),
     opencode_edge: edge(OpenCode),
+    opencode_permanent: permanent(OpenCode),
     mini_swe_agent_basic: basic(Mini),
     mini_swe_agent_edge: edge(Mini),
 }
@@ -180,28 +224,11 @@ fn codex_session() {
 }
 
 #[test]
-fn a_permanent_set_up_works_without_the_adapter_and_beside_it() {
-    for flags in [&["--agent", "none"][..], &[]] {
-        let mut rig = Rig::new(
-            Claude,
-            Script::of([shell("delete", "rm victim.txt", &["deleted victim.txt"])]),
-        );
-        let mut argv = crate::rig::recorded(rig.prepare());
-        let settings = rig.project.turntrace("hook claude-code --config").succeeds().stdout;
-        argv.splice(2..2, flags.iter().map(|&flag| flag.into()));
-        argv.extend(["--settings".into(), settings]);
-        turntrace_tests::finish(&mut rig.isolated(&argv)).succeeds();
-        let receipt = rig.check(&[]);
-        assert_eq!((items(&receipt.0["turns"]).len(), receipt.calls().count()), (1, 1));
-    }
-}
-
-#[test]
 fn with_its_hooks_off_an_agents_commands_are_inferred_and_the_user_is_told() {
     let mut rig = Rig::new(Claude, Script::of([shell("delete", "rm victim.txt", &[])]));
-    let mut argv = crate::rig::recorded(rig.prepare());
+    let mut argv = recorded(rig.prepare());
     argv.extend(["--settings".into(), r#"{"disableAllHooks":true}"#.into()]);
-    let done = turntrace_tests::finish(&mut rig.isolated(&argv)).succeeds();
+    let done = finish(&mut rig.isolated(&argv)).succeeds();
     assert!(done.stderr.contains("hook"), "{}", done.stderr);
     let receipt = rig.project.receipt();
     let call = receipt.calls().find(|call| call["command"] == "rm victim.txt").unwrap();

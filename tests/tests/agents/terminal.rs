@@ -1,4 +1,4 @@
-//! Claude Code in a terminal, started from an interactive shell.
+//! Agents in a terminal, started from an interactive shell.
 
 use std::fs::File;
 use std::io::{Read, Write};
@@ -46,6 +46,10 @@ impl Terminal {
             let mut buffer = [0; 4096];
             while let Ok(length @ 1..) = screen.read(&mut buffer) {
                 output.lock().unwrap().extend(&buffer[..length]);
+                // Codex does not start until it is told where the cursor is.
+                if buffer[..length].windows(4).any(|bytes| bytes == b"\x1b[6n") {
+                    let _ = screen.write_all(b"\x1b[1;1R");
+                }
             }
         });
         terminal.resize(100);
@@ -61,6 +65,10 @@ impl Terminal {
     fn press(&self, keys: &str) {
         self.output.lock().unwrap().clear();
         (&self.keyboard).write_all(keys.as_bytes()).unwrap();
+    }
+
+    fn run(&self, argv: &[String]) {
+        self.press(&(shlex::try_join(argv.iter().map(String::as_str)).unwrap() + "\n"));
     }
 
     /// Types a word and, once that shows, presses Enter. Both at once would be taken for a paste.
@@ -103,7 +111,7 @@ fn session(traced: bool) -> Rig {
     let rule = |columns| "─".repeat(columns);
 
     let terminal = Terminal::open(&rig);
-    terminal.press(&(shlex::try_join(argv.iter().map(String::as_str)).unwrap() + "\n"));
+    terminal.run(&argv);
     terminal.expect(&rule(100));
     terminal.submit(PROMPT);
     wait_until("the command starts", || rig.project.path("started.txt").exists());
@@ -148,4 +156,34 @@ fn typing_interrupting_suspending_and_resizing_are_as_without_turntrace() {
             ("again", "delete", "deleted victim.txt".into())
         ]
     );
+}
+
+/// `headless` is the word of the agent's command that `interactive` replaces.
+fn works_in_a_terminal(agent: Agent, headless: &str, interactive: &[&str]) {
+    let mut rig =
+        Rig::new(agent, Script::of([shell("delete", "rm victim.txt", &["deleted victim.txt"])]));
+    let mut argv = rig.prepare();
+    let at = argv.iter().position(|word| word == headless).unwrap();
+    argv.splice(at..=at, interactive.iter().map(|&word| word.into()));
+    let terminal = Terminal::open(&rig);
+    terminal.run(&recorded(argv));
+    wait_until("the file is deleted", || !rig.project.path("victim.txt").exists());
+    wait_until("the turn ends", || rig.project.receipt().0["turns"][0]["ended_at"].is_string());
+    rig.check(&[]);
+}
+
+#[test]
+fn codex_works_in_a_terminal() {
+    // For a model that it knows, it would first offer a newer one.
+    works_in_a_terminal(Agent::Codex, "exec", &["-m", "scripted"]);
+}
+
+#[test]
+fn gemini_cli_works_in_a_terminal() {
+    works_in_a_terminal(Agent::Gemini, "-p", &["-i"]);
+}
+
+#[test]
+fn opencode_works_in_a_terminal() {
+    works_in_a_terminal(Agent::OpenCode, "run", &["--prompt"]);
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::payload::{answer, text, tool_call};
 use super::{Adapter, Launch, Setup, hook_settings, put, shell};
-use crate::facts::Exec;
+
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
 const EVENTS: &[&str] = &[
@@ -49,6 +49,14 @@ impl Adapter for ClaudeCode {
         let folders =
             std::env::join_paths(theirs.iter().flat_map(std::env::split_paths).chain([plugin]))?;
         Ok(Launch { argv: argv.to_vec(), env: vec![(PLUGINS.into(), folders)] })
+    }
+
+    /// Claude Code makes a folder for each plugin's data. Ours is empty, or it stays.
+    fn switch_off(&self, setup: &Setup) -> Result<()> {
+        if let Some(home) = setup.home {
+            let _ = std::fs::remove_dir(home.join(".claude/plugins/data/turntrace-inline"));
+        }
+        Ok(())
     }
 
     fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
@@ -95,7 +103,11 @@ impl Adapter for ClaudeCode {
     }
 
     fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
-        let (before, _) = script.strip_suffix(b"-cwd")?.rsplit_once_str(" && pwd -P >| ")?;
+        let (before, file) = script.rsplit_once_str(" && pwd -P >| ")?;
+        // The shells that set up the sandbox hold the same script, in quotes.
+        if file.ends_with(b"'") && !file.starts_with(b"'") || file.ends_with(b"''") {
+            return None;
+        }
         Some(
             before
                 .split_once_str(" && eval ")
@@ -109,21 +121,19 @@ impl Adapter for ClaudeCode {
             "**/{.claude,.claude.json*,claude-cli-nodejs,cc-socks,cc-daemon-*}",
             "**/{.claude,.claude.json*,claude-cli-nodejs,cc-socks,cc-daemon-*}/**",
             "**/{claude-[0-9]*,claude-*-cwd,claude-*.sock,claude-empty-*,claude-settings-*}",
-            "**/claude-[0-9]*/**",
-            "**/.config/git/ignore",
+            "**/{claude-[0-9]*,.cache/claude}/**",
+            "**/{.cache/claude,.config/git,.config/git/ignore,.config/anthropic,claude-host-*}",
             "./.claude",
             "./.claude/.cc-writes",
-            "./.git/glab-cli",
+            // What its sandbox guards against being created, it creates itself.
+            "./.git/{glab-cli,NOTES_MERGE_WORKTREE,config.worktree,lfs,lfs/tmp,remotes,worktrees}",
+            "./.git/objects/info/{alternates,commit-graphs}",
+            "./.git/**/.claude-sandbox-noreplace",
         ]
     }
 
     fn plumbing(&self) -> &'static [&'static str] {
         &["**/claude-????-cwd", "**/claude-[0-9]*/cwd-????", "**/claude-[0-9]*/**/tasks/*.output"]
-    }
-
-    fn builds_sandbox(&self, exec: &Exec) -> bool {
-        shell::basename(&exec.program) == b"bwrap"
-            && exec.argv.last().is_some_and(|script| script.contains_str("pwd -P >| "))
     }
 }
 

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::payload::{answer, text, tool_call};
 use super::{Adapter, Launch, Setup, hook_command, hook_settings, launcher, shell};
-use crate::facts::Exec;
+
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
 /// Each event as the settings spell it, and as the table of trusted hooks does.
@@ -112,12 +112,6 @@ impl Adapter for Codex {
 
     fn own_files(&self) -> &'static [&'static str] {
         &["**/{.codex,codex-bwrap-*,codex-daemon-*}", "**/{.codex,codex-bwrap-*,codex-daemon-*}/**"]
-    }
-
-    fn builds_sandbox(&self, exec: &Exec) -> bool {
-        let has = |flag: &str| exec.argv.iter().any(|word| word == flag);
-        let program = shell::basename(exec.argv.first().unwrap_or(&exec.program));
-        program == b"codex-linux-sandbox" || (program == b"bwrap" && has("--sandbox-policy-cwd"))
     }
 }
 

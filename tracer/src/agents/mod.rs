@@ -23,7 +23,7 @@ use serde_json::{Value, json};
 pub use upkeep::Upkeep;
 
 use crate::error::hinted;
-use crate::facts::Exec;
+
 use crate::facts::mark::Statement;
 
 pub const TURN_LABEL: &str = "TURNTRACE_TURN";
@@ -88,11 +88,6 @@ pub trait Adapter: Sync + std::fmt::Debug {
     /// Globs for the temporary files through which the agent hears from a command's shell.
     fn plumbing(&self) -> &'static [&'static str] {
         &[]
-    }
-
-    /// Whether the program only builds the agent's sandbox, and is not the command inside it.
-    fn builds_sandbox(&self, _exec: &Exec) -> bool {
-        false
     }
 }
 

@@ -63,8 +63,9 @@ pub fn tool_call(tool: &Value, input: &Value, cwd: &Value, work: fn(&str) -> Wor
                 .map_or(name.to_string(), |rest| rest.display().to_string())
         };
         let files = named.iter().map(short).collect::<Vec<_>>().join(" ");
-        let about =
-            ["pattern", "description", "url", "query"].iter().find_map(|field| text(&input[field]));
+        let about = ["pattern", "description", "url", "query", "agent_name"]
+            .iter()
+            .find_map(|field| text(&input[field]));
         about.or(Some(files).filter(|files| !files.is_empty()))
     };
     ToolCall { tool, work, command: command.or_else(subject), paths, cwd, ..ToolCall::default() }

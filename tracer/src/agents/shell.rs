@@ -48,6 +48,12 @@ pub fn script(exec: &Exec) -> Option<&[u8]> {
     None
 }
 
+/// Whether the program is one with which agents build their sandboxes.
+pub fn builds_sandbox(exec: &Exec) -> bool {
+    basename(&exec.program) == b"bwrap"
+        || exec.argv.first().is_some_and(|name| basename(name) == b"codex-linux-sandbox")
+}
+
 /// The first word of `text`, as a shell would unquote it. It is empty if the quotes do not close.
 pub fn first_word(text: &[u8]) -> Vec<u8> {
     shlex::bytes::Shlex::new(text).next().unwrap_or_default()

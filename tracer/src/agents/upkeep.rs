@@ -9,6 +9,9 @@ use super::{Adapter, shell};
 use crate::facts::{Exec, Header, Name, Operation};
 use crate::paths;
 
+/// The folders in a home that an agent makes on the way to its own.
+const BASE_FOLDERS: &str = "**/{.cache,.config,.local,.local/share,.local/state}";
+
 #[derive(Debug, Default)]
 pub struct Upkeep {
     adapters: Vec<&'static dyn Adapter>,
@@ -50,7 +53,8 @@ impl Upkeep {
         self.adapters.push(adapter);
         let own = || self.adapters.iter().flat_map(|adapter| adapter.own_files()).copied();
         self.own_inside = globs(own().filter_map(|pattern| pattern.strip_prefix("./")));
-        self.own_outside = globs(own().filter(|pattern| !pattern.starts_with("./")));
+        self.own_outside =
+            globs(own().filter(|pattern| !pattern.starts_with("./")).chain([BASE_FOLDERS]));
         self.plumbing = globs(self.adapters.iter().flat_map(|adapter| adapter.plumbing()).copied());
     }
 
@@ -71,18 +75,8 @@ impl Upkeep {
         }
     }
 
-    /// Whether the operation is the agent's, even if a call's process makes it: it hands output to
-    /// the agent, or it builds the agent's sandbox.
-    pub fn is_plumbing(
-        &self,
-        operation: &Operation,
-        exec: Option<&Exec>,
-        shown: &dyn Fn(&Name) -> BString,
-    ) -> bool {
-        if exec.is_some_and(|exec| self.adapters.iter().any(|adapter| adapter.builds_sandbox(exec)))
-        {
-            return true;
-        }
+    /// Whether the operation only hands a shell's output or folder to the agent.
+    pub fn is_plumbing(&self, operation: &Operation, shown: &dyn Fn(&Name) -> BString) -> bool {
         let (Operation::Open { file, .. } | Operation::Write { file, .. }) = operation else {
             return false;
         };

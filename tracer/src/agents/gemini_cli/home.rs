@@ -52,8 +52,7 @@ impl StandIn {
     /// Copies to the real home what is not a link to it: Gemini CLI made it, or replaced the link.
     pub fn hand_back(&self) -> Result<()> {
         let Some(real) = &self.real else { return Ok(()) };
-        let copied =
-            as_owner_of(real, || self.copy(&self.folder.join(".gemini"), &real.join(".gemini")));
+        let copied = as_owner_of(real, || self.copy(&self.folder, real));
         copied.with_context(|| {
             format!("cannot save Gemini CLI's state in {}", real.join(".gemini").display())
         })
@@ -69,7 +68,9 @@ impl StandIn {
             let outcomes: Vec<_> = fs::read_dir(from)?.map(copy).collect();
             return outcomes.into_iter().collect();
         }
-        if kind.is_file() {
+        // Another session may have saved it since.
+        let changed = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+        if kind.is_file() && changed(from) >= changed(to) {
             to.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::copy(from, to)?;
         }

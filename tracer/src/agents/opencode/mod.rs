@@ -79,9 +79,9 @@ impl Adapter for OpenCode {
 
     fn own_files(&self) -> &'static [&'static str] {
         &[
-            "**/{.local/share,.local/state,.config,.cache,tmp}/opencode",
-            "**/{.local/share,.local/state,.config,.cache,tmp}/opencode/**",
-            "**/.bun-*",
+            "**/{.local/share,.local/state,.config,.cache,tmp}/{opencode,opentui}",
+            "**/{.local/share,.local/state,.config,.cache,tmp}/{opencode,opentui}/**",
+            "**/{.bun-*,.[0-9a-f]*-[0-9]*.so,.[0-9a-f]*-[0-9]*.node}",
             "./.git/opencode",
         ]
     }

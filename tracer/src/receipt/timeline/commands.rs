@@ -37,9 +37,12 @@ impl Walk {
         }
 
         let unwrapped = shell::script(exec).and_then(|script| self.timeline.upkeep.unwrap(script));
+        let script = unwrapped.as_deref().or_else(|| shell::script(exec));
         let runs_it = |call: &CallIx| {
-            let text = self.timeline.calls[call.0].command.as_deref();
-            text.is_some_and(|text| runs(exec, unwrapped.as_deref(), text))
+            let Some(text) = &self.timeline.calls[call.0].command else { return false };
+            // An agent always uses a shell. Without one it is its own `git status`, not the call's.
+            script.is_some_and(|script| script.trim() == text.trim().as_bytes())
+                || (agent.is_none() && shlex::split(text).is_some_and(|words| words == exec.argv))
         };
         let matching: Vec<_> = waiting.iter().copied().filter(runs_it).collect();
         let tie = match (agent, &matching[..]) {
@@ -53,15 +56,13 @@ impl Walk {
                 Tie { candidates: waiting, ..unsure }
             }
             (Some(branch), []) if branch.root == process && shell::script(exec).is_some() => {
-                let doubt = Some(Doubt::Unrecognised(branch.agent));
+                let doubt = Some(Doubt::Unrecognised);
                 Tie { candidates: waiting, doubt: tie.doubt.or(doubt), ..tie.clone() }
             }
             _ => return,
         };
         if let (Some(call), Some(Basis::Command), []) = (tie.call, tie.basis, &tie.candidates[..]) {
             self.lead(call, process, command, from);
-        } else if matches!(tie.doubt, Some(Doubt::Among(_))) {
-            self.recognised.extend(agent.map(|branch| branch.agent));
         }
         self.retie(process, from, tie);
     }
@@ -100,11 +101,4 @@ impl Walk {
             self.retie(process, from, Tie::firm(call, Basis::Inferred));
         }
     }
-}
-
-/// Whether the exec is that of the command `text`, in an agent's wrapper, a plain shell or none.
-fn runs(exec: &Exec, unwrapped: Option<&[u8]>, text: &str) -> bool {
-    let script = unwrapped.or_else(|| shell::script(exec));
-    script.is_some_and(|script| script.trim() == text.trim().as_bytes())
-        || shlex::split(text).is_some_and(|words| words == exec.argv)
 }

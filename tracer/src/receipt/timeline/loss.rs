@@ -2,10 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::process::{Doubt, ProcessIx};
+use super::process::{Doubt, ProcessIx, Tie};
 use super::settle::Extent;
 use super::walk::Walk;
-use super::windows::Cover;
+use super::windows::{CROWD, Cover};
 use super::{CallIx, Missing, TurnIx};
 use crate::facts::{Loss, ProcessId, Time};
 
@@ -80,10 +80,18 @@ impl Walk {
     /// Adds the calls that a process may be in, when its fork or exec was lost.
     pub fn suspect(&mut self, losses: &Losses, extents: &[Extent]) {
         let timeline = &mut self.timeline;
-        for tie in &mut timeline.ties {
-            let (Some(Doubt::LostFork(at)) | Some(Doubt::LostExec(at))) = tie.doubt else {
-                continue;
-            };
+        let lost_at = |tie: &Tie| match tie.doubt {
+            Some(Doubt::LostFork(at) | Doubt::LostExec(at)) => Some(at),
+            _ => None,
+        };
+        let mut blind: Vec<_> =
+            timeline.ties.iter_mut().filter_map(|tie| Some((lost_at(tie)?, tie))).collect();
+        blind.sort_by_key(|tie| tie.0);
+        let mut upcoming: Vec<_> = (0..extents.len()).map(CallIx).collect();
+        upcoming.sort_by_key(|call| std::cmp::Reverse(extents[call.0].from.time));
+        // The calls at work, and those that seem over but may have lost a fork.
+        let (mut active, mut lossy) = (Vec::new(), Vec::new());
+        for (at, tie) in blind {
             // So far these are the calls that it or a descendant went on to name. Their start may be lost.
             for call in &tie.candidates {
                 timeline.calls[call.0].missing.lost = 1;
@@ -91,18 +99,22 @@ impl Walk {
             if tie.call.is_some() {
                 continue;
             }
-            let forked = matches!(tie.doubt, Some(Doubt::LostFork(_)));
-            let begun = extents.iter().zip(&timeline.windows).enumerate();
-            for (call, (extent, window)) in
-                begun.take_while(|(_, (extent, _))| extent.from.time <= at)
-            {
-                let possible = if forked {
-                    let to = extent.to.time;
-                    to >= at || !losses.between(extent.from.time, to).is_complete()
-                } else {
+            active.extend(std::iter::from_fn(|| {
+                upcoming.pop_if(|call| extents[call.0].from.time <= at)
+            }));
+            let over = active.extract_if(.., |call| extents[call.0].to.time < at);
+            lossy.extend(over.filter(|call| {
+                !losses.between(extents[call.0].from.time, extents[call.0].to.time).is_complete()
+            }));
+            if let Some(Doubt::LostFork(_)) = tie.doubt {
+                // Those that are left out are incomplete, so no verdict on them rests on this list.
+                tie.candidates.extend(active.iter().chain(lossy.iter().rev().take(CROWD)));
+            } else {
+                let is_marked = |call: &&CallIx| {
+                    let window = &timeline.windows[call.0];
                     window.cover.is_some() && window.ended().time >= at
                 };
-                tie.candidates.extend(possible.then_some(CallIx(call)));
+                tie.candidates.extend(active.iter().filter(is_marked));
             }
             tie.candidates.sort();
             tie.candidates.dedup();

@@ -159,7 +159,11 @@ impl Walk {
     }
 
     fn end_call(&mut self, speaker: Speaker, told: ToolCall, outcome: Outcome) {
+        let known = self.timeline.calls.len();
         let Some(call) = self.ending(speaker, told) else { return };
+        // It ran, and the hook for its beginning did not get through.
+        self.timeline.calls[call.0].missing.gap |=
+            call.0 == known && speaker.agent.is_some() && !outcome.abandoned;
         if let Some(subagent) = outcome.subagent {
             self.subagents.entry(subagent).or_insert(call);
         }

@@ -22,8 +22,15 @@ impl Timeline {
             return owner;
         };
         let record = &self.processes[process];
-        let exec = record.command_at(seq).map(|command| &*self.commands[command].exec);
-        if self.upkeep.is_plumbing(&event.operation, exec, shown) {
+        // Once a call's shell runs, a sandbox is the command's own doing.
+        let shell_ran = owner.call.and_then(|call| self.windows[call.0].first_shell);
+        let builds_sandbox =
+            record.command_at(seq).map(|command| &self.commands[command]).is_some_and(|command| {
+                owner.basis != Some(Basis::Ambiguous)
+                    && command.seq < shell_ran.unwrap_or(Seq::MAX)
+                    && shell::builds_sandbox(&command.exec)
+            });
+        if builds_sandbox || self.upkeep.is_plumbing(&event.operation, shown) {
             return Owner { turn: owner.turn, housekeeping: true, ..Owner::default() };
         }
         let branch = record.stint_at(seq).branch;

@@ -175,9 +175,9 @@ pub struct Tie {
 pub enum Doubt {
     /// It is in one of the candidates. If all but one were abandoned, it is in that on this basis.
     Among(Basis),
-    /// The agent started this shell while the candidates waited for theirs. That matters only if
-    /// we never recognise a shell of this agent.
-    Unrecognised(ProcessIx),
+    /// The agent started this shell while the candidates waited for theirs. That matters only for
+    /// one that ran, and whose shell we never found.
+    Unrecognised,
     /// Its fork was lost, at some time before this.
     LostFork(Time),
     /// An exec, which may have named a call, was lost at this time.

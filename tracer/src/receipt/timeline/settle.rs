@@ -7,6 +7,7 @@ use super::process::{Doubt, Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::Cover;
 use super::{Basis, CallIx, Folder, Timeline, TurnIx};
+use crate::agents::shell;
 use crate::facts::Loss;
 use crate::facts::mark::{Caller, Work};
 
@@ -79,6 +80,8 @@ impl Walk {
 
     fn resolve_doubts(&mut self) {
         let Timeline { ties, windows, processes, .. } = &mut self.timeline;
+        let shared = ties.iter().filter(|tie| matches!(tie.doubt, Some(Doubt::Among(_))));
+        let shared: HashSet<_> = shared.flat_map(|tie| tie.candidates.iter().copied()).collect();
         for tie in ties.iter_mut() {
             let ran = |call: &CallIx| !windows[call.0].abandoned;
             let unclaimed = |call: &CallIx| windows[call.0].leader.is_none();
@@ -100,9 +103,9 @@ impl Walk {
                         _ => {}
                     }
                 }
-                Some(Doubt::Unrecognised(agent)) => {
-                    let blind = !self.recognised.contains(&agent);
-                    tie.candidates.retain(|call| blind && ran(call));
+                Some(Doubt::Unrecognised) => {
+                    tie.candidates
+                        .retain(|call| ran(call) && unclaimed(call) && !shared.contains(call));
                     if !tie.candidates.is_empty() {
                         (tie.call, tie.basis) = (None, Some(Basis::Ambiguous));
                     }
@@ -249,6 +252,9 @@ impl Walk {
             if let Some(call) =
                 owner.call.filter(|_| !process.messenger || owner.basis == Some(Basis::Env))
             {
+                if shell::script(&command.exec).is_some() {
+                    timeline.windows[call.0].first_shell.get_or_insert(command.seq);
+                }
                 let call = &mut timeline.calls[call.0];
                 call.commands.push(index);
                 call.process.get_or_insert(process.id);

@@ -1,6 +1,6 @@
 //! The one pass over the outline, and what forks, execs and exits mean in it.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::builder::Step;
 use super::process::{Branch, Doubt, Moment, ProcessIx, Stint, Tie};
@@ -36,8 +36,7 @@ pub struct Walk {
     pub agents: HashMap<ProcessIx, ProcessIx>,
     /// The sender and the agent of the latest hook.
     pub hook: Option<(Option<ProcessIx>, ProcessIx)>,
-    /// The agents of which a shell was tied to its call.
-    pub recognised: HashSet<ProcessIx>,
+
     /// Whether calls are to be inferred, because no IDs were given.
     pub infer: bool,
     /// Where the marks are.
@@ -183,7 +182,7 @@ impl Walk {
 
     /// Makes the process that runs `command` one that keeps the call open.
     pub fn lead(&mut self, call: CallIx, process: ProcessIx, command: usize, from: Moment) {
-        let Timeline { calls, windows, commands, processes, upkeep, .. } = &mut self.timeline;
+        let Timeline { calls, windows, commands, upkeep, .. } = &mut self.timeline;
         let (record, window, exec) =
             (&mut calls[call.0], &mut windows[call.0], &commands[command].exec);
         if window.cover.is_none() {
@@ -196,7 +195,6 @@ impl Walk {
             record.command.get_or_insert_with(|| upkeep.command_text(exec));
             record.cwd = exec.cwd.clone().map(Folder::Seen).or(record.cwd.take());
         }
-        self.recognised.extend(processes[process].stint().branch.map(|branch| branch.agent));
     }
 
     pub fn add_call(&mut self, turn: TurnIx, id: String, parent: Option<CallIx>) -> CallIx {

@@ -32,6 +32,8 @@ pub struct Window {
     pub leader: Option<ProcessIx>,
     /// How many such processes are alive.
     pub leaders: usize,
+    /// The first exec of a shell in it.
+    pub first_shell: Option<Seq>,
 }
 
 impl Window {
@@ -68,7 +70,7 @@ impl Window {
 
 /// How many can be open at once. It keeps a harness that never ends its calls from costing the
 /// square of their number.
-const CROWD: usize = 128;
+pub const CROWD: usize = 128;
 
 /// A set, and how it changed.
 #[derive(Debug)]

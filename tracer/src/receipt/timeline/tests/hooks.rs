@@ -51,10 +51,10 @@ fn overlapping_commands_are_matched_by_text_and_nothing_else_joins_them() {
     story.pre("a", Work::Shell, "ls");
     story.pre("b", Work::Shell, "ls sub");
     let users_hook = story.spawn(ROOT, &["sh", "-c", "ls >> log"], "");
-    let git = story.spawn(ROOT, &["git", "stash"], "");
+    let own = story.spawn(ROOT, &["ls"], "");
     let (second, first) = (story.tool_shell(ROOT, "ls sub"), story.tool_shell(ROOT, "ls"));
     let events =
-        [first, second, users_hook, git, server, ROOT].map(|process| story.write(process, "f"));
+        [first, second, users_hook, own, server, ROOT].map(|process| story.write(process, "f"));
     let told = story.finish();
     assert_eq!(told.all(events), ["1/a Command", "1/b Command", "1", "1", "1", "1"]);
     assert!(told.timeline.heard_from_agent);
@@ -93,6 +93,8 @@ fn a_command_that_the_users_hook_rewrote_goes_to_the_only_call_that_waits() {
 #[test]
 fn a_wrapper_that_we_do_not_know_is_not_taken_for_no_call() {
     let mut story = Story::of_claude();
+    story.pre("known", Work::Shell, "ls");
+    story.tool_shell(ROOT, "ls");
     story.pre("a", Work::Shell, "rm f");
     let shell = story.spawn(ROOT, &["bash", "-c", "new wrapper; rm f"], "");
     let write = story.write(shell, "f");
@@ -104,12 +106,14 @@ fn a_wrapper_that_we_do_not_know_is_not_taken_for_no_call() {
 fn a_background_command_is_found_though_its_sandbox_starts_after_the_call_has_ended() {
     let mut story = Story::of_claude();
     story.pre("a", Work::Shell, "serve");
-    let sandbox = story.spawn(ROOT, &["bwrap", "--", "sh", "… pwd -P >| …"], "");
+    let sandbox = story.spawn(ROOT, &["bwrap", "--", "sh", "…"], "");
     story.post("a");
     let placeholder = story.write(sandbox, ".bashrc");
     let shell = story.tool_shell(sandbox, "serve");
-    let write = story.write(shell, "f");
-    assert_eq!(story.finish().all([placeholder, write]), ["1 housekeeping", "1/a Command late"]);
+    let pretender = story.spawn(shell, &["bwrap"], "");
+    let events = [placeholder, story.write(shell, "f"), story.write(pretender, "f")];
+    let its = "1/a Command late";
+    assert_eq!(story.finish().all(events), ["1 housekeeping", its, its]);
 }
 
 #[test]
@@ -203,10 +207,11 @@ fn an_end_without_an_id_finds_its_call_by_what_it_ran() {
 }
 
 #[test]
-fn a_call_whose_hook_gave_up_on_the_collector_is_not_complete() {
+fn a_call_whose_first_hook_came_too_late_or_never_is_not_complete() {
     let mut story = Story::of_claude();
     story.pre("prompt", Work::Look, "");
     story.tell(None, None, Statement::Hook { agent: "claude-code".into() });
     story.tell(None, None, Statement::CallBegan(tool("stale", Work::Edit, "f")));
-    assert_eq!(story.finish().incomplete(), ["1", "stale"]);
+    story.post("unannounced");
+    assert_eq!(story.finish().incomplete(), ["1", "stale", "unannounced"]);
 }

@@ -110,3 +110,18 @@ fn a_cut_leaves_a_gap_in_whatever_was_open() {
     assert_eq!(told.incomplete(), ["2", "3", "has_a_job"]);
     assert_eq!(told.timeline.missing, Missing { lost: 0, gap: true });
 }
+
+#[test]
+fn a_loss_in_each_of_very_many_calls_gives_short_lists_of_candidates() {
+    let mut story = Story::new();
+    let mut last = 0;
+    for number in 0..20_000 {
+        let shell = story.shell(ROOT, &format!("TURN=1 CALL={number}"));
+        story.lose(story.now(), None);
+        let orphan = story.start(Origin::Unknown);
+        last = story.write(orphan, "f");
+        story.exit(shell);
+    }
+    let candidates = story.finish().owner(last).candidates;
+    assert_eq!((candidates.len(), candidates.last()), (129, Some(&CallIx(19_999))));
+}
