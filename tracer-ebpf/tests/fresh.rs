@@ -8,5 +8,9 @@ use std::path::Path;
 fn the_checked_in_probe_was_built_from_these_sources() {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
     let recorded = std::fs::read_to_string(package.join("probe.sources")).unwrap();
-    assert_eq!(recorded, sources::digest(package).unwrap(), "probe.bpf.o is stale: run `cargo xtask probe`");
+    assert_eq!(
+        recorded,
+        sources::digest(package).unwrap(),
+        "probe.bpf.o is stale: run `cargo xtask probe`"
+    );
 }

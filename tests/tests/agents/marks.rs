@@ -177,3 +177,18 @@ fn each_shell_command_of_a_home_made_loop_is_a_call() {
     assert_eq!(calls, [&["created a", "created b"][..], &["deleted a"]]);
     assert_eq!(project.changes(&receipt.turn("1")["no_call"]), ["created own"]);
 }
+
+#[test]
+fn under_sudo_gemini_clis_state_is_saved_with_the_users_rights() {
+    let mut project = Project::new();
+    project
+        .sh("mkdir ~/.gemini ../roots; ln -s ../../roots ~/.gemini/planted; chown -hR 65534 ~ .");
+    let home = project.home.display().to_string();
+    let settings = [("SUDO_UID", "65534"), ("SUDO_GID", "65534"), ("GEMINI_CLI_HOME", &home)];
+    project.env.extend(settings.map(|(name, value)| (name.into(), value.into())));
+    project.env.insert("TURNTRACE_STORE".into(), format!("{home}/store"));
+    let agent = "cd $GEMINI_CLI_HOME/.gemini; rm planted; mkdir planted; touch planted/file chat";
+    let done = project.turntrace(&format!("run --agent gemini -- sh -c {}", quote(agent)));
+    assert!(done.succeeds().stderr.contains("cannot save"));
+    assert_eq!(project.sh("stat -c %u ~/.gemini/chat; ls ../roots"), "65534\n");
+}

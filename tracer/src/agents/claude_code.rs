@@ -7,7 +7,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use super::payload::{answer, text, tool_call};
+use super::payload::{text, tool_call, turn_event};
 use super::{Adapter, Launch, Setup, hook_settings, put, shell};
 
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
@@ -89,16 +89,7 @@ impl Adapter for ClaudeCode {
                 let calls = payload["tool_calls"].as_array().into_iter().flatten();
                 calls.map(|about| Statement::CallEnded(call(about), refused.clone())).collect()
             }
-            "SubagentStop" => {
-                subagent.map(|subagent| Statement::SubagentEnded { subagent }).into_iter().collect()
-            }
-            _ if subagent.is_some() => Vec::new(),
-            "UserPromptSubmit" => {
-                vec![Statement::TurnBegan { turn, prompt: text(&payload["prompt"]) }]
-            }
-            "Stop" => answer(turn, &payload["last_assistant_message"]),
-            "Interrupt" | "StopFailure" | "SessionEnd" => vec![Statement::TurnEnded { turn: None }],
-            _ => Vec::new(),
+            _ => turn_event(payload, turn, subagent),
         }
     }
 

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::payload::{answer, text, tool_call};
+use super::payload::{text, tool_call, turn_event};
 use super::{Adapter, Launch, Setup, hook_command, hook_settings, launcher, shell};
 
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
@@ -91,16 +91,7 @@ impl Adapter for Codex {
                     Outcome { subagent: text(&response["agent_id"]), ..Outcome::default() };
                 vec![Statement::CallEnded(call, outcome)]
             }
-            "SubagentStop" => {
-                subagent.map(|subagent| Statement::SubagentEnded { subagent }).into_iter().collect()
-            }
-            _ if subagent.is_some() => Vec::new(),
-            "UserPromptSubmit" => {
-                vec![Statement::TurnBegan { turn, prompt: text(&payload["prompt"]) }]
-            }
-            "Stop" => answer(turn, &payload["last_assistant_message"]),
-            "Interrupt" | "SessionEnd" => vec![Statement::TurnEnded { turn }],
-            _ => Vec::new(),
+            _ => turn_event(payload, turn, subagent),
         }
     }
 

@@ -65,7 +65,8 @@ pub trait Adapter: Sync + std::fmt::Debug {
     /// Switches the hooks on for one run, leaving the user's settings as they are.
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch>;
 
-    /// Runs after the agent has ended, while the scratch folder is still there.
+    /// Runs after the agent has ended, while the scratch folder is still there. The agent has had
+    /// its hands on that folder, so this must run with no more rights than the agent had.
     fn switch_off(&self, _setup: &Setup) -> Result<()> {
         Ok(())
     }

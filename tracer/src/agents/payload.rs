@@ -40,6 +40,25 @@ pub fn answer(turn: Option<String>, words: &Value) -> Vec<Statement> {
     said.into_iter().chain([Statement::TurnEnded { turn }]).collect()
 }
 
+/// The events that are not about a call, which Claude Code and Codex word alike.
+pub fn turn_event(
+    payload: &Value,
+    turn: Option<String>,
+    subagent: Option<String>,
+) -> Vec<Statement> {
+    match (payload["hook_event_name"].as_str().unwrap_or_default(), subagent) {
+        ("SubagentStop", Some(subagent)) => vec![Statement::SubagentEnded { subagent }],
+        ("UserPromptSubmit", None) => {
+            vec![Statement::TurnBegan { turn, prompt: text(&payload["prompt"]) }]
+        }
+        ("Stop", None) => answer(turn, &payload["last_assistant_message"]),
+        ("Interrupt" | "StopFailure" | "SessionEnd", None) => {
+            vec![Statement::TurnEnded { turn: None }]
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// A call of `tool` with the arguments `input`. Agents agree closely enough on their names.
 pub fn tool_call(tool: &Value, input: &Value, cwd: &Value, work: fn(&str) -> Work) -> ToolCall {
     let (tool, cwd) = (text(tool), text(cwd));

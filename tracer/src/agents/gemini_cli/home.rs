@@ -5,7 +5,7 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -52,7 +52,7 @@ impl StandIn {
     /// Copies to the real home what is not a link to it: Gemini CLI made it, or replaced the link.
     pub fn hand_back(&self) -> Result<()> {
         let Some(real) = &self.real else { return Ok(()) };
-        let copied = as_owner_of(real, || self.copy(&self.folder, real));
+        let copied = self.copy(&self.folder, real);
         copied.with_context(|| {
             format!("cannot save Gemini CLI's state in {}", real.join(".gemini").display())
         })
@@ -76,22 +76,4 @@ impl StandIn {
         }
         Ok(())
     }
-}
-
-/// Under `sudo` the agent controls both ends of the copy, so root's rights must not be used for it.
-fn as_owner_of(folder: &Path, work: impl FnOnce() -> io::Result<()> + Send) -> io::Result<()> {
-    let owner = folder.metadata()?;
-    let as_owner = || {
-        #[cfg(target_os = "linux")]
-        if rustix::process::geteuid().is_root() && owner.uid() != 0 {
-            use rustix::thread::{Gid, Uid, set_thread_gid, set_thread_groups, set_thread_uid};
-            set_thread_groups(&[])?;
-            set_thread_gid(Gid::from_raw(owner.gid()))?;
-            set_thread_uid(Uid::from_raw(owner.uid()))?;
-        }
-        work()
-    };
-    // Only the thread changes its user, and it ends with the work.
-    std::thread::scope(|scope| scope.spawn(as_owner).join())
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -52,7 +52,11 @@ impl Walk {
             self.hook = agent.or(self.hook.map(|hook| hook.1)).map(|agent| (sender, agent));
         }
         let agent = self.hook.filter(|hook| hook.0 == sender).map(|hook| hook.1);
-        let inside = agent.or(named).or(sender).and_then(|process| self.tie(process).bound);
+        // A harness's marks are sent from within each other's windows, and that does not nest them.
+        let inside = match agent {
+            Some(agent) => self.tie(agent).call,
+            None => named.or(sender).and_then(|process| self.tie(process).bound),
+        };
         let cover = agent.map(Cover::Agent).or(named.map(Cover::Process));
         let stale = agent.is_some() && sender.is_none_or(|sender| processes[sender].ended < at);
         Speaker { agent, inside, cover: cover.unwrap_or(Cover::Loose(inside)), at, stale }

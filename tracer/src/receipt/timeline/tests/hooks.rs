@@ -215,3 +215,15 @@ fn a_call_whose_first_hook_came_too_late_or_never_is_not_complete() {
     story.post("unannounced");
     assert_eq!(story.finish().incomplete(), ["1", "stale", "unannounced"]);
 }
+
+#[test]
+fn an_agent_that_a_marked_call_starts_stays_inside_it() {
+    let mut story = Story::new();
+    story.begin("task", None);
+    let agent = story.spawn(ROOT, &["claude"], "");
+    story.hook(agent, Statement::TurnBegan { turn: Some("1".into()), prompt: None });
+    story.hook(agent, Statement::CallBegan(tool("a", Work::Shell, "make")));
+    let shell = story.tool_shell(agent, "make");
+    let events = [shell, agent].map(|process| story.write(process, "f"));
+    assert_eq!(story.finish().all(events), ["1/task/a Command", "1/task Window"]);
+}
