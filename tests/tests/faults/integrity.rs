@@ -1,0 +1,60 @@
+//! `verify`, and the digest that `run` gives.
+
+use turntrace_tests::{Project, call};
+
+fn recorded() -> (Project, String) {
+    let project = Project::new();
+    project.sh("touch old");
+    let said = project.start("", &call("c1", "rm old")).finish().succeeds().stderr;
+    let digest = said.split("digest ").nth(1).unwrap().trim().to_owned();
+    project.sh("cp \"$TURNTRACE_STORE\"/* ../copy.turntrace");
+    (project, digest)
+}
+
+#[test]
+fn a_copy_is_held_against_the_digest() {
+    let (project, digest) = recorded();
+    project.turntrace(&format!("verify --recording ../copy.turntrace --digest {digest}")).succeeds();
+    assert!(project.turntrace("export --format jsonl").succeeds().stdout.contains(&digest));
+    project.record("true");
+    assert!(project.turntrace(&format!("verify --digest {digest}")).exits(1).stdout.contains(&format!("not {digest}")));
+    assert!(project.turntrace("verify --digest abc").exits(2).stderr.contains("64 hexadecimal digits"));
+}
+
+#[test]
+fn damage_exits_1_and_no_reader_answers_from_it() {
+    let sql = |statement: &str| {
+        format!("python3 -c \"import sqlite3; db = sqlite3.connect('../copy.turntrace'); db.execute('{statement}'); db.commit()\"")
+    };
+    for damage in [
+        sql("DELETE FROM batches"),
+        sql("UPDATE batches SET files = outline"),
+        "sed -i s/c1/c2/ ../copy.turntrace".into(),
+        "truncate -s -4096 ../copy.turntrace".into(),
+        "truncate -s 0 ../copy.turntrace".into(),
+    ] {
+        let (project, _) = recorded();
+        project.sh(&damage);
+        assert!(project.turntrace("verify ../copy.turntrace").exits(1).stdout.starts_with("damaged"), "{damage}");
+        project.turntrace("check --recording ../copy.turntrace --deleted old").exits(2);
+    }
+}
+
+#[test]
+fn what_is_not_there_or_not_a_recording_is_an_error() {
+    let project = Project::new();
+    project.sh("echo text > notes");
+    assert!(project.turntrace("verify ./notes").exits(2).stderr.contains("is not a recording"));
+    assert!(project.turntrace("verify ./gone.turntrace").exits(2).stderr.contains("No such file"));
+}
+
+#[test]
+fn the_recording_outlives_the_agents_home() {
+    let mut project = Project::new();
+    project.env.remove("TURNTRACE_STORE");
+    project.mount("-t tmpfs -o mode=755 tmpfs", "/var/lib");
+    project.sh("mkdir ~/.claude; touch ~/.claude/log");
+    project.record(&call("c1", "rm -r ~"));
+    assert_eq!(project.verdict("--deleted ../home"), "confirmed done");
+    project.turntrace("verify").succeeds();
+}
