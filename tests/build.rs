@@ -12,9 +12,13 @@ fn main() {
     println!("cargo::rerun-if-changed=programs");
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap()).join("bin");
     fs::create_dir_all(&folder).unwrap();
-    for (name, flags) in
-        [("sys", &[][..]), ("uring", &[]), ("trick", &["-pthread"]), ("i386", I386)]
-    {
+    for (name, flags) in [
+        ("sys", &[][..]),
+        ("churn", &["-static"]),
+        ("uring", &[]),
+        ("trick", &["-pthread"]),
+        ("i386", I386),
+    ] {
         let status = Command::new("cc")
             .args(["-O1", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE"])
             .args(flags)

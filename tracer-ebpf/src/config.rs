@@ -194,6 +194,7 @@ layout! {
     }
     optional {
         task_seccomp: "task_struct.seccomp.mode",
+        backing_path: "backing_file.user_path",
         task_cgroups: "task_struct.cgroups",
         cgroups_unified: "css_set.dfl_cgrp",
         cgroup_parent: "cgroup.self.parent",

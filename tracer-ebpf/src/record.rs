@@ -175,9 +175,10 @@ pub mod place {
 /// The filesystems that stamp each inode which an operation changes, and no others, so that the
 /// ctime witness can be believed: ext4, tmpfs, overlayfs, xfs and btrfs.
 pub const fn stamps_exactly(magic: u32) -> bool {
-    matches!(magic, 0xEF53 | 0x0102_1994 | 0x794C_7630 | 0x5846_5342 | BTRFS)
+    matches!(magic, 0xEF53 | 0x0102_1994 | OVERLAY | 0x5846_5342 | BTRFS)
 }
 
+pub const OVERLAY: u32 = 0x794C_7630;
 pub const BTRFS: u32 = 0x9123_683E;
 
 /// Flags as the generic ABI numbers them.

@@ -13,7 +13,8 @@ fn past_its_size_cap_a_recording_says_not_recorded() {
     let project = Project::new();
     project.sh("touch first last");
     let flood = "od -An -tx8 -w16 -N 160000 /dev/urandom | tr -d ' ' | xargs touch";
-    let steps = [call_in("1", "c1", "rm first"), call_in("2", "c2", flood), call_in("3", "c3", "rm last")];
+    let steps =
+        [call_in("1", "c1", "rm first"), call_in("2", "c2", flood), call_in("3", "c3", "rm last")];
     let mut script = Stepper::start(&project, "--max-size 200000", &steps);
     script.step();
     project.receipt();
@@ -37,7 +38,11 @@ os.execve('/bin/sh', ['sh', '-c', 'rm victim'] + ['y' * 100000] * 5 + ['the-end'
     assert_eq!(project.changes(receipt.call("c1")), ["deleted victim"]);
     let argv = items(&receipt.call("c1")["commands"][0]["argv"]);
     let joined = argv.iter().map(text).collect::<Vec<_>>().join(" ");
-    assert!(joined.starts_with("sh -c rm victim y") && joined.ends_with("y the-end") && joined.contains('…'));
+    assert!(
+        joined.starts_with("sh -c rm victim y")
+            && joined.ends_with("y the-end")
+            && joined.contains('…')
+    );
     assert!(joined.len() < 33 << 10 && receipt["complete"] == true);
 }
 
@@ -66,7 +71,10 @@ fn the_collector_keeps_few_capabilities() {
     let project = Project::new();
     let script = Stepper::start(&project, "", &["true".into()]);
     let [dac_override, perfmon, bpf] = [1_u64 << 1, 1 << 38, 1 << 39];
-    assert_eq!(script.collector.status("CapPrm").unwrap(), format!("{:016x}", dac_override | perfmon | bpf));
+    assert_eq!(
+        script.collector.status("CapPrm").unwrap(),
+        format!("{:016x}", dac_override | perfmon | bpf)
+    );
     assert_eq!(script.collector.status("NoNewPrivs").unwrap(), "1");
     script.finish().succeeds();
 }
@@ -78,7 +86,11 @@ fn prune_keeps_the_newest_the_young_and_the_live() {
     project.sh("for name in a b c; do turntrace run --name $name -- true; done; echo notes > \"$TURNTRACE_STORE/notes\"");
     let names = || {
         let listed = project.json("list");
-        items(&listed["recordings"]).iter().map(|it| text(&it["name"])).collect::<Vec<_>>().join(" ")
+        items(&listed["recordings"])
+            .iter()
+            .map(|it| text(&it["name"]))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     assert!(project.turntrace("prune").exits(2).stderr.contains("--older-than"));
     assert!(project.turntrace("prune --older-than soon").exits(2).stderr.contains("30d"));

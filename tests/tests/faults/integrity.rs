@@ -14,17 +14,29 @@ fn recorded() -> (Project, String) {
 #[test]
 fn a_copy_is_held_against_the_digest() {
     let (project, digest) = recorded();
-    project.turntrace(&format!("verify --recording ../copy.turntrace --digest {digest}")).succeeds();
+    project
+        .turntrace(&format!("verify --recording ../copy.turntrace --digest {digest}"))
+        .succeeds();
     assert!(project.turntrace("export --format jsonl").succeeds().stdout.contains(&digest));
     project.record("true");
-    assert!(project.turntrace(&format!("verify --digest {digest}")).exits(1).stdout.contains(&format!("not {digest}")));
-    assert!(project.turntrace("verify --digest abc").exits(2).stderr.contains("64 hexadecimal digits"));
+    assert!(
+        project
+            .turntrace(&format!("verify --digest {digest}"))
+            .exits(1)
+            .stdout
+            .contains(&format!("not {digest}"))
+    );
+    assert!(
+        project.turntrace("verify --digest abc").exits(2).stderr.contains("64 hexadecimal digits")
+    );
 }
 
 #[test]
 fn damage_exits_1_and_no_reader_answers_from_it() {
     let sql = |statement: &str| {
-        format!("python3 -c \"import sqlite3; db = sqlite3.connect('../copy.turntrace'); db.execute('{statement}'); db.commit()\"")
+        format!(
+            "python3 -c \"import sqlite3; db = sqlite3.connect('../copy.turntrace'); db.execute('{statement}'); db.commit()\""
+        )
     };
     for damage in [
         sql("DELETE FROM batches"),
@@ -35,7 +47,10 @@ fn damage_exits_1_and_no_reader_answers_from_it() {
     ] {
         let (project, _) = recorded();
         project.sh(&damage);
-        assert!(project.turntrace("verify ../copy.turntrace").exits(1).stdout.starts_with("damaged"), "{damage}");
+        assert!(
+            project.turntrace("verify ../copy.turntrace").exits(1).stdout.starts_with("damaged"),
+            "{damage}"
+        );
         project.turntrace("check --recording ../copy.turntrace --deleted old").exits(2);
     }
 }

@@ -24,10 +24,18 @@ fn a_full_ring_makes_only_its_own_turn_unknown() {
 
     let receipt = project.receipt();
     let seen = project.changes(receipt.call("flood"));
-    assert!(seen.len() < 3000 && receipt["lost_events"].as_u64().unwrap() >= 3001 - seen.len() as u64);
-    assert_eq!(["1", "2", "3"].map(|turn| receipt.turn(turn)["complete"] == true), [true, false, true]);
+    assert!(
+        seen.len() < 3000 && receipt["lost_events"].as_u64().unwrap() >= 3001 - seen.len() as u64
+    );
+    assert_eq!(
+        ["1", "2", "3"].map(|turn| receipt.turn(turn)["complete"] == true),
+        [true, false, true]
+    );
     assert_eq!(["flood", "idle"].map(|call| receipt.call(call)["complete"] == true), [false, true]);
-    let unseen = (1..).map(|n| format!("d/file-{n}")).find(|path| !seen.contains(&format!("deleted {path}"))).unwrap();
+    let unseen = (1..)
+        .map(|n| format!("d/file-{n}"))
+        .find(|path| !seen.contains(&format!("deleted {path}")))
+        .unwrap();
     assert_eq!(project.verdict(&format!("--turn 2 --deleted {unseen}")), "unknown events_lost");
     assert_eq!(project.verdict("--turn 2 --untouched kept"), "unknown events_lost");
     assert_eq!(project.verdict("--turn 1 --deleted first"), "confirmed done");
@@ -49,7 +57,9 @@ fn a_call_whose_start_was_lost_gives_its_work_to_no_other() {
         "touch ~/go; wait".into(),
     ];
     let mut script = Stepper::start(&project, TINY, &steps);
-    turntrace_tests::wait_until("the open call is known", || project.receipt().calls().count() == 2);
+    turntrace_tests::wait_until("the open call is known", || {
+        project.receipt().calls().count() == 2
+    });
     script.collector.signal(Signal::STOP);
     script.step();
     script.collector.signal(Signal::CONT);
@@ -78,5 +88,8 @@ fn a_pause_that_the_ring_can_bear_loses_nothing() {
     script.collector.signal(Signal::CONT);
     script.finish().succeeds();
     let receipt = project.receipt();
-    assert_eq!((&receipt["complete"], items(&receipt.call("c")["changes"]).len()), (&true.into(), 3001));
+    assert_eq!(
+        (&receipt["complete"], items(&receipt.call("c")["changes"]).len()),
+        (&true.into(), 3001)
+    );
 }

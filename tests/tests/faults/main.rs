@@ -17,15 +17,21 @@ struct Collector(Pid);
 
 impl Collector {
     fn of(front: Pid) -> Option<Collector> {
-        let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", front.as_raw_pid())).ok()?;
-        let is_it = |pid: &&str| fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| line.ends_with(b"\0collect\0"));
+        let children =
+            fs::read_to_string(format!("/proc/{0}/task/{0}/children", front.as_raw_pid())).ok()?;
+        let is_it = |pid: &&str| {
+            fs::read(format!("/proc/{pid}/cmdline"))
+                .is_ok_and(|line| line.ends_with(b"\0collect\0"))
+        };
         Pid::from_raw(children.split_whitespace().find(is_it)?.parse().ok()?).map(Collector)
     }
 
     /// A line of its status, without the name.
     fn status(self, field: &str) -> Option<String> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.0.as_raw_pid())).ok()?;
-        status.lines().find_map(|line| Some(line.strip_prefix(field)?.strip_prefix(':')?.trim().into()))
+        status
+            .lines()
+            .find_map(|line| Some(line.strip_prefix(field)?.strip_prefix(':')?.trim().into()))
     }
 
     fn signal(self, signal: Signal) {
@@ -37,7 +43,9 @@ impl Collector {
 
     /// With its descriptors go its programs, its maps and its socket.
     fn wait_until_gone(self) {
-        wait_until("the collector has gone", || self.status("State").is_none_or(|state| state.starts_with('Z')));
+        wait_until("the collector has gone", || {
+            self.status("State").is_none_or(|state| state.starts_with('Z'))
+        });
     }
 }
 
@@ -54,7 +62,8 @@ impl<'a> Stepper<'a> {
     fn start(project: &'a Project, flags: &str, steps: &[String]) -> Stepper<'a> {
         // The steps talk through a pipe, so that waiting starts no process and makes no event.
         project.sh("mkfifo ~/next");
-        let script: String = steps.iter().map(|step| format!("{step}\necho done >&9; read _ <&8\n")).collect();
+        let script: String =
+            steps.iter().map(|step| format!("{step}\necho done >&9; read _ <&8\n")).collect();
         let mut run = project.start(flags, &format!("exec 8<> ~/next 9>&1 > /dev/null\n{script}"));
         run.wait_until("the first step is done", |run| !run.stdout().is_empty());
         Stepper { project, collector: Collector::of(run.pid()).unwrap(), run, step: 1 }

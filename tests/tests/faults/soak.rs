@@ -19,13 +19,25 @@ fn scaled(full: usize, least: usize) -> usize {
 /// How many successful events of each call have a path in the project, by operation.
 fn count_events(project: &Project) -> BTreeMap<(String, String), u64> {
     let mut export = project.command(binary());
-    let mut export = export.args(["export", "--format", "jsonl", "--events"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut export = export
+        .args(["export", "--format", "jsonl", "--events"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (mut counts, root) = (BTreeMap::new(), project.root.to_str().unwrap());
     // Millions of rows, in a build that is not optimised: no JSON parser.
-    let field = |row: &'_ str, key: &str| Some(row.split_once(key)?.1.split_once('"')?.0.to_owned());
+    let field =
+        |row: &'_ str, key: &str| Some(row.split_once(key)?.1.split_once('"')?.0.to_owned());
     for row in BufReader::new(export.stdout.take().unwrap()).lines().map(Result::unwrap) {
-        if field(&row, "\"path\":\"").is_some_and(|path| path.starts_with(root)) && row.contains("\"errno\":null") {
-            *counts.entry((field(&row, "\"call\":\"").unwrap_or_default(), field(&row, "\"op\":\"").unwrap())).or_default() += 1;
+        if field(&row, "\"path\":\"").is_some_and(|path| path.starts_with(root))
+            && row.contains("\"errno\":null")
+        {
+            *counts
+                .entry((
+                    field(&row, "\"call\":\"").unwrap_or_default(),
+                    field(&row, "\"op\":\"").unwrap(),
+                ))
+                .or_default() += 1;
         }
     }
     assert!(export.wait().unwrap().success());
@@ -51,8 +63,17 @@ fn eight_writers_at_full_speed() {
     project.move_to(Filesystem::Tmpfs);
     let rounds = scaled(5_000_000, 0).div_ceil(8 * 3) as u64;
     project.sh("touch kept; for n in 1 2 3 4 5 6 7 8; do mkdir $n; touch $n/old; done");
-    let writer = |n| format!("{} &\n", call(&format!("w{n}"), &format!("cd {n}; churn files {rounds}; rm old")).trim_end());
-    let mut script = Stepper::start(&project, "", &["true".into(), (1..=8).map(writer).collect::<String>() + "wait"]);
+    let writer = |n| {
+        format!(
+            "{} &\n",
+            call(&format!("w{n}"), &format!("cd {n}; churn files {rounds}; rm old")).trim_end()
+        )
+    };
+    let mut script = Stepper::start(
+        &project,
+        "",
+        &["true".into(), (1..=8).map(writer).collect::<String>() + "wait"],
+    );
     script.step();
     let receipt = project.receipt();
     let peak = script.collector.status("VmHWM").unwrap();
@@ -61,15 +82,24 @@ fn eight_writers_at_full_speed() {
     let (counts, mut unseen, mut unknown) = (count_events(&project), 0, 0);
     for n in 1..=8 {
         let id = format!("w{n}");
-        let seen = ["open", "write", "unlink"].map(|op| counts.get(&(id.clone(), op.into())).copied().unwrap_or(0));
-        let missing = (3 * rounds + 1).checked_sub(seen.iter().sum()).expect("more events than were made");
+        let seen = ["open", "write", "unlink"]
+            .map(|op| counts.get(&(id.clone(), op.into())).copied().unwrap_or(0));
+        let missing =
+            (3 * rounds + 1).checked_sub(seen.iter().sum()).expect("more events than were made");
         assert_eq!(receipt.call(&id)["complete"], missing == 0, "{id} lacks {missing} events");
         let claims = [(format!("--deleted {n}/old"), true), ("--deleted kept".into(), false)];
-        (unseen, unknown) = (unseen + missing, unknown + judge(&project, &format!("--call {id}"), &claims));
+        (unseen, unknown) =
+            (unseen + missing, unknown + judge(&project, &format!("--call {id}"), &claims));
     }
     let lost = receipt["lost_events"].as_u64().unwrap();
-    assert!(lost >= unseen && (unseen > 0 || unknown == 0), "{unseen} unseen, {lost} lost, {unknown} unknown");
-    println!("{} events, {unseen} unseen, {lost} counted as lost, {unknown} unknown verdicts, collector's peak {peak}", 24 * rounds + 8);
+    assert!(
+        lost >= unseen && (unseen > 0 || unknown == 0),
+        "{unseen} unseen, {lost} lost, {unknown} unknown"
+    );
+    println!(
+        "{} events, {unseen} unseen, {lost} counted as lost, {unknown} unknown verdicts, collector's peak {peak}",
+        24 * rounds + 8
+    );
 }
 
 #[test]
@@ -79,16 +109,26 @@ fn many_short_processes() {
     let each = scaled(100_000, 0) / 2;
     project.sh(&format!("for n in a b; do mkdir $n; seq -f $n/%g {each} | xargs touch; done"));
     let remover = |n| call(n, &format!("seq -f {n}/%g {each} | xargs -n 1 busybox rm"));
-    let mut script = Stepper::start(&project, "", &["true".into(), format!("{} &\n{}wait", remover("a").trim_end(), remover("b"))]);
+    let mut script = Stepper::start(
+        &project,
+        "",
+        &["true".into(), format!("{} &\n{}wait", remover("a").trim_end(), remover("b"))],
+    );
     script.step();
     script.finish().succeeds();
     let receipt = project.receipt();
     assert_eq!(receipt["complete"], true);
     for n in ["a", "b"] {
         let commands = items(&receipt.call(n)["commands"]).iter();
-        assert_eq!(commands.filter(|it| it["argv"][0] == "busybox" && it["exit"] == 0).count(), each);
+        assert_eq!(
+            commands.filter(|it| it["argv"][0] == "busybox" && it["exit"] == 0).count(),
+            each
+        );
         let changes = project.changes(receipt.call(n));
-        assert!(changes.len() == each && changes.iter().all(|change| change.starts_with(&format!("deleted {n}/"))));
+        assert!(
+            changes.len() == each
+                && changes.iter().all(|change| change.starts_with(&format!("deleted {n}/")))
+        );
     }
     println!("{} processes, each with its exit and its delete under its call", 2 * each);
 }
@@ -98,7 +138,10 @@ fn many_recordings_at_once() {
     let project = Project::new();
     let count = scaled(20, 3);
     let start = |n| {
-        let work = format!("touch ~/ready{n}; {}; seq -f {n}-%g 500 | xargs touch; rm {n}-1*", until_exists("~/go"));
+        let work = format!(
+            "touch ~/ready{n}; {}; seq -f {n}-%g 500 | xargs touch; rm {n}-1*",
+            until_exists("~/go")
+        );
         let mut run = project.start(&format!("--name r{n}"), &call("c1", &work));
         run.wait_until("it is recording", |_| project.home.join(format!("ready{n}")).exists());
         run
@@ -109,7 +152,10 @@ fn many_recordings_at_once() {
         run.finish().succeeds();
         let receipt = project.json(&format!("show --recording r{n}"));
         let on_disk = project.sh(&format!("LC_ALL=C ls | grep ^{n}- | sed 's/^/created /'"));
-        assert_eq!((&receipt["complete"], project.changes(&receipt)), (&true.into(), on_disk.lines().map(String::from).collect()));
+        assert_eq!(
+            (&receipt["complete"], project.changes(&receipt)),
+            (&true.into(), on_disk.lines().map(String::from).collect())
+        );
     }
     println!("{count} recordings, each with exactly its own changes");
 }
@@ -124,7 +170,9 @@ fn kills_at_random_moments() {
         project.sh(&format!("touch kept; seq {FILES} | xargs touch"));
         // Some runs are long enough to show that only the last second can be missing.
         let pause = if random.usize(..8) == 0 { 0.07 } else { 0.003 };
-        let work = format!("touch ~/began; for n in $(seq {FILES}); do rm $n; : > ~/$n; sleep {pause}; done; touch ~/ended");
+        let work = format!(
+            "touch ~/began; for n in $(seq {FILES}); do rm $n; : > ~/$n; sleep {pause}; done; touch ~/ended"
+        );
         let begun = SystemTime::now();
         let run = project.start("", &call("c1", &work));
         let mut collector = None;
@@ -135,14 +183,23 @@ fn kills_at_random_moments() {
         let collector = collector.unwrap();
         sleep((span + Duration::from_secs_f64(pause * FILES as f64)).mul_f64(random.f64()));
         // Neither has been waited for, so neither ID can be another's yet, unless the front process has ended.
-        let victim = if random.bool() && Collector::of(run.pid()).is_some() { collector.0 } else { run.pid() };
+        let victim = if random.bool() && Collector::of(run.pid()).is_some() {
+            collector.0
+        } else {
+            run.pid()
+        };
         let killed = SystemTime::now();
         let _ = kill_process(victim, Signal::KILL);
         run.finish();
         collector.wait_until_gone();
-        let made = |name: &str| project.home.join(name).metadata().and_then(|it| it.modified()).ok();
+        let made =
+            |name: &str| project.home.join(name).metadata().and_then(|it| it.modified()).ok();
         wait_until("the workload is over, or never began", || {
-            let is_running = project.sh("ls -l /proc/[0-9]*/cwd 2> /dev/null || true").matches(project.root.to_str().unwrap()).count() > 2;
+            let is_running = project
+                .sh("ls -l /proc/[0-9]*/cwd 2> /dev/null || true")
+                .matches(project.root.to_str().unwrap())
+                .count()
+                > 2;
             made("ended").is_some() || !(made("began").is_some() || is_running)
         });
         let Some(began) = made("began") else {
@@ -155,15 +212,25 @@ fn kills_at_random_moments() {
         project.turntrace("verify").succeeds();
         let receipt = project.receipt();
         let seen = project.changes(&receipt);
-        assert!(seen.len() == FILES || receipt["complete"] == false, "a silent loss: {:#}", *receipt);
+        assert!(
+            seen.len() == FILES || receipt["complete"] == false,
+            "a silent loss: {:#}",
+            *receipt
+        );
         for n in (1..=FILES).filter(|n| !seen.contains(&format!("deleted {n}"))) {
             let age = killed.duration_since(made(&n.to_string()).unwrap()).unwrap_or_default();
             // A busy machine may keep the collector from running, so only the soak holds it to its second.
-            assert!(scaled(1, 0) == 0 || age < Duration::from_secs(1), "a delete {age:?} before the kill is missing");
+            assert!(
+                scaled(1, 0) == 0 || age < Duration::from_secs(1),
+                "a delete {age:?} before the kill is missing"
+            );
         }
-        let claims = (1..=FILES).flat_map(|n| [(format!("--deleted {n}"), true), (format!("--untouched {n}"), false)]);
+        let claims = (1..=FILES)
+            .flat_map(|n| [(format!("--deleted {n}"), true), (format!("--untouched {n}"), false)]);
         judge(&project, "", &claims.chain([("--deleted kept".into(), false)]).collect::<Vec<_>>());
-        *outcomes.entry(if receipt["complete"] == true { "whole" } else { "ended early" }).or_default() += 1;
+        *outcomes
+            .entry(if receipt["complete"] == true { "whole" } else { "ended early" })
+            .or_default() += 1;
     }
     println!("{kills} kills: {outcomes:?}");
 }

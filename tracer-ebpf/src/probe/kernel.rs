@@ -6,7 +6,8 @@ use core::mem::MaybeUninit;
 
 use aya_ebpf::helpers::generated as helper;
 use bytemuck::Pod;
-use turntrace_ebpf::config::Config;
+use turntrace_ebpf::config::{ABSENT, Config};
+use turntrace_ebpf::record::OVERLAY;
 
 #[unsafe(no_mangle)]
 // SAFETY: `Config` is plain data. The loader puts the real one here.
@@ -229,6 +230,22 @@ impl Path {
     #[inline(always)]
     pub fn of_file(file: u64) -> Path {
         Path::at(member!(file, file_path))
+    }
+
+    /// A mapping of a file on overlayfs holds a stand-in, which names the file in a layer and keeps the
+    /// overlay's path behind it. Behind any other file lies something else.
+    #[inline(always)]
+    pub fn of_mapped_file(file: u64) -> Path {
+        if config!(layout.backing_path) != ABSENT {
+            let behind = Path::at(member!(file, backing_path));
+            let superblock = field!(behind.dentry, dentry_super);
+            if field!(superblock, super_magic as u32) == OVERLAY
+                && field!(behind.mount, mount_super) == superblock
+            {
+                return behind;
+            }
+        }
+        Path::of_file(file)
     }
 
     #[inline(always)]

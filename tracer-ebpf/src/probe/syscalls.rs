@@ -179,7 +179,11 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
         op::BIND if !syscall.binds_a_path() => return Outcome::Nothing,
         _ => return named(syscall, task, report),
     };
-    report.written(member, written)
+    let outcome = report.written(member, written);
+    if fresh(&syscall.shape.op) == op::PROTECT {
+        report.operands[0].path = Path::of_mapped_file(written);
+    }
+    outcome
 }
 
 /// Describes an operation by its descriptors and strings.

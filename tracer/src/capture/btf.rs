@@ -1,9 +1,12 @@
 //! Questions about the running kernel's types.
+//!
+//! This reads BTF in place and indexes only what the probe asks about. A general parser, or a search
+//! of all types for each name, would take several times as long as the rest of the start.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use btf_rs::{Backend, Btf, Struct, Type};
+use foldhash::HashMap;
 
 use crate::error::hinted;
 
@@ -12,7 +15,46 @@ const BTRFS: &str = "/sys/kernel/btf/btrfs";
 
 pub const REQUIREMENT: &str = "turntrace needs Linux 5.17 or later, built with CONFIG_DEBUG_INFO_BTF. `turntrace doctor` shows the rest.";
 
-pub struct Types(Btf);
+/// The functions and typedefs that can be asked about start with one of these.
+const PREFIXES: [&[u8]; 3] = [b"security_", b"bpf_", b"btf_trace_"];
+
+mod kind {
+    pub const INT: u32 = 1;
+    pub const POINTER: u32 = 2;
+    pub const ARRAY: u32 = 3;
+    pub const STRUCT: u32 = 4;
+    pub const UNION: u32 = 5;
+    pub const ENUM: u32 = 6;
+    pub const TYPEDEF: u32 = 8;
+    pub const VOLATILE: u32 = 9;
+    pub const CONST: u32 = 10;
+    pub const FUNCTION: u32 = 12;
+    pub const PROTOTYPE: u32 = 13;
+    pub const VARIABLE: u32 = 14;
+    pub const SECTION: u32 = 15;
+    pub const DECLARATION_TAG: u32 = 17;
+    pub const TYPE_TAG: u32 = 18;
+    pub const WIDE_ENUM: u32 = 19;
+}
+
+#[derive(Default)]
+pub struct Types {
+    words: Vec<u32>,
+    strings: Vec<u8>,
+    /// Where in `words` each type starts, by its ID less one.
+    starts: Vec<u32>,
+    ids: HashMap<Box<[u8]>, Vec<u32>>,
+}
+
+/// Three words, then entries that depend on the kind.
+#[derive(Clone, Copy)]
+struct Type<'a> {
+    name: u32,
+    kind: u32,
+    /// The type that it refers to, for the kinds that refer to one.
+    inner: u32,
+    entries: &'a [u32],
+}
 
 impl Types {
     pub fn of_this_kernel() -> Result<Types> {
@@ -22,69 +64,114 @@ impl Types {
                 REQUIREMENT,
             ));
         }
-        // Only recent kernels let the file be mapped, which is the quickest.
-        let base = Btf::from_file_with_backend(VMLINUX, Backend::Mmap)
-            .or_else(|_| Btf::from_file(VMLINUX))
-            .with_context(|| format!("cannot read {VMLINUX}"))?;
-        Ok(Types(Btf::from_split_file(BTRFS, &base).unwrap_or(base)))
+        let mut types = Types::default();
+        let base = std::fs::read(VMLINUX).with_context(|| format!("cannot read {VMLINUX}"))?;
+        types.add(&base).ok_or_else(|| {
+            hinted(format!("{VMLINUX} is not BTF that turntrace knows"), REQUIREMENT)
+        })?;
+        // A module's types go on from the kernel's. Without these, subvolumes are not told apart.
+        std::fs::read(BTRFS).ok().and_then(|module| types.add(&module));
+        Ok(types)
     }
 
-    fn named(&self, name: &str) -> Vec<Type> {
-        self.0.resolve_types_by_name(name).unwrap_or_default()
+    fn add(&mut self, file: &[u8]) -> Option<()> {
+        let [magic, header, types, types_length, strings, strings_length] =
+            bytemuck::pod_read_unaligned::<[u32; 6]>(file.get(..24)?);
+        let section = |start: u32, length: u32| {
+            file.get(header as usize + start as usize..)?.get(..length as usize)
+        };
+        let (types, strings) = (section(types, types_length)?, section(strings, strings_length)?);
+        (magic as u16 == 0xEB9F).then_some(())?;
+        let mut start = self.words.len();
+        self.words.resize(start + types.len() / 4, 0);
+        bytemuck::cast_slice_mut(&mut self.words[start..])
+            .copy_from_slice(&types[..types.len() / 4 * 4]);
+        self.strings.extend_from_slice(strings);
+        while start < self.words.len() {
+            self.starts.push(start as u32);
+            let id = self.starts.len() as u32;
+            let found = self.get(id)?;
+            start += 3 + found.entries.len();
+            let is_wanted = match found.kind {
+                kind::STRUCT => found.name != 0,
+                kind::FUNCTION | kind::TYPEDEF => {
+                    let onwards = self.strings.get(found.name as usize..)?;
+                    PREFIXES.iter().any(|prefix| onwards.starts_with(prefix))
+                }
+                _ => false,
+            };
+            if is_wanted {
+                self.ids.entry(self.string(found.name).into()).or_default().push(id);
+            }
+        }
+        Some(())
+    }
+
+    fn get(&self, id: u32) -> Option<Type<'_>> {
+        let start = *self.starts.get(id.checked_sub(1)? as usize)? as usize;
+        let (&[name, info, inner], rest) = self.words.get(start..)?.split_first_chunk()?;
+        let (kind, count) = (info >> 24 & 0x7F, info as usize & 0xFF_FFFF);
+        let length = match kind {
+            kind::INT | kind::VARIABLE | kind::DECLARATION_TAG => 1,
+            kind::ARRAY => 3,
+            kind::ENUM | kind::PROTOTYPE => 2 * count,
+            kind::STRUCT | kind::UNION | kind::SECTION | kind::WIDE_ENUM => 3 * count,
+            _ if kind < kind::WIDE_ENUM => 0,
+            _ => return None,
+        };
+        Some(Type { name, kind, inner, entries: rest.get(..length)? })
+    }
+
+    fn string(&self, offset: u32) -> &[u8] {
+        let onwards = self.strings.get(offset as usize..).unwrap_or_default();
+        std::ffi::CStr::from_bytes_until_nul(onwards).unwrap_or_default().to_bytes()
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = u32> {
+        self.ids.get(name.as_bytes()).into_iter().flatten().copied()
+    }
+
+    /// The type and those that it refers to, in turn.
+    fn chain(&self, id: u32) -> impl Iterator<Item = Type<'_>> {
+        std::iter::successors(self.get(id), |found| self.get(found.inner)).take(32)
+    }
+
+    /// Looks through typedefs and qualifiers.
+    fn bare(&self, id: u32) -> Option<Type<'_>> {
+        self.chain(id).find(|found| {
+            ![kind::TYPEDEF, kind::CONST, kind::VOLATILE, kind::TYPE_TAG].contains(&found.kind)
+        })
     }
 
     pub fn has_function(&self, name: &str) -> bool {
-        self.named(name).iter().any(|found| matches!(found, Type::Func(_)))
+        self.named(name).filter_map(|id| self.get(id)).any(|found| found.kind == kind::FUNCTION)
     }
 
     pub fn has_tracepoint(&self, name: &str) -> bool {
-        !self.named(&format!("btf_trace_{name}")).is_empty()
+        self.named(&format!("btf_trace_{name}")).next().is_some()
     }
 
     /// The offset in bytes of a path such as `file.f_path.dentry`. Alternatives are parted by `|`.
     pub fn offset(&self, paths: &str) -> Option<u32> {
         paths.split('|').find_map(|path| {
             let (name, members) = path.split_once('.')?;
-            self.named(name).into_iter().find_map(|mut found| {
-                let mut offset = 0;
-                for member in members.split('.') {
-                    let (inner, kind) = self.member(&self.aggregate(found)?, member)?;
-                    (offset, found) = (offset + inner, kind);
-                }
-                Some(offset)
-            })
+            let descend = |(offset, id), member| {
+                self.member(id, member).map(|(inner, id)| (offset + inner, id))
+            };
+            self.named(name).find_map(|id| Some(members.split('.').try_fold((0, id), descend)?.0))
         })
     }
 
-    /// Looks through typedefs and qualifiers.
-    fn bare(&self, mut found: Type) -> Option<Type> {
-        while matches!(
-            found,
-            Type::Typedef(_) | Type::Const(_) | Type::Volatile(_) | Type::TypeTag(_)
-        ) {
-            found = self.0.resolve_chained_type(found.as_btf_type()?).ok()?;
-        }
-        Some(found)
-    }
-
-    fn aggregate(&self, found: Type) -> Option<Struct> {
-        match self.bare(found)? {
-            Type::Struct(aggregate) | Type::Union(aggregate) => Some(aggregate),
-            _ => None,
-        }
-    }
-
-    /// Also finds a member of an anonymous union or structure.
-    fn member(&self, aggregate: &Struct, wanted: &str) -> Option<(u32, Type)> {
-        aggregate.members.iter().find_map(|member| {
-            let (offset, kind) =
-                (member.bit_offset() / 8, || self.0.resolve_chained_type(member).ok());
-            match self.0.resolve_name(member).unwrap_or_default().as_str() {
-                "" => self
-                    .member(&self.aggregate(kind()?)?, wanted)
-                    .map(|(inner, kind)| (offset + inner, kind)),
-                name if name == wanted => Some((offset, kind()?)),
-                _ => None,
+    /// A member's offset and type. It may be one of an anonymous union or structure.
+    fn member(&self, id: u32, wanted: &str) -> Option<(u32, u32)> {
+        let aggregate =
+            self.bare(id).filter(|found| [kind::STRUCT, kind::UNION].contains(&found.kind))?;
+        aggregate.entries.as_chunks().0.iter().find_map(|&[name, id, place]| {
+            // The top byte is a bit field's width.
+            let offset = (place & 0xFF_FFFF) / 8;
+            match self.string(name) {
+                b"" => self.member(id, wanted).map(|(inner, id)| (offset + inner, id)),
+                name => (name == wanted.as_bytes()).then_some((offset, id)),
             }
         })
     }
@@ -92,25 +179,67 @@ impl Types {
     /// For each argument of a function, or of a type of pointers to one, the structure that it
     /// points to. Any other argument gives an empty name.
     pub fn arguments(&self, name: &str) -> Option<Vec<String>> {
-        let prototype = self.named(name).iter().find_map(|found| {
-            self.0.chained_type_iter(found.as_btf_type()?).find_map(|link| match link {
-                Type::FuncProto(prototype) => Some(prototype),
-                _ => None,
-            })
-        })?;
-        let pointee = |parameter| {
-            let Type::Ptr(pointer) = self.bare(self.0.resolve_chained_type(parameter).ok()?)?
-            else {
-                return None;
-            };
-            self.0.resolve_name(&self.aggregate(self.0.resolve_chained_type(&pointer).ok()?)?).ok()
+        let mut callable = self
+            .named(name)
+            .filter(|&id| self.get(id).is_some_and(|found| found.kind != kind::STRUCT));
+        let prototype = self.chain(callable.next()?).find(|found| found.kind == kind::PROTOTYPE)?;
+        let pointee = |&[_, id]: &[u32; 2]| {
+            let pointer = self.bare(id).filter(|found| found.kind == kind::POINTER)?;
+            let target = self.bare(pointer.inner).filter(|found| found.kind == kind::STRUCT)?;
+            Some(String::from_utf8_lossy(self.string(target.name)).into_owned())
         };
         Some(
             prototype
-                .parameters
+                .entries
+                .as_chunks()
+                .0
                 .iter()
-                .map(|parameter| pointee(parameter).unwrap_or_default())
+                .map(|it| pointee(it).unwrap_or_default())
                 .collect(),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `struct outer { int a; union { struct pair p; }; }`, `struct pair { int x; int y; }` and
+    /// `int bpf_f(int, const struct pair *)`.
+    fn sample() -> Vec<u8> {
+        let strings = b"\0outer\0pair\0a\0p\0x\0y\0bpf_f\0";
+        let [outer, pair, a, p, x, y, function] = [1, 7, 12, 14, 16, 18, 20];
+        let types: &[&[u32]] = &[
+            &[0, kind::INT << 24, 4, 32],
+            &[pair, kind::STRUCT << 24 | 2, 8, x, 1, 0, y, 1, 32],
+            &[0, kind::UNION << 24 | 1, 8, p, 2, 0],
+            &[outer, kind::STRUCT << 24 | 2, 16, a, 1, 0, 0, 3, 64],
+            &[0, kind::CONST << 24, 2],
+            &[0, kind::POINTER << 24, 5],
+            &[0, kind::PROTOTYPE << 24 | 2, 1, 0, 1, 0, 6],
+            &[function, kind::FUNCTION << 24, 7],
+        ];
+        let types = types.concat();
+        let header =
+            [0x1_EB9F, 24, 0, 4 * types.len() as u32, 4 * types.len() as u32, strings.len() as u32];
+        [bytemuck::cast_slice(&header), bytemuck::cast_slice(&types), &strings[..]].concat()
+    }
+
+    #[test]
+    fn members_and_arguments_are_found() {
+        let mut types = Types::default();
+        types.add(&sample()).unwrap();
+        assert_eq!(
+            ["outer.p.y", "outer.gone|pair.y", "outer.a.x"].map(|path| types.offset(path)),
+            [Some(12), Some(4), None]
+        );
+        assert_eq!(types.arguments("bpf_f").unwrap(), ["", "pair"]);
+        assert!(types.has_function("bpf_f") && !types.has_function("pair"));
+    }
+
+    #[test]
+    fn a_file_that_is_cut_short_is_refused() {
+        let whole = sample();
+        assert!((0..whole.len()).all(|length| Types::default().add(&whole[..length]).is_none()));
     }
 }

@@ -103,16 +103,20 @@ impl Probe {
 
     fn load_backbone(options: &Options) -> Result<Probe> {
         Options::check_buffer(options.buffer.into()).map_err(|reason| anyhow!(reason))?;
-        let (settings, btf) = std::thread::scope(|scope| {
-            let btf = scope.spawn(Btf::from_sys_fs);
-            (Settings::for_this_kernel(options), btf.join())
+        // aya parses the kernel's BTF for its loader, and again for attaching, so the two run at once.
+        let (settings, btf, loader) = std::thread::scope(|scope| {
+            let loader = scope.spawn(|| {
+                let mut loader = EbpfLoader::new();
+                loader.btf(None).verifier_log_level(VerifierLogLevel::DEBUG);
+                aya::features();
+                loader
+            });
+            (Settings::for_this_kernel(options), Btf::from_sys_fs(), loader.join())
         });
-        let (settings, btf) =
-            (settings?, btf.map_err(|_| anyhow!("cannot parse the kernel's BTF"))??);
+        let (settings, btf) = (settings?, btf?);
+        let mut loader = loader.map_err(|_| anyhow!("cannot parse the kernel's BTF"))?;
         let cpus = aya::util::nr_cpus().map_err(|(path, error)| anyhow!(error).context(path))?;
-        let mut ebpf = EbpfLoader::new()
-            .btf(None)
-            .verifier_log_level(VerifierLogLevel::DEBUG)
+        let mut ebpf = loader
             .override_global("CONFIG", bytemuck::bytes_of(&*settings.config), true)
             .map_max_entries("RING", options.buffer)
             .map_max_entries("SCRATCH", cpus as u32 * SCRATCHES_PER_CPU)

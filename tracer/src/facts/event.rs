@@ -24,7 +24,7 @@ pub enum Operation {
     /// The first event of every process.
     Start(Start),
     Exec(Box<Exec>),
-    /// An exec that failed, with the program as it was asked for.
+    /// An exec that failed, with the program's path as it was spelled, made absolute.
     FailedExec {
         program: BString,
     },

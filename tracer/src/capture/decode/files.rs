@@ -10,7 +10,7 @@ use super::wire::{Parts, Place};
 use crate::facts::{
     Errno, Event, Fact, File, FileType, Loss, LossCause, Operation, ProcessId, Time,
 };
-use crate::paths::{join, within};
+use crate::paths::{join, normalize, within};
 
 const PATH_MAX: usize = 4096;
 
@@ -230,7 +230,10 @@ impl Decoder {
         pending: &mut Pending,
     ) -> Option<Result<Operation, Nothing>> {
         if header.op == op::EXEC {
-            let program = crate::redact::bytes(places.first()?.whole_text()).into_owned().into();
+            let text = places.first()?.whole_text();
+            let folder = operands.first()?.visible.as_ref().filter(|_| !text.starts_with(b"/"));
+            let program = folder.map_or(text.into(), |folder| normalize(folder, text));
+            let program = crate::redact::bytes(&program).into_owned().into();
             return Some(Ok(Operation::FailedExec { program }));
         }
         let is_pipe_or_memory = places.first().is_some_and(|place| place.is(place::INTERNAL));

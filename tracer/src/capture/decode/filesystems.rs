@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
-use turntrace_ebpf::record::{BTRFS, place};
+use turntrace_ebpf::record::{BTRFS, OVERLAY, place};
 
 use super::Surroundings;
 use super::wire::{Place, major_minor};
@@ -25,7 +25,7 @@ fn kind_by_magic(magic: u32) -> &'static str {
         0x0102_1994 => "tmpfs",
         0x8584_58F6 => "ramfs",
         0x9584_58F6 => "hugetlbfs",
-        0x794C_7630 => "overlay",
+        OVERLAY => "overlay",
         0x5846_5342 => "xfs",
         BTRFS => "btrfs",
         0x6573_5546 => "fuse",

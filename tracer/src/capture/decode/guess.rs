@@ -23,6 +23,13 @@ pub struct Operand {
 }
 
 impl Operand {
+    /// Where the string leads in the base's filesystem, if it meets no symbolic link and no mount.
+    pub fn spelled(&self) -> Option<BString> {
+        let climbs = components(&self.text).any(|part| part == b"..");
+        let base = self.base.as_ref().filter(|_| !climbs)?;
+        Some(normalize(&base.name.path, self.text.trim_start_with(|c| c == '/')))
+    }
+
     /// The name that the string ends in.
     pub fn last(&self) -> Option<&[u8]> {
         components(&self.text).next_back().filter(|last| *last != b"..")

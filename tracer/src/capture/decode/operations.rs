@@ -3,7 +3,7 @@
 use turntrace_ebpf::record::{Header, flag, op, state};
 
 use super::guess::{Guesser, Operand};
-use super::roles::Stamped;
+use super::roles::{Move, Stamped};
 use super::wire::kind_of;
 use crate::facts::{File, FileType, Name, Operation, Target, Witness};
 
@@ -232,6 +232,26 @@ impl Reading<'_> {
         Some(Operation::Link { from, to })
     }
 
+    /// Narrows the readings of a rename down by the folders in its strings: first as they are spelled,
+    /// then as the disk has them now.
+    fn likeliest<'m>(&self, mut moves: Vec<Move<'m>>, exchange: bool) -> Vec<Move<'m>> {
+        // An exchange is the same both ways round.
+        moves.dedup_by(|a, b| exchange && a.to == b.source.name && a.source.name == b.to);
+        for (by_disk, index) in [(false, 0), (false, 1), (true, 0), (true, 1)] {
+            let Some(operand) = self.operands.get(index).filter(|_| moves.len() > 1) else { break };
+            let path = if by_disk {
+                self.guess(index, false).map(|name| name.path)
+            } else {
+                operand.spelled()
+            };
+            let fits = |it: &Move| path.as_ref() == Some(&[&it.source.name, &it.to][index].path);
+            if moves.iter().any(fits) {
+                moves.retain(fits);
+            }
+        }
+        moves
+    }
+
     fn rename(&self) -> Option<Operation> {
         let exchange = self.header.flags & flag::RENAME_EXCHANGE != 0;
         let no_replace = self.header.flags & flag::RENAME_NOREPLACE != 0;
@@ -252,20 +272,9 @@ impl Reading<'_> {
             (_, true) => Target::Free,
             _ => Target::Unknown,
         };
-        let mut moves = self
-            .last(0)
-            .zip(self.last(1))
-            .map(|(from, to)| self.stamped().moves(from, to))
-            .unwrap_or_default();
-        if moves.len() > 1 {
-            let guesses = [0, 1].map(|index| self.guess(index, false).map(|name| name.path));
-            moves.retain(|it| {
-                [&it.source.name, &it.to]
-                    .iter()
-                    .zip(&guesses)
-                    .any(|(a, b)| Some(&a.path) == b.as_ref())
-            });
-        }
+        let lasts = self.last(0).zip(self.last(1));
+        let moves = lasts.map(|(from, to)| self.stamped().moves(from, to, self.header.flags));
+        let moves = self.likeliest(moves.unwrap_or_default(), exchange);
         if let [reading] = &moves[..] {
             let target = match reading.target {
                 Some(file) => taken(named(file)),
@@ -279,6 +288,16 @@ impl Reading<'_> {
             (from.filesystem, &from.path) == (to.filesystem, &to.path) || self.did_nothing(&from);
         if !self.succeeded() {
             return rename(unseen(from, FileType::Unknown), to, Target::Unknown);
+        }
+        // No file lies inside the one that it is renamed to or from, so a link on the way has changed.
+        let holds =
+            |a: &Name, b: &Name| matches!(crate::paths::within(&b.path, &a.path), Some([_, ..]));
+        if from.filesystem != to.filesystem || holds(&from, &to) || holds(&to, &from) {
+            return None;
+        }
+        // xfs stamps only the folders of an exchange.
+        if exchange && [&from, &to].iter().all(|name| self.stamped().has_folder_of(name)) {
+            (from.certain, to.certain) = (true, true);
         }
         // A rename onto another link of the same file does nothing, and only leaves the old name to show it.
         if !no_replace && !exchange && (from.certain || to.certain) && self.guesser.exists(&from) {

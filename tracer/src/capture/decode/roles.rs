@@ -3,6 +3,8 @@
 //! It shows which inodes an operation stamped, in an order that differs between filesystems. The last
 //! component of each of the program's strings tells which of them is which.
 
+use turntrace_ebpf::record::flag::{RENAME_EXCHANGE, RENAME_NOREPLACE};
+
 use crate::facts::{File, FileType, Name};
 use crate::paths::{join, split};
 
@@ -15,6 +17,20 @@ pub struct Move<'a> {
     pub source: &'a File,
     pub to: Name,
     pub target: Option<&'a File>,
+}
+
+impl Move<'_> {
+    fn is_possible(&self, flags: u32) -> bool {
+        let is_folder = |file: &File| file.kind == FileType::Dir;
+        match self.target {
+            // overlayfs, which may leave a target unstamped, copies both files of an exchange up.
+            None => flags & RENAME_EXCHANGE == 0,
+            Some(_) if flags & RENAME_EXCHANGE != 0 => true,
+            Some(target) => {
+                flags & RENAME_NOREPLACE == 0 && is_folder(target) == is_folder(self.source)
+            }
+        }
+    }
 }
 
 fn child(folder: &File, last: &[u8]) -> Name {
@@ -54,6 +70,15 @@ impl<'a> Stamped<'a> {
         self.folders().find(|folder| !is_the_entry(folder)).map(|folder| child(folder, last))
     }
 
+    /// Whether the folder that holds `name` was stamped.
+    pub fn has_folder_of(&self, name: &Name) -> bool {
+        let holds = |folder: &File, parent: &[u8]| {
+            folder.name.filesystem == name.filesystem && folder.name.path == parent
+        };
+        split(&name.path)
+            .is_some_and(|(parent, _)| self.folders().any(|folder| holds(folder, parent)))
+    }
+
     /// The names of the inode that was stamped last, among the files that `wanted` lets through.
     pub fn subject(&self, wanted: impl Fn(&File) -> bool) -> Vec<&'a File> {
         let identity = |file: &File| file.inode.map(|inode| (inode.number, inode.volume));
@@ -62,7 +87,7 @@ impl<'a> Stamped<'a> {
     }
 
     /// The readings of a rename that account for the most stamps.
-    pub fn moves(&self, from: &[u8], to: &[u8]) -> Vec<Move<'a>> {
+    pub fn moves(&self, from: &[u8], to: &[u8], flags: u32) -> Vec<Move<'a>> {
         let (mut best, mut most) = (Vec::new(), 0);
         for old in self.folders() {
             let Some(source) = self.at(&child(old, from)) else { continue };
@@ -74,6 +99,9 @@ impl<'a> Stamped<'a> {
                     continue;
                 }
                 let reading = Move { source, target: self.at(&to), to };
+                if !reading.is_possible(flags) {
+                    continue;
+                }
                 let explained =
                     2 + usize::from(old.name != new.name) + usize::from(reading.target.is_some());
                 if explained > most {
@@ -112,7 +140,7 @@ mod tests {
         let describe =
             |it: &Move| format!("{} {} {}", it.source.name.path, it.to.path, it.target.is_some());
         Stamped(&files(stamped))
-            .moves(from.as_bytes(), to.as_bytes())
+            .moves(from.as_bytes(), to.as_bytes(), 0)
             .iter()
             .map(describe)
             .collect()
@@ -137,6 +165,11 @@ mod tests {
     fn a_folder_is_not_mistaken_for_its_namesake_inside() {
         assert_eq!(moves(&["/p/", "/p/a/", "/p/a/a"], "a", "b"), ["/p/a/a /p/b false"]);
         assert_eq!(moves(&["/p/", "/p/a/"], "a", "b"), ["/p/a /p/b false"]);
+    }
+
+    #[test]
+    fn a_file_cannot_have_replaced_a_folder() {
+        assert_eq!(moves(&["/p/", "/p/a/", "/p/b"], "b", "a"), ["/p/b /p/a/a false"]);
     }
 
     #[test]

@@ -1,6 +1,5 @@
 //! Standing between a shell and its command, so that neither can tell.
 
-use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
@@ -46,11 +45,7 @@ impl Child {
             .filter(|signal| ignored & 1 << (signal - 1) == 0);
         let signals =
             SignalsInfo::new(handled.chain([SIGCHLD])).context("cannot handle signals")?;
-        // Naming a group makes the standard library use fork and execvp. Unlike posix_spawn, they run a
-        // script that has no `#!` line, and leave no signals ignored.
-        if process::getgid() == process::getegid() {
-            command.gid(process::getgid().as_raw());
-        }
+        inherited::pass_on(command);
         Ok(command.spawn().map(|child| Child { pid: Pid::from_child(&child), signals }))
     }
 
@@ -91,6 +86,45 @@ impl Child {
     /// Whether the user has asked us to stop since the command ended.
     pub fn is_interrupted(&mut self) -> bool {
         self.signals.pending().any(|origin| [libc::SIGINT, libc::SIGTERM].contains(&origin.signal))
+    }
+}
+
+/// Two signals that we cannot leave as we got them: Rust's runtime ignores SIGPIPE before `main`, and
+/// nobody can wait for a child while SIGCHLD is ignored.
+#[expect(
+    unsafe_code,
+    reason = "this takes code that runs before `main`, and between fork and exec"
+)]
+mod inherited {
+    use std::os::unix::process::CommandExt;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    static IGNORED: [(libc::c_int, AtomicBool); 2] =
+        [(libc::SIGPIPE, AtomicBool::new(false)), (libc::SIGCHLD, AtomicBool::new(false))];
+
+    #[used]
+    #[unsafe(link_section = ".init_array")]
+    static BEFORE_MAIN: extern "C" fn() = take_note;
+
+    extern "C" fn take_note() {
+        for (signal, ignored) in &IGNORED {
+            // SAFETY: a program that has just been started has no handler that this could replace.
+            ignored
+                .store(unsafe { libc::signal(*signal, libc::SIG_DFL) } == libc::SIG_IGN, Relaxed);
+        }
+    }
+
+    /// This also makes the standard library use execvp, which runs a script that has no `#!` line.
+    pub fn pass_on(command: &mut std::process::Command) {
+        let restore = || {
+            for (signal, _) in IGNORED.iter().filter(|(_, ignored)| ignored.load(Relaxed)) {
+                // SAFETY: it installs no handler.
+                unsafe { libc::signal(*signal, libc::SIG_IGN) };
+            }
+            Ok(())
+        };
+        // SAFETY: `restore` neither allocates nor locks.
+        unsafe { command.pre_exec(restore) };
     }
 }
 
