@@ -107,7 +107,7 @@ impl<'a> Doubt<'a> {
         };
         let made = || watch.sightings.iter().any(|it| it.act == Act::Make);
         let stands = match kind {
-            Kind::Read | Kind::Ran => true,
+            Kind::Read | Kind::Ran | Kind::OnlyUnder => true,
             Kind::Deleted => !after || watch.look().is_absent() && untroubled(watch),
             Kind::Renamed => !after || to.is_some_and(|to| present(to) && untroubled(to)),
             Kind::Written => !after || present(watch) && untroubled(watch),
@@ -203,7 +203,7 @@ impl<'a> Doubt<'a> {
             }
             Kind::Created | Kind::Modified | Kind::Written => self.may_have_been_written(watch),
             Kind::Untouched => self.was_disturbed(watch),
-            Kind::Read | Kind::Ran => false,
+            Kind::Read | Kind::Ran | Kind::OnlyUnder => false,
         };
         possible.then(|| unknown.citing(&programs::client(self)))
     }

@@ -6,6 +6,7 @@ use bstr::BString;
 
 use super::doubt::Doubt;
 use super::rules::Rules;
+use super::sieve::Sieve;
 use super::subject::{Alias, Resolver, Role, Subject};
 use super::watch::{Sighting, Standing, Watch};
 use super::{Answer, Claim, Finding, Kind, Mention, Reason, Verdict, programs};
@@ -21,7 +22,8 @@ pub struct Inquiry<'a> {
     disk: &'a dyn Disk,
     doubt: Doubt<'a>,
     cases: Vec<Case>,
-    watches: Vec<Watch>,
+    pub(super) watches: Vec<Watch>,
+    sieve: Sieve,
     /// The events that are the scope's.
     net: Net,
     /// Those and the ones that may be, once there are any.
@@ -78,7 +80,9 @@ impl<'a> Inquiry<'a> {
             cases.push(Case { claim, subjects, destinations });
         }
         let (doubt, net) = (Doubt::new(recording, scope), Net::new(recording.header.witness));
-        Inquiry { recording, disk, doubt, cases, watches, net, wider: None }
+        let mut sieve = Sieve::default();
+        watches.iter().enumerate().for_each(|(index, watch)| sieve.add(watch, index));
+        Inquiry { recording, disk, doubt, cases, sieve, watches, net, wider: None }
     }
 
     pub fn push(&mut self, placed: Placed) {
@@ -92,7 +96,9 @@ impl<'a> Inquiry<'a> {
             Standing::Outside => {}
         }
         let placed = Rc::new(placed);
-        self.watches.iter_mut().for_each(|watch| watch.push(&placed, standing));
+        for index in self.sieve.sift(&placed.event) {
+ self.watches[index].push(&placed, standing);
+}
     }
 
     /// A verdict for each claim, in order, and the scope's changes.

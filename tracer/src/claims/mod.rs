@@ -2,14 +2,21 @@
 //!
 //! An [`Inquiry`] works out which names each claim may mean (`subject`), and gathers the events that
 //! bear on them (`watch`). `rules` says what the scope's events show, and `doubt` whether that
-//! stands against what the recording cannot have seen.
+//! stands against what the recording cannot have seen. A [`Bench`] runs inquiries over a recording:
+//! for flags, and in `message` for the claims that `extract` finds in prose.
 
+mod bench;
 mod doubt;
+mod drift;
 pub mod extract;
+mod gate;
+pub mod glob;
 mod inquiry;
+pub mod message;
 mod programs;
 mod rules;
-mod subject;
+mod sieve;
+pub mod subject;
 #[cfg(test)]
 pub mod tests;
 mod watch;
@@ -20,6 +27,7 @@ use bstr::BString;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use bench::{Bench, Events};
 pub use inquiry::Inquiry;
 
 use crate::facts::Errno;
@@ -43,7 +51,7 @@ pub struct Mention {
     pub paths: Vec<BString>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Deleted,
@@ -54,6 +62,7 @@ pub enum Kind {
     Untouched,
     Read,
     Ran,
+    OnlyUnder,
 }
 
 /// How strictly a claim is to be read.
@@ -118,6 +127,11 @@ pub struct Verdict {
 
 /// A folder can have a million events, and a few make the case.
 const MOST_EVIDENCE: usize = 20;
+
+/// A path, and each folder above it.
+fn upwards(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::successors(Some(path), |path| Some(crate::paths::split(path)?.0))
+}
 
 impl Finding {
     fn new(answer: Answer, reason: Reason) -> Finding {

@@ -13,7 +13,7 @@ pub struct Watch {
     pub alias: Alias,
     pub sightings: Vec<Sighting>,
     /// For an absent file, the path within the filesystem of the nearest folder that exists.
-    folder: Option<Vec<u8>>,
+    pub folder: Option<Vec<u8>>,
     /// When the recording last made or removed a name in that folder.
     pub folder_changed: Option<Time>,
     /// Events on files that have several names, under some other name.

@@ -19,6 +19,7 @@ pub struct Recording {
     pub timeline: Timeline,
     pub losses: Vec<(Seq, Loss)>,
     pub failed_execs: Vec<(Seq, Event)>,
+    pub chdirs: Vec<(Seq, Event)>,
     /// When the first process appeared.
     pub began: Time,
     parents: HashMap<ProcessId, ProcessId>,
@@ -42,6 +43,7 @@ impl Outline {
             timeline: Timeline::default(),
             losses: Vec::new(),
             failed_execs: Vec::new(),
+            chdirs: Vec::new(),
             began: 0,
             parents: HashMap::default(),
             steps: Vec::new(),
@@ -60,6 +62,7 @@ impl Outline {
                 self.began.get_or_insert(event.time);
                 match event.operation {
                     Operation::FailedExec { .. } => it.failed_execs.push((seq, event.clone())),
+                    Operation::Chdir { .. } => it.chdirs.push((seq, event.clone())),
                     Operation::Start(Start { origin: Origin::Forked { parent }, .. })
                         if parent < event.process =>
                     {
@@ -118,6 +121,10 @@ impl Recording {
             own.exec.program.contains_str("exec/") || own.exec.program.contains_str("/lib/");
         let outermost = commands.take_while(|it| is_helper && program(it) == program(own)).last();
         outermost.or(Some(own))
+    }
+
+    pub fn parent(&self, process: ProcessId) -> Option<ProcessId> {
+        self.parents.get(&process).copied()
     }
 
     pub fn placer(&self) -> Placer<'_> {

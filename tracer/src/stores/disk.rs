@@ -24,6 +24,11 @@ pub trait Disk {
 
     /// Every file below a folder that has more than one name.
     fn hard_links(&self, folder: &[u8]) -> Vec<Stat>;
+
+    /// The names in a folder, in order, and whether each is a folder.
+    fn list(&self, _folder: &[u8]) -> Vec<(BString, bool)> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,6 +83,11 @@ pub struct Local {
 }
 
 impl Local {
+    /// For questions that no recording is part of.
+    pub fn here() -> Local {
+        Local { same_machine: true, mounts: mountinfo::own().unwrap_or_default() }
+    }
+
     pub fn new(header: &Header) -> Local {
         let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id");
         let same_boot = boot.is_ok_and(|boot| boot.trim() == header.boot_id.trim());
@@ -130,6 +140,16 @@ impl Disk for Local {
 
     fn locate(&self, path: &[u8]) -> Option<((u32, u32), BString)> {
         mountinfo::locate(&self.mounts, path).map(|(mount, path)| (mount.device, path))
+    }
+
+    fn list(&self, folder: &[u8]) -> Vec<(BString, bool)> {
+        let entries = self.same_machine.then(|| std::fs::read_dir(os(folder)).ok()).flatten();
+        let describe = |entry: std::fs::DirEntry| {
+            (entry.file_name().into_vec().into(), entry.file_type().is_ok_and(|it| it.is_dir()))
+        };
+        let mut names: Vec<_> = entries.into_iter().flatten().flatten().map(describe).collect();
+        names.sort();
+        names
     }
 
     fn hard_links(&self, folder: &[u8]) -> Vec<Stat> {

@@ -24,7 +24,7 @@ pub struct Label {
 
 pub fn found(text: &str) -> BTreeSet<Label> {
     let labels = extract(text).into_iter().map(|stated| Label {
-        claim: stated.kind.as_str().to_owned(),
+        claim: format!("{:?}", stated.kind).to_lowercase(),
         subject: stated.subject.text,
         to: stated.to.map(|to| to.text),
     });

@@ -19,33 +19,8 @@ mod token;
 mod transfer;
 mod words;
 
+pub use super::Kind;
 pub use encoding::{MAX_MESSAGE_BYTES, decode};
-
-/// What is said to have happened to a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
-    Deleted,
-    Created,
-    Modified,
-    /// Created or modified; the words do not say which.
-    Written,
-    Renamed,
-    Untouched,
-}
-
-impl Kind {
-    /// The name that JSON uses.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Deleted => "deleted",
-            Self::Created => "created",
-            Self::Modified => "modified",
-            Self::Written => "written",
-            Self::Renamed => "renamed",
-            Self::Untouched => "untouched",
-        }
-    }
-}
 
 /// A path as a message names it. It may be a bare name or a glob, or start with `~`.
 #[derive(Clone, Debug, PartialEq, Eq)]

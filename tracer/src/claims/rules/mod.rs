@@ -37,7 +37,7 @@ pub fn acts(kind: Kind) -> &'static [Act] {
         Kind::Renamed => &[Act::Leave],
         Kind::Untouched => CHANGING,
         Kind::Read => &[Act::Read],
-        Kind::Ran => &[],
+        Kind::Ran | Kind::OnlyUnder => &[],
     }
 }
 
@@ -49,7 +49,7 @@ impl Rules<'_> {
             (Kind::Renamed, Some(to)) => self.renamed(watch, to),
             (Kind::Untouched, _) => self.untouched(watch),
             (Kind::Read, _) => self.read(watch),
-            (Kind::Renamed | Kind::Ran, _) => Finding::unknown(Reason::NotRecorded),
+            (Kind::Renamed | Kind::Ran | Kind::OnlyUnder, _) => Finding::unknown(Reason::NotRecorded),
         }
     }
 

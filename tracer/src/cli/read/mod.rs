@@ -4,6 +4,7 @@ mod check;
 mod export;
 mod list;
 mod output;
+mod review;
 mod show;
 mod source;
 

@@ -51,6 +51,13 @@ pub fn verdicts(
 fn headline(verdict: &Verdict) -> String {
     let (claim, subject) = (&verdict.claim, safe(&verdict.claim.subject.written));
     let deed = match claim.kind {
+        Kind::OnlyUnder => {
+            return match verdict.finding.answer {
+                Answer::Confirmed => format!("no call changed anything outside {subject}"),
+                Answer::Contradicted => format!("a call changed files outside {subject}"),
+                Answer::Unknown => format!("whether the calls kept to {subject} cannot be told"),
+            };
+        }
         Kind::Deleted => "deleted".into(),
         Kind::Created => "created".into(),
         Kind::Modified => "modified".into(),

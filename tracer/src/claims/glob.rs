@@ -1,0 +1,214 @@
+//! Globs in claims, and the files that they stand for.
+
+use std::ffi::OsStr;
+use std::hash::BuildHasher;
+use std::os::unix::ffi::OsStrExt;
+
+use anyhow::Result;
+use bstr::{BString, ByteSlice};
+use foldhash::HashMap;
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::{Answer, Finding, Kind, Reason, Verdict, upwards};
+use crate::facts::{FileType, Operation, View};
+use crate::paths::{components, join, normalize, split, within};
+use crate::receipt::{Placed, Recording, op};
+use crate::stores::disk::Disk;
+
+/// How many files with one and the same history are judged. The rest would fare alike.
+const ALIKE: usize = 16;
+/// How many entries of the disk are looked at for one glob.
+const MOST_ENTRIES: usize = 200_000;
+
+/// A pattern below a folder. It also fits all that is in a folder that it fits.
+#[derive(Clone)]
+pub struct Glob {
+    base: BString,
+    rest: String,
+    matcher: GlobMatcher,
+}
+
+impl Glob {
+    pub fn is_one(text: &[u8]) -> bool {
+        text.find_byteset(b"*?[{").is_some()
+    }
+
+    /// `pattern` is taken from `folder`, whose own name is no pattern.
+    pub fn new(folder: &[u8], pattern: &str) -> Result<Glob> {
+        let wild = pattern.find(['*', '?', '[', '{']).unwrap_or(pattern.len());
+        let (fixed, rest) = pattern.split_at(pattern[..wild].rfind('/').map_or(0, |at| at + 1));
+        let rest = rest.trim_end_matches('/');
+        let matcher = GlobBuilder::new(rest).literal_separator(true).build()?.compile_matcher();
+        Ok(Glob { base: normalize(folder, fixed.as_bytes()), rest: rest.into(), matcher })
+    }
+
+    /// The same pattern, with its folder as the recorded command would see it.
+    pub fn in_view(self, recording: &Recording, disk: &dyn Disk) -> Glob {
+        Glob { base: recorded_path(recording, disk, &self.base), ..self }
+    }
+
+    /// The pattern as a path, which is what a shell passes on when nothing fits.
+    pub fn literal(&self) -> BString {
+        join(&self.base, self.rest.as_bytes())
+    }
+
+    /// The outermost path that fits, at or above `path`.
+    pub fn fit<'p>(&self, path: &'p [u8]) -> Option<&'p [u8]> {
+        within(path, &self.base)?;
+        let fits = |above: &&[u8]| {
+            within(above, &self.base)
+                .is_some_and(|it| !it.is_empty() && self.matcher.is_match(OsStr::from_bytes(it)))
+        };
+        upwards(path).filter(fits).last()
+    }
+
+    /// Whether something inside `folder` could fit.
+    fn reaches_into(&self, folder: &[u8]) -> bool {
+        let Some(rest) = within(folder, &self.base) else {
+            return within(&self.base, folder).is_some();
+        };
+        self.rest.contains("**") || components(rest).count() < self.rest.split('/').count()
+    }
+}
+
+/// A folder that the reader or the recorded command names, as receipts show it.
+pub fn recorded_path(recording: &Recording, disk: &dyn Disk, path: &[u8]) -> BString {
+    let names = &recording.names;
+    let resolved = disk.resolve(path);
+    let name = match names.is_container() {
+        true => names.at(&resolved, View::Host).filter(|name| names.is_own(name)),
+        false => names.at(&resolved, View::Own),
+    };
+    match name {
+        Some(name) => names.shown(&name),
+        None if names.is_container() => normalize(b"/", path),
+        None => resolved,
+    }
+}
+
+/// Where the reader can look at one of the recorded command's paths.
+pub fn reachable(recording: &Recording, path: &[u8]) -> Option<BString> {
+    let names = &recording.names;
+    match names.is_container() {
+        true => names.host_path(&names.at(path, View::Own)?),
+        false => Some(path.into()),
+    }
+}
+
+/// Gathers the files that a glob stands for: from the scope's events, and then from the disk.
+pub struct Members {
+    pub glob: Glob,
+    /// Each path that fits, with a digest of what was done to it.
+    histories: HashMap<BString, u64>,
+    /// The two names of each renamed folder that may hold a member.
+    moved: Vec<[BString; 2]>,
+}
+
+pub struct Expansion {
+    pub recorded: Vec<BString>,
+    /// On the disk, and named by none of the scope's events.
+    pub idle: Vec<BString>,
+    /// There may be others, in a folder that was renamed and cannot be listed now.
+    pub open: bool,
+}
+
+impl Members {
+    pub fn new(glob: Glob) -> Members {
+        Members { glob, histories: HashMap::default(), moved: Vec::new() }
+    }
+
+    /// `paths` are the event's file and its destination.
+    pub fn push(&mut self, placed: &Placed, paths: &[BString]) {
+        let (operation, errno) = (&placed.event.operation, placed.event.errno);
+        for (side, path) in paths.iter().enumerate() {
+            let Some(member) = self.glob.fit(path) else { continue };
+            let history = self.histories.entry(member.into()).or_default();
+            let made = matches!(operation, Operation::Open { created: true, .. });
+            let certain = operation.file().is_some_and(|file| file.name.certain);
+            let inside = (member != path.as_slice()).then_some(path);
+            let step = (op(operation), errno.is_some(), made, certain, side, inside);
+            let state = foldhash::fast::FixedState::default();
+            *history = state.hash_one((*history, step, placed.owner.basis));
+        }
+        if let (Operation::Rename { from, .. }, None, [old, new]) = (operation, errno, paths)
+            && matches!(from.kind, FileType::Dir | FileType::Unknown)
+            && paths.iter().any(|path| self.glob.reaches_into(path))
+        {
+            self.moved.push([old.clone(), new.clone()]);
+        }
+    }
+
+    pub fn finish(&self, recording: &Recording, disk: &dyn Disk) -> Expansion {
+        let mut sorted: Vec<_> = self.histories.iter().collect();
+        sorted.sort_unstable();
+        let mut taken = HashMap::<u64, usize>::default();
+        let mut recorded = Vec::new();
+        for (path, history) in sorted {
+            let count = taken.entry(*history).or_default();
+            *count += 1;
+            recorded.extend((*count <= ALIKE).then(|| path.clone()));
+        }
+        let (mut open, mut budget) = (false, MOST_ENTRIES);
+        for names in &self.moved {
+            let seen = reachable(recording, &names[1]).filter(|it| disk.look(it).stat().is_some());
+            let Some(seen) = seen else {
+                open = true;
+                continue;
+            };
+            for name in names {
+                recorded.extend(self.search(disk, name, &seen, &mut budget));
+            }
+        }
+        open |= budget == 0;
+        let base = &self.glob.base;
+        let idle = reachable(recording, base).map(|it| self.search(disk, base, &it, &mut budget));
+        Expansion { recorded, idle: idle.unwrap_or_default(), open }
+    }
+
+    /// A few members that no event named, among what is at `seen`, taken to be the folder `name`.
+    fn search(&self, disk: &dyn Disk, name: &[u8], seen: &[u8], left: &mut usize) -> Vec<BString> {
+        let (mut found, mut folders) = (Vec::new(), vec![BString::default()]);
+        while let Some(rest) = folders.pop().filter(|_| found.len() < ALIKE && *left > 0) {
+            for (entry, is_folder) in disk.list(&join(seen, &rest)) {
+                *left = left.saturating_sub(1);
+                let rest = if rest.is_empty() { entry } else { join(&rest, &entry) };
+                let path = join(name, &rest);
+                if self.glob.fit(&path).is_some() {
+                    found.extend((!self.histories.contains_key(&path)).then_some(path));
+                } else if is_folder
+                    && self.glob.reaches_into(&path)
+                    && split(&path).is_some_and(|(_, last)| last != b".git")
+                {
+                    folders.push(rest);
+                }
+            }
+        }
+        found.truncate(ALIKE);
+        found
+    }
+}
+
+/// The verdict on a glob, from those on its members.
+pub fn merge(members: Vec<Verdict>, open: bool) -> Option<Verdict> {
+    let with = |answer| members.iter().filter(move |it| it.finding.answer == answer);
+    let first = members.first()?;
+    let lead = match first.claim.kind {
+        // One change is enough to break a promise about them all.
+        Kind::Untouched => with(Answer::Contradicted).chain(with(Answer::Unknown)).next(),
+        _ => None,
+    };
+    let mut verdict = lead.unwrap_or(first).clone();
+    let answer = verdict.finding.answer;
+    let differ = lead.is_none() && with(answer).count() < members.len();
+    let alike = members.iter().filter(|it| differ || it.finding.answer == answer);
+    verdict.finding = verdict.finding.citing(alike.flat_map(|it| &it.finding.evidence));
+    let doubt = if differ {
+        "That fits more than one file, and their verdicts differ."
+    } else if open && answer == Answer::Confirmed && verdict.claim.kind == Kind::Untouched {
+        "A folder that may have held such files was renamed."
+    } else {
+        return Some(verdict);
+    };
+    let finding = Finding::unknown(Reason::Ambiguous).citing(&verdict.finding.evidence);
+    Some(Verdict { finding: finding.noting(doubt), ..verdict })
+}

@@ -1,0 +1,206 @@
+//! From the names in a message to the paths that they may mean.
+
+use std::collections::BTreeSet;
+
+use bstr::{BString, ByteSlice};
+use foldhash::HashMap;
+
+use super::{ends_in, in_project};
+use crate::claims::bench::Case;
+use crate::claims::extract::{Name, Stated};
+use crate::claims::glob::{Glob, Members};
+use crate::claims::{Bench, Claim, Kind, Mention, Voice, upwards};
+use crate::paths::{components, join, normalize, split, within};
+use crate::receipt::{Placed, Scope};
+
+/// Folders that tools fill, in which every common name turns up.
+const GENERATED: &str = ".git .hg .jj .cache .gradle .mypy_cache .next .nuxt .pytest_cache \
+    .ruff_cache .tox .turbo .venv __pycache__ node_modules site-packages venv";
+
+/// The most recorded paths that one name is tried against.
+const MOST_PATHS: usize = 64;
+
+/// Whether a path from the project is, or is in, a folder that only tools write to.
+pub fn is_generated(path: &[u8]) -> bool {
+    components(path).any(|part| GENERATED.split_ascii_whitespace().any(|it| it.as_bytes() == part))
+}
+
+/// Looks among the recorded paths for the names of several messages.
+pub struct Lookup<'a> {
+    bench: Bench<'a>,
+    messages: &'a [(Scope, Vec<Stated>)],
+    /// For each message, the folders that its names may be taken from.
+    folders: Vec<Vec<BString>>,
+    /// By their last component, the relative names with the message that has each.
+    wanted: HashMap<&'a [u8], Vec<(usize, &'a str)>>,
+    /// For each of those, the paths that end in it, best first: the scope's own before others, and
+    /// of the scope's own, the project's before the rest.
+    found: HashMap<(usize, &'a str), [BTreeSet<BString>; 3]>,
+    /// For each message and each of its claims, the readings of a subject that is a glob.
+    globs: Vec<Vec<Vec<Members>>>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(bench: Bench<'a>, messages: &'a [(Scope, Vec<Stated>)]) -> Lookup<'a> {
+        let folders = messages.iter().map(|(scope, _)| folders(bench, *scope)).collect();
+        let (wanted, found) = (HashMap::default(), HashMap::default());
+        let mut lookup = Lookup { bench, messages, folders, wanted, found, globs: Vec::new() };
+        for (index, (_, claims)) in messages.iter().enumerate() {
+            for name in claims.iter().flat_map(|it| it.to.iter().chain([&it.subject])) {
+                let (text, last) = (name.text.as_str(), components(name.text.as_bytes()).last());
+                if let Some(last) = last.filter(|_| !is_anchored(text))
+                    && lookup.found.insert((index, text), Default::default()).is_none()
+                {
+                    lookup.wanted.entry(last).or_default().push((index, text));
+                }
+            }
+            let globs = claims.iter().map(|it| lookup.readings(index, &it.subject)).collect();
+            lookup.globs.push(globs);
+        }
+        lookup
+    }
+
+    /// A glob from each folder, and then at any depth.
+    fn readings(&self, message: usize, name: &Name) -> Vec<Members> {
+        // Brackets are no pattern here: web frameworks name files with them.
+        let is_set = name.text.contains('{') && name.text.contains(',');
+        if !name.text.contains(['*', '?']) && !is_set {
+            return Vec::new();
+        }
+        let pattern = name.text.replace('[', "[[]");
+        let (folders, pattern) = self.anchors(message, &pattern);
+        let anywhere = (!is_anchored(&name.text))
+            .then(|| Glob::new(&self.bench.recording.header.project, &format!("**/{pattern}")));
+        let globs = folders.iter().map(|folder| Glob::new(folder, pattern)).chain(anywhere);
+        globs.flatten().map(Members::new).collect()
+    }
+
+    /// The folders that `text` may start from, and the rest of it.
+    fn anchors<'t>(&self, message: usize, text: &'t str) -> (Vec<BString>, &'t str) {
+        let home = &self.bench.recording.header.home;
+        match text.strip_prefix("~/") {
+            Some(rest) => (home.iter().cloned().collect(), rest),
+            // People also write `/src/app.py` for a path from the project.
+            None if text.starts_with('/') => {
+                let project = self.bench.recording.header.project.clone();
+                (vec!["/".into(), project], text.trim_start_matches('/'))
+            }
+            None => (self.folders[message].clone(), text),
+        }
+    }
+
+    pub fn push(&mut self, placed: &Placed, paths: &[BString], messages: &[usize]) {
+        let recording = self.bench.recording;
+        if placed.owner.housekeeping {
+            return;
+        }
+        for &message in messages {
+            self.globs[message].iter_mut().flatten().for_each(|it| it.push(placed, paths));
+        }
+        for path in paths.iter().flat_map(|path| upwards(path)) {
+            let wanted = split(path).and_then(|(_, last)| self.wanted.get(last));
+            for &(message, text) in wanted.into_iter().flatten() {
+                let name = text.trim_start_matches("./");
+                if !ends_in(path, name.as_bytes()) {
+                    continue;
+                }
+                let folder = &path[..path.len() - name.len()];
+                let rank = match (messages.contains(&message), in_project(recording, path)) {
+                    _ if is_generated(within(folder, &recording.header.project).unwrap_or(folder)) => {
+                        continue;
+                    }
+                    (true, true) => 0,
+                    (true, false) => 1,
+                    (false, true) => 2,
+                    (false, false) => continue,
+                };
+                let found = &mut self.found.entry((message, text)).or_default()[rank];
+                if found.len() < MOST_PATHS {
+                    found.insert(path.into());
+                }
+            }
+        }
+    }
+
+    /// For each message, its cases, and the globs among them.
+    pub fn finish(self) -> Vec<(Vec<Case>, Vec<(Kind, Glob)>)> {
+        let Bench { recording, disk, .. } = self.bench;
+        let mut dockets = Vec::new();
+        for (message, (_, claims)) in self.messages.iter().enumerate() {
+            let (mut cases, mut globs) = (Vec::new(), Vec::new());
+            for (stated, readings) in claims.iter().zip(&self.globs[message]) {
+                let subject = self.mention(message, &stated.subject);
+                let mut to = stated.to.as_ref().map(|to| self.mention(message, to));
+                if let Some(to) = to.as_mut().filter(|to| !to.written.contains(&b'/')) {
+                    // In "renamed src/a.py to b.py", the file stays in its folder.
+                    let beside = |path| Some(join(split(path)?.0, &to.written));
+                    let beside: Vec<_> = subject.paths.iter().filter_map(|it| beside(it)).collect();
+                    beside.into_iter().for_each(|path| add(&mut to.paths, path));
+                }
+                let claim = Claim { kind: stated.kind, subject, to, voice: Voice::Message };
+                // The first reading that the scope worked on, else the first that fits anything.
+                let expansions = readings.iter().map(|it| (&it.glob, it.finish(recording, disk)));
+                let chosen = expansions.min_by_key(|(_, it)| match claim.kind {
+                    Kind::Untouched => (it.recorded.is_empty() && it.idle.is_empty(), false),
+                    _ => (it.recorded.is_empty(), it.recorded.is_empty() && it.idle.is_empty()),
+                });
+                let (glob, expansion) = chosen.unzip();
+                globs.extend(glob.map(|glob| (claim.kind, glob.clone())));
+                cases.push((claim, expansion));
+            }
+            dockets.push((cases, globs));
+        }
+        dockets
+    }
+
+    fn mention(&self, message: usize, name: &'a Name) -> Mention {
+        let from_folders = |text: &str| -> Vec<BString> {
+            let (folders, rest) = self.anchors(message, text);
+            folders.iter().map(|folder| normalize(folder, rest.as_bytes())).collect()
+        };
+        let (mut paths, written) = (Vec::new(), BString::from(name.text.as_str()));
+        // A link says which of the files with that name is meant.
+        let link = name.link.as_deref().filter(|link| {
+            ends_in(format!("/{link}").as_bytes(), name.text.trim_start_matches("./").as_bytes())
+        });
+        if let Some(link) = link.filter(|link| *link != name.text) {
+            from_folders(link).into_iter().for_each(|path| add(&mut paths, path));
+            return Mention { written, paths };
+        }
+        from_folders(&name.text).into_iter().for_each(|path| add(&mut paths, path));
+        let found = self.found.get(&(message, name.text.as_str())).into_iter().flatten();
+        // A namesake outside the project is meant only if the project has none.
+        let exists = |path: &BString| {
+            let seen = crate::claims::glob::reachable(self.bench.recording, path);
+            seen.is_some_and(|path| self.bench.disk.look(&path).stat().is_some())
+        };
+        let at_home = paths.iter().any(exists);
+        let mut found = found.enumerate().filter(|(rank, it)| !it.is_empty() && (*rank == 0 || !at_home));
+        for path in found.next().into_iter().flat_map(|(_, paths)| paths) {
+            add(&mut paths, path.clone());
+        }
+        Mention { written, paths }
+    }
+}
+
+fn add(paths: &mut Vec<BString>, path: BString) {
+    if !paths.contains(&path) {
+        paths.push(path);
+    }
+}
+
+fn is_anchored(text: &str) -> bool {
+    text.starts_with(['/', '~']) || text.starts_with("../")
+}
+
+/// The project's root, where the agent started, and where the scope's last call did.
+fn folders(Bench { recording, .. }: Bench, scope: Scope) -> Vec<BString> {
+    let (header, timeline) = (&recording.header, &recording.timeline);
+    let calls = scope.turns(timeline).into_iter().flat_map(|turn| scope.calls(timeline, turn));
+    let last = calls.filter_map(|call| timeline.calls[call.0].cwd.as_ref()).last();
+    let mut folders = Vec::new();
+    let all = [header.project.clone(), header.cwd.clone()].into_iter();
+    let all = all.chain(last.map(|folder| recording.folder(folder)));
+    all.filter(|it| it.starts_with_str("/")).for_each(|folder| add(&mut folders, folder));
+    folders
+}

@@ -1,0 +1,33 @@
+//! The agent's words, held against an open recording.
+
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+
+use super::source::Source;
+use crate::claims::message::Review;
+use crate::claims::{Bench, Events};
+use crate::facts::Seq;
+use crate::receipt::Placed;
+use crate::receipt::timeline::TurnIx;
+use crate::stores::disk::Local;
+
+impl Events for Source {
+    fn each(&self, span: RangeInclusive<Seq>, visit: &mut dyn FnMut(Placed)) -> Result<()> {
+        self.file_events(span, visit)
+    }
+}
+
+impl Source {
+    /// Runs `work` with the recording, its events and this machine's disk.
+    pub fn with_bench<T>(&self, work: impl FnOnce(Bench) -> T) -> T {
+        let disk = &Local::new(&self.recording.header);
+        work(Bench { recording: &self.recording, events: self, disk })
+    }
+
+    /// For each of the turns that has recorded words, their verdicts and the unclaimed changes.
+    /// It reads the events at most twice, so ask for all turns together.
+    pub fn reviews(&self, turns: &[TurnIx]) -> Result<Vec<Review>> {
+        self.with_bench(|bench| bench.review_turns(turns))
+    }
+}
