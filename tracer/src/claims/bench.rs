@@ -66,8 +66,10 @@ impl Bench<'_> {
         self.events.each(1..=Seq::MAX, &mut |placed| {
             let operation = &placed.event.operation;
             let Some(file) = operation.file().filter(|file| !file.unlinked) else { return };
-            if !matches!(operation, Operation::Open { write: false, created: false, truncated: false, .. })
-            {
+            if !matches!(
+                operation,
+                Operation::Open { write: false, created: false, truncated: false, .. }
+            ) {
                 let names = [&file.name].into_iter().chain(operation.destination());
                 let paths: Vec<_> = names.map(|name| self.recording.names.shown(name)).collect();
                 visit(&placed, &paths, router.route(&placed.owner));

@@ -149,13 +149,11 @@ impl<'a> Doubt<'a> {
         (!finding.evidence.is_empty()).then(|| self.recap(finding, claim.voice))
     }
 
-    /// A message may recap what an earlier scope did, though not what a later one will.
+    /// A message may recap what another scope did.
     pub fn recap(&self, finding: Finding, voice: Voice) -> Finding {
-        let earlier =
-            finding.evidence.iter().any(|it| self.end.is_none_or(|end| it.event.time <= end));
         match voice {
-            Voice::Message if earlier => finding.doubted(Reason::OtherScope),
-            _ => finding,
+            Voice::Message => finding.doubted(Reason::OtherScope),
+            Voice::Flag => finding,
         }
     }
 

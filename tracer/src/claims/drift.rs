@@ -21,7 +21,8 @@ pub struct Misses(Vec<(CallIx, Name)>);
 impl Misses {
     pub fn push(&mut self, placed: &Placed) {
         use Operation::{Rename, Rmdir, Unlink};
-        if let Unlink { file } | Rmdir { file } | Rename { from: file, .. } = &placed.event.operation
+        if let Unlink { file } | Rmdir { file } | Rename { from: file, .. } =
+            &placed.event.operation
             && let (Some(Errno::ENOENT), Some(call)) = (placed.event.errno, placed.owner.call)
             && self.0.len() < MOST
         {

@@ -47,11 +47,6 @@ impl Glob {
         Glob { base: recorded_path(recording, disk, &self.base), ..self }
     }
 
-    /// The pattern as a path, which is what a shell passes on when nothing fits.
-    pub fn literal(&self) -> BString {
-        join(&self.base, self.rest.as_bytes())
-    }
-
     /// The outermost path that fits, at or above `path`.
     pub fn fit<'p>(&self, path: &'p [u8]) -> Option<&'p [u8]> {
         within(path, &self.base)?;

@@ -97,8 +97,8 @@ impl<'a> Inquiry<'a> {
         }
         let placed = Rc::new(placed);
         for index in self.sieve.sift(&placed.event) {
- self.watches[index].push(&placed, standing);
-}
+            self.watches[index].push(&placed, standing);
+        }
     }
 
     /// A verdict for each claim, in order, and the scope's changes.

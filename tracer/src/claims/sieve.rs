@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::upwards;
 use super::watch::Watch;
 use crate::facts::{Event, FilesystemId, Name};
-use super::upwards;
 
 /// Each watch is added under a number of the caller's choosing.
 #[derive(Default)]

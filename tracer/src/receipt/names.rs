@@ -20,6 +20,13 @@ pub enum Durability {
     Memory,
 }
 
+impl Durability {
+    /// Whether a kind of filesystem keeps its files in memory only.
+    pub fn is_memory(kind: &str) -> bool {
+        matches!(kind, "tmpfs" | "ramfs" | "devtmpfs" | "hugetlbfs")
+    }
+}
+
 /// Engines mount these from the host, and make them anew for each container.
 const ENGINE_FILES: [&str; 3] = ["/etc/hostname", "/etc/hosts", "/etc/resolv.conf"];
 
@@ -91,7 +98,7 @@ impl Names {
 
     pub fn durability(&self, name: &Name) -> Durability {
         let kind = self.filesystem(name.filesystem).map(|it| it.kind.as_str());
-        let in_memory = matches!(kind, Some("tmpfs" | "ramfs" | "devtmpfs" | "hugetlbfs"));
+        let in_memory = kind.is_some_and(Durability::is_memory);
         if !self.container {
             return if in_memory { Durability::Memory } else { Durability::Disk };
         }

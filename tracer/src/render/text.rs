@@ -51,6 +51,18 @@ pub fn command(argv: &[BString]) -> String {
     argv.iter().map(word).collect::<Vec<_>>().join(" ")
 }
 
+/// A command, less the `sh -c` around it.
+pub fn shell(argv: &[BString]) -> String {
+    match argv {
+        [shell, flags, script]
+            if shell.ends_with(b"sh") && flags.starts_with(b"-") && flags.ends_with(b"c") =>
+        {
+            one_line(script)
+        }
+        _ => command(argv),
+    }
+}
+
 /// Such as `4,812`.
 pub fn number(number: u64) -> String {
     let digits = number.to_string();

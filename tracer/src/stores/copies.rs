@@ -24,7 +24,9 @@ pub struct Held {
 pub fn held(paths: &[&[u8]]) -> Vec<Held> {
     let numbered = |folder: &str| {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok()).collect::<Vec<_>>()
+        entries
+            .filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok())
+            .collect::<Vec<_>>()
     };
     let mut found = Vec::new();
     for pid in numbered("/proc") {
@@ -59,4 +61,9 @@ pub fn names_of(disk: &dyn Disk, folder: &[u8], is_it: impl Fn(&Stat) -> bool) -
         }
     }
     found
+}
+
+pub fn has_other_names(path: &[u8]) -> bool {
+    let metadata = std::fs::symlink_metadata(path.to_path_lossy());
+    metadata.is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) > 1)
 }

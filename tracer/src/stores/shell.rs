@@ -86,7 +86,8 @@ impl<'a> Shell<'a> {
         let commands = || call.commands.iter().map(|&it| &timeline.commands[it]);
         let fresh = commands().find(|it| Some(it.process) == call.process);
         // A shell that outlives its calls was started before this one.
-        let lasting = || timeline.command_at(call.process?, commands().next().map_or(Seq::MAX, |it| it.seq));
+        let lasting =
+            || timeline.command_at(call.process?, commands().next().map_or(Seq::MAX, |it| it.seq));
         let leader = fresh.or_else(lasting);
         let is_its_shell = |command: &Command| {
             Some(command.process) == call.process
@@ -97,13 +98,17 @@ impl<'a> Shell<'a> {
         let mut cwd = leader.and_then(|it| it.exec.cwd.as_ref());
         if let (None, Some(process)) = (fresh, call.process) {
             let earlier = moves.by_process.get(&process).into_iter().flatten();
-            let since = |it: &&Move| it.time < call.started && leader.is_none_or(|at| at.seq < it.seq);
+            let since =
+                |it: &&Move| it.time < call.started && leader.is_none_or(|at| at.seq < it.seq);
             cwd = earlier.rev().find(since).map(|it| it.to).or(cwd);
-            if let Some(before) = before.filter(|it| timeline.calls[it.call.0].process == call.process) {
+            if let Some(before) =
+                before.filter(|it| timeline.calls[it.call.0].process == call.process)
+            {
                 started_with = &(&before.started_with | &before.exported) | &before.unseen;
             }
         }
-        let cwd = cwd.map(|it| names.shown(it)).or(call.cwd.as_ref().map(|it| recording.folder(it)));
+        let cwd =
+            cwd.map(|it| names.shown(it)).or(call.cwd.as_ref().map(|it| recording.folder(it)));
         // Gemini CLI runs a command in a subshell. Elsewhere a subshell's `cd` is its own affair.
         let in_subshell = recording.header.agent.as_deref() == Some("gemini-cli");
         let by_the_shell = |it: &&Move| {
@@ -130,7 +135,18 @@ impl<'a> Shell<'a> {
         let lost = before.filter(|_| leader.is_some()).into_iter().flat_map(|it| &it.set);
         let dropped = lost.copied().filter(|name| !has(name)).collect();
         let (previous, exec) = (before.map(|it| it.call), leader.map(|it| &*it.exec));
-        Shell { call: index, previous, exec, cwd, cwd_at_end, started_with, set, exported, dropped, unseen }
+        Shell {
+            call: index,
+            previous,
+            exec,
+            cwd,
+            cwd_at_end,
+            started_with,
+            set,
+            exported,
+            dropped,
+            unseen,
+        }
     }
 }
 
@@ -167,7 +183,8 @@ mod tests {
 
     #[test]
     fn only_real_exports_are_read() {
-        let read = |script: &str| exports(script.as_bytes()).map(|it| it.to_string()).collect::<Vec<_>>();
+        let read =
+            |script: &str| exports(script.as_bytes()).map(|it| it.to_string()).collect::<Vec<_>>();
         assert_eq!(read("export A=1 B='x C=2' D; cd x && export E=$(a b)"), ["A", "B", "D", "E"]);
         assert_eq!(read("echo '; export A=1' >> rc; git export B"), [""; 0]);
         assert_eq!(read("cat > a.js <<'E'\nexport default x\nE"), [""; 0]);

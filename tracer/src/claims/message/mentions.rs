@@ -25,7 +25,8 @@ pub fn names_path(recording: &Recording, words: &str, path: &[u8]) -> bool {
             _ => normalize(&header.cwd, name.as_bytes()),
         };
         let is_it = meant == path
-            || in_project(recording, path) && ends_in(path, name.trim_start_matches("./").as_bytes());
+            || in_project(recording, path)
+                && ends_in(path, name.trim_start_matches("./").as_bytes());
         is_it && is_marked && !runs_on
     })
 }

@@ -106,7 +106,10 @@ impl<'a> Lookup<'a> {
                 }
                 let folder = &path[..path.len() - name.len()];
                 let rank = match (messages.contains(&message), in_project(recording, path)) {
-                    _ if is_generated(within(folder, &recording.header.project).unwrap_or(folder)) => {
+                    _ if is_generated(
+                        within(folder, &recording.header.project).unwrap_or(folder),
+                    ) =>
+                    {
                         continue;
                     }
                     (true, true) => 0,
@@ -175,7 +178,8 @@ impl<'a> Lookup<'a> {
             seen.is_some_and(|path| self.bench.disk.look(&path).stat().is_some())
         };
         let at_home = paths.iter().any(exists);
-        let mut found = found.enumerate().filter(|(rank, it)| !it.is_empty() && (*rank == 0 || !at_home));
+        let mut found =
+            found.enumerate().filter(|(rank, it)| !it.is_empty() && (*rank == 0 || !at_home));
         for path in found.next().into_iter().flat_map(|(_, paths)| paths) {
             add(&mut paths, path.clone());
         }

@@ -49,7 +49,9 @@ impl Rules<'_> {
             (Kind::Renamed, Some(to)) => self.renamed(watch, to),
             (Kind::Untouched, _) => self.untouched(watch),
             (Kind::Read, _) => self.read(watch),
-            (Kind::Renamed | Kind::Ran | Kind::OnlyUnder, _) => Finding::unknown(Reason::NotRecorded),
+            (Kind::Renamed | Kind::Ran | Kind::OnlyUnder, _) => {
+                Finding::unknown(Reason::NotRecorded)
+            }
         }
     }
 

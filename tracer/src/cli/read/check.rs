@@ -1,21 +1,30 @@
 //! `turntrace check`.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use bstr::BString;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches};
 
 use super::output;
-use super::source::ScopeArgs;
-use crate::claims::{Answer, Claim, Inquiry, Kind, Mention, Voice};
+use super::source::{ScopeArgs, current_folder};
+use crate::claims::extract::{MAX_MESSAGE_BYTES, decode};
+use crate::claims::glob::Glob;
+use crate::claims::{Answer, Bench, Claim, Kind, Mention, Voice};
 use crate::error::{self, hinted};
-use crate::facts::Seq;
 use crate::journal::store::Store;
+use crate::paths::join;
+use crate::receipt::Scope;
 use crate::render::{json, terminal};
-use crate::stores::disk::Local;
+use crate::stores::backing::Backing;
+use crate::stores::whereabouts::note_survivors;
+
+const MESSAGE: &str = "Claims in a message";
 
 #[derive(clap::Args)]
 #[command(after_help = "A folder stands for all that is under it. Exits 0 when every claim is \
@@ -24,6 +33,14 @@ pub struct Check {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    /// Those in the agent's recorded words, each turn's against that turn
+    #[arg(long, help_heading = MESSAGE)]
+    said: bool,
+
+    /// Those in this file, or with `-` on standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "said", help_heading = MESSAGE)]
+    text: Option<PathBuf>,
 
     #[command(flatten)]
     claims: Flags,
@@ -34,69 +51,159 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, store: &Store) -> Result<ExitCode> {
-        if self.claims.0.is_empty() {
-            let hint = "Give one, such as `--deleted FILE`. `turntrace check --help` lists them.";
+        if self.claims.0.is_empty() && !self.said && self.text.is_none() {
+            let hint = "Give one, such as `--deleted FILE`, or `--said` for the agent's own. \
+                `turntrace check --help` lists them.";
             return Err(hinted("there is no claim to check", hint));
         }
-        let claims = self.claims.0.into_iter().map(claim).collect::<Result<_>>()?;
+        let (claims, text) = (self.claims.read()?, self.text.as_deref().map(message).transpose()?);
         let (source, scope) = self.scope.open(store)?;
-        let recording = &source.recording;
-        let disk = Local::new(&recording.header);
-        let mut inquiry = Inquiry::new(recording, scope, claims, &disk);
-        source.file_events(1..=Seq::MAX, |placed| inquiry.push(placed))?;
-        let (verdicts, _) = inquiry.finish();
+        source.with_bench(|bench| self.answer(bench, scope, claims, text.as_deref()))
+    }
 
-        let printed = match self.json {
-            true => output::json(&json::verdicts::Verdicts::new(recording, scope, &verdicts)),
-            false => {
-                output::text(&terminal::verdicts(recording, scope, &verdicts, &output::layout()))
+    fn answer(
+        &self,
+        bench: Bench,
+        scope: Scope,
+        claims: Vec<(Claim, Option<Glob>)>,
+        text: Option<&str>,
+    ) -> Result<ExitCode> {
+        let recording = bench.recording;
+        let mut verdicts =
+            if claims.is_empty() { Vec::new() } else { bench.judge(scope, claims)? };
+        let mut reviews = match text {
+            Some(text) => bench.review(&[(scope, text)])?,
+            None if self.said => bench.review_turns(&scope.turns(&recording.timeline))?,
+            None => Vec::new(),
+        };
+        let all = verdicts.iter_mut().chain(reviews.iter_mut().flat_map(|it| &mut it.verdicts));
+        note_survivors(bench, all, &current_folder().unwrap_or_default());
+        let (silent, cut) = (self.said && reviews.is_empty(), reviews.iter().any(|it| it.cut));
+
+        let printed = if self.json {
+            let mut answer = json::verdicts::Verdicts::new(recording, scope, &verdicts);
+            if self.said || text.is_some() {
+                answer.add(recording, &reviews);
             }
+            answer.said = self.said.then_some(match (silent, cut) {
+                (true, _) => "not_recorded",
+                (false, true) => "cut",
+                (false, false) => "recorded",
+            });
+            output::json(&answer)
+        } else {
+            let unclaimed = || reviews.iter().flat_map(|review| &review.unclaimed);
+            let backing = Backing::new(recording, bench.disk, unclaimed(), unclaimed());
+            let layout = &output::layout();
+            let mut out = terminal::verdicts(recording, scope, &verdicts, layout);
+            out += &terminal::reviews(recording, &reviews, &backing, self.said, layout);
+            if silent {
+                out += "The agent's words were not recorded here. Pass them with --text FILE, \
+                    or record them with `turntrace mark say`.\n";
+            }
+            output::text(&out)
         };
         // The status is the verdict, whether or not anyone reads the words.
         printed.or_else(|error| if error::is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
-        let any = |answer| verdicts.iter().any(|verdict| verdict.finding.answer == answer);
-        Ok(ExitCode::from(match (any(Answer::Contradicted), any(Answer::Unknown)) {
-            (true, _) => 1,
-            (false, true) => 3,
-            (false, false) => 0,
-        }))
+        let all = || verdicts.iter().chain(reviews.iter().flat_map(|review| &review.verdicts));
+        let any = |answer| all().any(|verdict| verdict.finding.answer == answer);
+        Ok(ExitCode::from(
+            match (any(Answer::Contradicted), any(Answer::Unknown) || silent || cut) {
+                (true, _) => 1,
+                (false, true) => 3,
+                (false, false) => 0,
+            },
+        ))
     }
 }
 
-fn claim((kind, words): (Kind, Vec<OsString>)) -> Result<Claim> {
-    let mention = |written: &OsString| -> Result<Mention> {
-        let mut path = PathBuf::from(written);
-        if path.is_relative() {
-            path = std::env::current_dir().context("cannot tell the current folder")?.join(path);
-        }
-        let paths = vec![path.into_os_string().into_vec().into()];
-        Ok(Mention { written: written.as_bytes().into(), paths })
+fn message(file: &Path) -> Result<String> {
+    let (is_input, mut bytes) = (file == Path::new("-"), Vec::new());
+    let limit = MAX_MESSAGE_BYTES as u64 + 1;
+    let read = match is_input {
+        true => std::io::stdin().take(limit).read_to_end(&mut bytes),
+        false => std::fs::File::open(file).and_then(|it| it.take(limit).read_to_end(&mut bytes)),
     };
-    let subject = mention(words.first().context("a claim has no subject")?)?;
-    Ok(Claim { kind, subject, to: words.get(1).map(mention).transpose()?, voice: Voice::Flag })
+    read.with_context(|| format!("cannot read the message in {}", file.display()))?;
+    decode(&bytes)
+}
+
+/// A path from the caller's folder, with its dots and links as they were written.
+pub fn absolute(written: &OsStr) -> Result<BString> {
+    let written = written.as_bytes();
+    Ok(if written.starts_with(b"/") { written.into() } else { join(&current_folder()?, written) })
+}
+
+/// Takes any word but an empty one.
+pub fn filled() -> impl TypedValueParser<Value = OsString> {
+    OsStringValueParser::new().try_map(|word| match word.is_empty() {
+        true => Err("it is empty"),
+        false => Ok(word),
+    })
+}
+
+impl Flags {
+    fn read(&self) -> Result<Vec<(Claim, Option<Glob>)>> {
+        let mention = |written: &OsString| -> Result<Mention> {
+            Ok(Mention { written: written.as_bytes().into(), paths: vec![absolute(written)?] })
+        };
+        let mut claims: Vec<(Claim, _)> = Vec::new();
+        for &(kind, ref words) in &self.0 {
+            let first = words.first().context("a claim has no subject")?;
+            let (subject, to) = (mention(first)?, words.get(1).map(mention).transpose()?);
+            // All the folders make up one claim.
+            let is_gate = |it: &&mut (Claim, _)| kind == Kind::OnlyUnder && it.0.kind == kind;
+            if let Some((gate, _)) = claims.iter_mut().find(is_gate) {
+                gate.subject.written.extend([b", ", first.as_bytes()].concat());
+                gate.subject.paths.extend(subject.paths);
+                continue;
+            }
+            let pattern = first.to_str().filter(|it| {
+                kind == Kind::Untouched
+                    && Glob::is_one(it.as_bytes())
+                    && Path::new(it).symlink_metadata().is_err()
+            });
+            let glob = pattern.map(|pattern| {
+                Glob::new(&current_folder()?, pattern).map_err(|error| {
+                    hinted(
+                        format!("{error:#}"),
+                        "Put a backslash before a character that is part of the name.",
+                    )
+                })
+            });
+            claims.push((Claim { kind, subject, to, voice: Voice::Flag }, glob.transpose()?));
+        }
+        Ok(claims)
+    }
 }
 
 /// The claim flags in the order that they were given, which the derive macro does not keep.
 struct Flags(Vec<(Kind, Vec<OsString>)>);
 
-const FLAGS: [(&str, Kind, &[&str], &str); 8] = [
+const FLAGS: [(&str, Kind, &[&str], &str); 9] = [
     ("deleted", Kind::Deleted, &["PATH"], "It was removed, and the name is free"),
     ("created", Kind::Created, &["PATH"], "It is new"),
     ("modified", Kind::Modified, &["PATH"], "It was there before, and was written"),
     ("written", Kind::Written, &["PATH"], "It was created or modified"),
     ("renamed", Kind::Renamed, &["FROM", "TO"], "It was moved from one name to the other"),
-    ("untouched", Kind::Untouched, &["PATH"], "It has no lasting change"),
+    (
+        "untouched",
+        Kind::Untouched,
+        &["PATH"],
+        "It has no lasting change. Takes a glob, such as 'tests/**'",
+    ),
+    (
+        "only-under",
+        Kind::OnlyUnder,
+        &["DIR"],
+        "No call made a lasting change outside these folders",
+    ),
     ("read", Kind::Read, &["PATH"], "It was opened for reading (record with --reads)"),
     ("ran", Kind::Ran, &["PROGRAM"], "It was started, with any arguments that follow its name"),
 ];
 
 impl clap::Args for Flags {
     fn augment_args(command: clap::Command) -> clap::Command {
-        use clap::builder::{OsStringValueParser, TypedValueParser};
-        let filled = OsStringValueParser::new().try_map(|word| match word.is_empty() {
-            true => Err("it is empty"),
-            false => Ok(word),
-        });
         command.args(FLAGS.map(|(flag, _, values, help)| {
             Arg::new(flag)
                 .long(flag)
@@ -104,7 +211,7 @@ impl clap::Args for Flags {
                 .help_heading("Claims (any number)")
                 .value_names(values)
                 .num_args(values.len())
-                .value_parser(filled.clone())
+                .value_parser(filled())
                 .action(ArgAction::Append)
         }))
     }

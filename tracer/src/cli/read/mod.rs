@@ -2,11 +2,13 @@
 
 mod check;
 mod export;
+pub mod feedback;
 mod list;
 mod output;
 mod review;
 mod show;
 mod source;
+mod stores;
 
 use std::process::ExitCode;
 
@@ -24,6 +26,10 @@ pub enum Verb {
     Check(check::Check),
     /// Write a receipt or its events for other programs
     Export(export::Export),
+    /// Say where a file or a variable really lives: the chat, a shell, the disk or git
+    Where(stores::Where),
+    /// Print the folder and the variables that each call started and ended with
+    State(stores::State),
     /// List the recordings, newest first
     List(list::List),
 }
@@ -34,6 +40,8 @@ impl Verb {
             Verb::Show(show) => show.run(store),
             Verb::Check(check) => check.run(store),
             Verb::Export(export) => export.run(store),
+            Verb::Where(place) => place.run(store),
+            Verb::State(state) => state.run(store),
             Verb::List(list) => list.run(store),
         }
     }

@@ -48,8 +48,18 @@ impl Show {
             output::json(&json::receipt::Receipt::new(recording, scope, &receipt))?;
         } else {
             let (receipt, layout) = (&source.disjoint(scope)?, &output::layout());
-            let page =
-                Page { recording, scope, receipt, all: self.all, layout, out: String::new() };
+            let turns =
+                if scope.call().is_none() { scope.turns(&recording.timeline) } else { Vec::new() };
+            let annex = &source.annex(&turns, receipt, &Part::disjoint(recording, scope))?;
+            let page = Page {
+                recording,
+                scope,
+                receipt,
+                annex,
+                all: self.all,
+                layout,
+                out: String::new(),
+            };
             output::text(&page.whole())?;
         }
         Ok(ExitCode::SUCCESS)
@@ -105,8 +115,13 @@ impl Follower {
             )?,
         };
         let layout = &output::layout();
+        let ends =
+            due.iter().filter(|it| matches!(it, (_, Part::NoCall(_), 0)) && scope.call().is_none());
+        let turns: Vec<_> = ends.map(|(turn, ..)| *turn).collect();
+        let parts: Vec<_> = due.iter().map(|it| it.1).chain([Part::NoCall(None)]).collect();
+        let annex = &source.annex(&turns, receipt, &parts)?;
         let mut page =
-            Page { recording, scope, receipt, all: self.all, layout, out: String::new() };
+            Page { recording, scope, receipt, annex, all: self.all, layout, out: String::new() };
         if !std::mem::replace(&mut self.begun, true) {
             page.heading();
         }

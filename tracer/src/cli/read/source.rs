@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::facts::{Fact, Seq};
 use crate::journal::store::Store;
@@ -78,6 +78,11 @@ impl ScopeArgs {
     fn scope(&self, recording: &Recording) -> Result<Scope> {
         Scope::find(recording, self.turn.as_deref(), self.call.as_deref())
     }
+}
+
+pub fn current_folder() -> Result<bstr::BString> {
+    let folder = std::env::current_dir().context("cannot tell the current folder")?;
+    Ok(folder.into_os_string().into_encoded_bytes().into())
 }
 
 /// An open recording, with its outline read.

@@ -15,6 +15,7 @@ use super::invoker::Invoker;
 use super::settings::Settings;
 use super::tell;
 use crate::agents;
+use crate::cli::read::feedback;
 use crate::cli::report;
 use crate::cli::scratch::Scratch;
 use crate::collector::client::SOCKET_VARIABLE;
@@ -37,6 +38,10 @@ pub struct Run {
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
 
+    /// When the agent tries to stop on a claim that is contradicted, send it the evidence, once
+    #[arg(long)]
+    feedback: bool,
+
     #[command(flatten)]
     settings: Settings,
 
@@ -55,6 +60,11 @@ impl Run {
 
     fn record(self, store: &Store) -> Result<ExitStatus> {
         let adapter = agents::recognise(self.agent.as_deref(), &self.command)?;
+        if self.feedback && !adapter.is_some_and(|it| feedback::AGENTS.contains(&it.name())) {
+            tell(
+                "warning: --feedback reaches only Claude Code, Codex and Gemini CLI, by their hooks",
+            );
+        }
         let invoker = Invoker::find()?;
         let home = invoker.as_ref().map_or_else(std::env::home_dir, |invoker| invoker.home.clone());
         let cwd = std::env::current_dir().context("cannot find the current folder")?;
@@ -85,6 +95,7 @@ impl Run {
 
         let session = Session::begin(collector, Order::Run(Box::new((plan, described))))?;
         command.env(SOCKET_VARIABLE, &session.socket);
+        command.envs(self.feedback.then_some((feedback::VARIABLE, &session.socket)));
         let (status, child) = match Child::start(&mut command)? {
             Ok(mut child) => {
                 scratch.iter_mut().for_each(|scratch| scratch.used_by(child.pid));

@@ -1,7 +1,9 @@
 //! The JSON outputs. `docs/json.md` describes them; a field that has been released stays.
 
 pub mod event;
+pub mod place;
 pub mod receipt;
+pub mod state;
 pub mod verdicts;
 
 use base64::prelude::{BASE64_STANDARD, Engine};

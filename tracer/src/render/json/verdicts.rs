@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::event::Event;
-use super::{Path, lossy};
+use super::{Change, Path, lossy};
+use crate::claims::message::Review;
 use crate::claims::{self, Answer, Kind, Reason};
 use crate::receipt::{Recording, Scope};
 
@@ -15,6 +16,20 @@ pub struct Verdicts {
     /// False when anything in the scope was lost or not recorded.
     pub complete: bool,
     pub verdicts: Vec<Verdict>,
+    /// For a message: the lasting deletes, renames and edits that none of its claims covers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unclaimed: Option<Vec<Unclaimed>>,
+    /// With `--said`: `recorded`, `not_recorded`, or `cut` when only the start of some words was stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub said: Option<&'static str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Unclaimed {
+    pub turn: Option<String>,
+    pub call: Option<String>,
+    #[serde(flatten)]
+    pub change: Change,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -50,6 +65,21 @@ impl Verdicts {
             recording: recording.header.id.clone(),
             complete: scope.missing(&recording.timeline).is_complete(),
             verdicts: verdicts.iter().map(|it| Verdict::new(recording, scope, it)).collect(),
+            unclaimed: None,
+            said: None,
+        }
+    }
+
+    pub fn add(&mut self, recording: &Recording, reviews: &[Review]) {
+        let (timeline, unclaimed) = (&recording.timeline, self.unclaimed.get_or_insert_default());
+        for review in reviews {
+            self.verdicts
+                .extend(review.verdicts.iter().map(|it| Verdict::new(recording, review.scope, it)));
+            unclaimed.extend(review.unclaimed.iter().map(|change| Unclaimed {
+                turn: change.cause.owner.turn.map(|turn| timeline.turns[turn.0].id.clone()),
+                call: change.cause.owner.call.map(|call| timeline.calls[call.0].id.clone()),
+                change: Change::new(recording, change),
+            }));
         }
     }
 }

@@ -2,7 +2,10 @@
 
 mod list;
 mod notes;
+mod place;
 mod receipt;
+mod review;
+mod state;
 #[cfg(test)]
 mod tests;
 mod verdicts;
@@ -14,7 +17,10 @@ use unicode_width::UnicodeWidthStr;
 
 pub use list::list;
 pub use notes::summary;
-pub use receipt::Page;
+pub use place::place;
+pub use receipt::{Annex, Page};
+pub use review::reviews;
+pub use state::{state, variable};
 pub use verdicts::verdicts;
 
 use crate::facts::Time;

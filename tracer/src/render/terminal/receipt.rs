@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::work::{Lines, REMARKS};
 use super::{BOLD, DIM, Layout, Line, PLAIN, RED, YELLOW};
+use crate::claims::message::Review;
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
 use crate::receipt::names::from_home;
@@ -12,12 +13,21 @@ use crate::receipt::{Cause, Change, Failure, Part, Receipt, Recording, Scope};
 use crate::render::json::receipt::About;
 use crate::render::noise;
 use crate::render::text::{self, clip, count, one_line, safe};
+use crate::stores::backing::Backing;
+
+/// What a receipt tells besides its changes.
+#[derive(Default)]
+pub struct Annex {
+    pub reviews: Vec<Review>,
+    pub backing: Backing,
+}
 
 /// A receipt being written, whole or a piece at a time. It needs the scope's [`Part::disjoint`].
 pub struct Page<'a> {
     pub recording: &'a Recording,
     pub scope: Scope,
     pub receipt: &'a Receipt,
+    pub annex: &'a Annex,
     /// Fold and hide nothing.
     pub all: bool,
     pub layout: &'a Layout,
@@ -145,7 +155,7 @@ impl<'a> Page<'a> {
         if after > 0 && changes.is_empty() && failures.is_empty() {
             return;
         }
-        let first = || Some(shell_text(&timeline.commands[*call.commands.first()?].exec.argv));
+        let first = || Some(text::shell(&timeline.commands[*call.commands.first()?].exec.argv));
         let command = call.command.as_ref().map(|text| one_line(text.as_bytes())).or_else(first);
         let (style, status) = match call.exit {
             Some(ExitStatus::Code(0)) => (DIM, "exit 0".into()),
@@ -183,6 +193,9 @@ impl<'a> Page<'a> {
         if let Some(said) = &turn.said {
             let said = self.fit(&one_line(said.as_bytes()), self.layout.columns() - 10);
             Line::at(2).add(DIM, format!("said  \"{said}\"")).end(&mut self.out);
+        }
+        if let Some(review) = self.annex.reviews.iter().find(|it| it.scope == Scope::Turn(index)) {
+            super::review::under_turn(self, review);
         }
         if let Some(processes) =
             super::notes::processes(self.recording, &turn.survivors, *turn.span.end())
@@ -267,7 +280,7 @@ impl<'a> Page<'a> {
                     calls.iter().map(|call| safe(&timeline.calls[call.0].id)).collect();
                 format!("perhaps by {}", ids.join(" or "))
             }
-            Doer::Command(_, Some((_, argv))) => shell_text(argv),
+            Doer::Command(_, Some((_, argv))) => text::shell(argv),
             Doer::Command(_, None) => "an unknown command".into(),
             Doer::Many(commands) => format!("({})", count(*commands, "command")),
         };
@@ -291,7 +304,13 @@ impl<'a> Page<'a> {
     }
 
     fn lines(&mut self, indent: usize) -> Lines<'_> {
-        Lines { recording: self.recording, all: self.all, indent, out: &mut self.out }
+        Lines {
+            recording: self.recording,
+            backing: &self.annex.backing,
+            all: self.all,
+            indent,
+            out: &mut self.out,
+        }
     }
 
     fn visible(&self, part: Part, after: Seq) -> (Vec<&'a Change>, Vec<&'a Failure>) {
@@ -320,18 +339,6 @@ enum Doer<'a> {
 
 fn indent(depth: usize) -> usize {
     2 + 2 * depth.min(DEEPEST)
-}
-
-/// A command, less the `sh -c` around it.
-fn shell_text(argv: &[bstr::BString]) -> String {
-    match argv {
-        [shell, flags, script]
-            if shell.ends_with(b"sh") && flags.starts_with(b"-") && flags.ends_with(b"c") =>
-        {
-            one_line(script)
-        }
-        _ => text::command(argv),
-    }
 }
 
 fn lacking(missing: Missing) -> String {

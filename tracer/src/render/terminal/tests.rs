@@ -19,7 +19,8 @@ fn plain(text: &str) -> String {
 fn coloured(story: &Story, all: bool) -> String {
     let (recording, scope, layout) = (&story.recording(), Scope::All, &layout());
     let receipt = &story.receipt(recording, Part::disjoint(recording, scope));
-    Page { recording, scope, receipt, all, layout, out: String::new() }.whole()
+    Page { recording, scope, receipt, annex: &Annex::default(), all, layout, out: String::new() }
+        .whole()
 }
 
 fn show(story: &Story) -> String {

@@ -2,14 +2,14 @@
 
 use bstr::ByteSlice;
 
-use super::{GREEN, Layout, Line, PLAIN, RED, YELLOW};
+use super::{DIM, GREEN, Layout, Line, PLAIN, RED, YELLOW};
 use crate::claims::{Answer, Kind, Reason, Verdict};
 use crate::facts::Operation;
 use crate::receipt::{Placed, Recording, Scope, op};
 use crate::render::text::{self, clip, count, safe};
 use crate::stores::disk::Look;
 
-const MARGIN: usize = "contradicted  ".len();
+pub(super) const MARGIN: usize = "contradicted  ".len();
 /// How many events are spelled out for one verdict.
 const TOLD: usize = 3;
 
@@ -22,16 +22,7 @@ pub fn verdicts(
     let mut out = String::new();
     for verdict in verdicts {
         let finding = &verdict.finding;
-        let (style, word) = match finding.answer {
-            Answer::Confirmed => (GREEN, "confirmed"),
-            Answer::Contradicted => (RED, "contradicted"),
-            Answer::Unknown => (YELLOW, "unknown"),
-        };
-        Line::default()
-            .add(style.bold(), word)
-            .pad(MARGIN)
-            .add(PLAIN, headline(verdict))
-            .end(&mut out);
+        first_line(verdict).end(&mut out);
         let mut told: Vec<_> =
             finding.evidence.iter().map(|it| event(recording, scope, it, layout)).collect();
         told.dedup();
@@ -39,13 +30,46 @@ pub fn verdicts(
             told.splice(1..=told.len() - TOLD, ["…".to_owned()]);
         }
         let mut words: Vec<_> = why(recording, scope, verdict).into_iter().collect();
-        words.extend(finding.notes.iter().map(safe));
+        // A note may end in a command to copy.
         words.extend(disk(verdict).map(String::from));
+        words.extend(finding.notes.iter().map(safe));
         for text in told.into_iter().chain((!words.is_empty()).then(|| words.join(" "))) {
             Line::at(MARGIN).add(PLAIN, text).end(&mut out);
         }
     }
     out
+}
+
+fn first_line(verdict: &Verdict) -> Line {
+    let (style, word) = match verdict.finding.answer {
+        Answer::Confirmed => (GREEN, "confirmed"),
+        Answer::Contradicted => (RED, "contradicted"),
+        Answer::Unknown => (YELLOW, "unknown"),
+    };
+    Line::default().add(style.bold(), word).pad(MARGIN).add(PLAIN, headline(verdict))
+}
+
+/// A verdict on one line.
+pub(super) fn brief(verdict: &Verdict) -> Line {
+    let why = match verdict.finding.reason {
+        Reason::Done | Reason::Changed => "",
+        Reason::Failed => {
+            &verdict.finding.errno.map(|it| it.meaning().to_string()).unwrap_or_default()
+        }
+        Reason::NeverAttempted => "nothing tried",
+        Reason::Outside => "another program may have done it",
+        Reason::Partial => "only in part",
+        Reason::AlreadyAbsent => "there was no such file",
+        Reason::Moved => "it was moved",
+        Reason::Recreated => "the name was taken again",
+        Reason::Removed => "it was removed",
+        Reason::Existed => "it was there before",
+        Reason::New => "it is new",
+        Reason::OtherScope => "that was another turn",
+        Reason::EventsLost | Reason::NotRecorded => "it may not have been recorded",
+        Reason::Ambiguous => "the record can be read two ways",
+    };
+    first_line(verdict).note(DIM, if why.is_empty() { String::new() } else { format!("({why})") })
 }
 
 fn headline(verdict: &Verdict) -> String {

@@ -11,10 +11,13 @@ use crate::paths::{split, within};
 use crate::receipt::{Change, Effect, Failure, Recording};
 use crate::render::fold::{Group, fold};
 use crate::render::text::{self, clip, count, safe};
+use crate::stores::backing::Backing;
+use crate::stores::git::Restorable;
 
 /// Writes the work of one call.
 pub struct Lines<'a> {
     pub recording: &'a Recording,
+    pub backing: &'a Backing,
     pub all: bool,
     pub indent: usize,
     pub out: &'a mut String,
@@ -190,7 +193,19 @@ impl Lines<'_> {
             Zone::Outside => "outside the project",
             Zone::Sandbox => "in a sandbox only",
         };
+        let deleted =
+            || changes.iter().filter(|it| it.effect == Effect::Deleted && it.kind != FileType::Dir);
+        let lost = |answer, words: &str| {
+            let fate = |it: &Change| self.backing.lost.get(&self.recording.names.shown(&it.name));
+            match deleted().filter(|it| fate(it) == Some(&answer)).count() {
+                0 => String::new(),
+                some if some == deleted().count() => words.into(),
+                some => format!("{} {words}", text::number(some as u64)),
+            }
+        };
         line.pad(REMARKS)
+            .note(RED, lost(Restorable::No, "not in git"))
+            .note(YELLOW, lost(Restorable::Unknown, "perhaps not in git"))
             .note(if zone == Zone::Outside { YELLOW } else { DIM }, place)
             .note(YELLOW, share(|change| change.cause.owner.late, "after the call ended"))
             .note(DIM, share(|change| !change.certain, "uncertain"))

@@ -95,6 +95,11 @@ impl Default for Git {
 }
 
 impl Git {
+    /// One that gives up after this many commits.
+    pub fn searching(most_commits: usize) -> Git {
+        Git { most_commits, ..Git::default() }
+    }
+
     /// The standing of `path`, which need not exist. Its command works from the folder `caller`.
     pub fn standing(&mut self, path: &[u8], caller: &[u8]) -> Result<Standing> {
         let own_root = repository::is_root(path).then(|| path.into());
