@@ -8,6 +8,7 @@
 //! assert_eq!(project.verdict("--deleted old"), "confirmed done");
 //! ```
 
+mod attach;
 mod cases;
 mod mounts;
 pub mod oracle;
@@ -17,6 +18,7 @@ mod receipt;
 mod terminal;
 mod witness;
 
+pub use attach::{Attach, Cgroup};
 pub use cases::{Case, Outcome, check_cases, check_many_cases};
 pub use mounts::Filesystem;
 pub use process::{Done, Running, finish, wait_until};

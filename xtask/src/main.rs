@@ -2,6 +2,7 @@
 
 mod agents;
 mod build;
+mod containers;
 mod host;
 mod probe;
 mod test;

@@ -32,6 +32,9 @@ pub struct Options {
     /// Also install real coding agents and record them
     #[arg(long)]
     agents: bool,
+    /// Also install Docker Engine and Podman, and attach to their containers
+    #[arg(long)]
+    containers: bool,
     /// Everything
     #[arg(long)]
     all: bool,
@@ -60,6 +63,14 @@ pub fn run(options: &Options) -> Result<()> {
             let folder = host::tool("agents")?;
             crate::agents::install(&folder)?;
             settings.push(("TURNTRACE_AGENTS".into(), folder.into()));
+        }
+        if test.name == "containers" && test.needs_root {
+            if !(options.containers || options.all) {
+                continue;
+            }
+            let folder = host::tool("containers")?;
+            crate::containers::install(&folder)?;
+            settings.push(("TURNTRACE_CONTAINERS".into(), folder.into()));
         }
         eprintln!(
             "\n== {} ({})",

@@ -1,12 +1,12 @@
 //! Talking to a collector. Nothing here starts a runtime or opens a journal, so a hook stays quick.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::linux::net::SocketAddrExt;
-use std::os::unix::net::{SocketAddr, UnixStream};
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use rustix::net::SocketAddrUnix;
 
 use super::protocol::{Reply, Request};
 use crate::error::hinted;
@@ -23,6 +23,14 @@ pub const SOCKET_PREFIX: &str = "turntrace/";
 const PATIENCE: Duration = Duration::from_secs(30);
 
 fn connect(socket: &str, patience: Duration) -> std::io::Result<UnixStream> {
+    connect_to(&SocketAddrUnix::new_abstract_name(socket.as_bytes())?, patience)
+}
+
+/// No step on this stream waits for longer than `patience`.
+pub(super) fn connect_to(
+    address: &SocketAddrUnix,
+    patience: Duration,
+) -> std::io::Result<UnixStream> {
     use rustix::net::{AddressFamily, SocketFlags, SocketType};
     let stream = UnixStream::from(rustix::net::socket_with(
         AddressFamily::UNIX,
@@ -33,9 +41,7 @@ fn connect(socket: &str, patience: Duration) -> std::io::Result<UnixStream> {
     // Set first, because connecting waits too when a stopped collector's queue is full.
     stream.set_write_timeout(Some(patience))?;
     stream.set_read_timeout(Some(patience))?;
-    let address = SocketAddr::from_abstract_name(socket)?;
-    let name = address.as_abstract_name().unwrap_or_default();
-    rustix::net::connect(&stream, &rustix::net::SocketAddrUnix::new_abstract_name(name)?)?;
+    rustix::net::connect(&stream, address)?;
     Ok(stream)
 }
 

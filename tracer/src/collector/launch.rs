@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 
 use super::orders::{self, Notice, Order};
 use super::rights;
@@ -79,8 +79,7 @@ impl Collector {
     /// Its next notice, or `None` once it has gone. A failure that it reports is an error.
     pub fn notice(&mut self) -> Result<Option<Notice>> {
         match orders::receive(&mut self.notices)? {
-            Some(Notice::Failed { message, hint: Some(hint) }) => Err(hinted(message, hint)),
-            Some(Notice::Failed { message, hint: None }) => Err(anyhow!(message)),
+            Some(Notice::Failed(failure)) => Err(failure.into()),
             notice => Ok(notice),
         }
     }

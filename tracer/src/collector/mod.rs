@@ -4,6 +4,7 @@
 //! [`orders`]. In the collector one thread drains the ring, and another, with the user's rights,
 //! decodes and stores. Hooks and readers are [`client`]s of a socket for each recording.
 
+pub mod attach;
 pub mod client;
 pub mod launch;
 pub mod orders;

@@ -9,6 +9,7 @@ use bstr::BString;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::attach::engine::Container;
 use super::rights::User;
 use crate::capture::{Options, Trial};
 use crate::facts::ExitStatus;
@@ -22,6 +23,12 @@ pub enum Order {
     Examine,
     /// Record what the front process starts from now on.
     Run(Box<(Plan, Command)>),
+    /// Record these, or fail if one of them cannot be.
+    Attach(Box<(Plan, Vec<Target>)>),
+    /// A container that is waited for has come, or come back.
+    Arrived(Box<Target>),
+    /// A followed container has run, or may have run, without being attached to.
+    Missed { number: usize },
     /// The command has ended, or the user has had enough.
     Finish { status: Option<ExitStatus> },
 }
@@ -48,6 +55,38 @@ pub struct Command {
     pub home: Option<BString>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Target {
+    /// What orders and notices know it by.
+    pub number: usize,
+    pub aim: Aim,
+    /// Its recording's name.
+    pub name: Option<String>,
+    /// Whether its recording stays open when it ends, for its return.
+    pub follow: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Aim {
+    Pid(u32),
+    /// `cwd` is the user's folder, which serves as the project of a cgroup that is still empty.
+    Cgroup {
+        folder: BString,
+        cwd: BString,
+    },
+    Container(Box<Container>),
+}
+
+impl std::fmt::Display for Aim {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Aim::Pid(pid) => write!(out, "process {pid}"),
+            Aim::Cgroup { folder, .. } => write!(out, "cgroup {folder}"),
+            Aim::Container(container) => write!(out, "container {}", container.name),
+        }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Notice {
     Examined(Trial),
@@ -56,6 +95,24 @@ pub enum Notice {
         id: String,
         socket: String,
     },
+    /// A target's events are flowing, or flowing again.
+    Attached {
+        number: usize,
+        id: String,
+    },
+    /// A followed target has ended, and its recording waits for it.
+    Away {
+        number: usize,
+    },
+    /// A target has ended, and so has its recording.
+    Over {
+        number: usize,
+    },
+    /// The collector gives up on a container that has arrived, and carries on with the others.
+    Refused {
+        number: usize,
+        failure: Failure,
+    },
     Warning(String),
     Ended {
         id: String,
@@ -63,17 +120,27 @@ pub enum Notice {
         digest: String,
     },
     /// The collector gives up.
-    Failed {
-        message: String,
-        hint: Option<String>,
-    },
+    Failed(Failure),
 }
 
-impl Notice {
-    pub fn failure(error: &anyhow::Error) -> Notice {
-        Notice::Failed {
-            message: format!("{error:#}"),
-            hint: crate::error::hint(error).map(String::from),
+/// An error on its way to the front process.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Failure {
+    message: String,
+    hint: Option<String>,
+}
+
+impl From<&anyhow::Error> for Failure {
+    fn from(error: &anyhow::Error) -> Failure {
+        Failure { message: format!("{error:#}"), hint: crate::error::hint(error).map(String::from) }
+    }
+}
+
+impl From<Failure> for anyhow::Error {
+    fn from(Failure { message, hint }: Failure) -> anyhow::Error {
+        match hint {
+            Some(hint) => crate::error::hinted(message, hint),
+            None => anyhow::anyhow!(message),
         }
     }
 }

@@ -7,19 +7,19 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, anyhow};
-use bytes::{Buf, Bytes};
+use bytes::{Buf, BufMut, Bytes, BytesMut};
 use foldhash::HashMap;
 
 use super::orders::{self, Notice, bytes_of};
 use super::recording::Recording;
 use super::storage::Storage;
 use crate::capture::decode::{Decoder, slot_of};
-use crate::capture::{RawLoss, Slot};
+use crate::capture::{Probe, RawLoss, Slot, now};
 use crate::facts::{ExitStatus, Header};
 
 /// With pieces of [`PIECE`] bytes, this bounds the collector's memory. The ring holds the rest.
 const QUEUE: usize = 64;
-pub const PIECE: usize = 256 << 10;
+const PIECE: usize = 256 << 10;
 
 type Job = Box<dyn FnOnce(&mut Recorder) + Send>;
 
@@ -58,6 +58,31 @@ impl Handle {
         let (give, take) = sync_channel(1);
         self.submit(move |recorder| _ = give.send(job(recorder)))?;
         take.recv().context("the recorder has stopped")
+    }
+
+    /// Passes on every record and loss up to now, and gives that time.
+    pub fn drain(&self, probe: &mut Probe) -> Result<u64> {
+        let drained = now();
+        let mut piece = BytesMut::new();
+        let losses = probe.drain(|record| {
+            piece.put_u32_ne(record.len() as u32);
+            piece.put_slice(record);
+            if piece.len() >= PIECE {
+                let full =
+                    std::mem::replace(&mut piece, BytesMut::with_capacity(PIECE + (32 << 10)))
+                        .freeze();
+                // A recorder that has stopped is noticed below.
+                let _ = self.submit(move |recorder| {
+                    recorder.decode(full);
+                    recorder.advance(Vec::new(), 0);
+                });
+            }
+        })?;
+        self.submit(move |recorder| {
+            recorder.decode(piece.freeze());
+            recorder.advance(losses, drained);
+        })?;
+        Ok(drained)
     }
 
     /// Waits until every job is done.

@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
-use bytes::{BufMut, BytesMut};
 use foldhash::HashMap;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, oneshot};
 
+use super::attach::{Asker, Attached, Checked};
 use super::client::SOCKET_PREFIX;
 use super::orders::{self, Command, Notice, Order, Plan};
 use super::protocol::{Reply, Request};
-use super::recorder::{self, PIECE};
+use super::recorder;
 use super::recording::{Peer, wall_clock};
 use super::rights::User;
 use super::socket;
@@ -25,6 +26,9 @@ use crate::capture::decode::Decoder;
 use crate::capture::{Options, Probe, Slot, now};
 use crate::facts::{ExitStatus, Header, Witness};
 use crate::stores::mountinfo;
+
+/// The end of a cgroup, or of a tree whose first process has gone, rings no alarm.
+const SWEEP_EVERY: Duration = Duration::from_millis(500);
 
 pub enum Message {
     /// May this stranger ask anything?
@@ -38,6 +42,12 @@ pub enum Message {
         peer: Peer,
         request: Request,
         reply: oneshot::Sender<Reply>,
+    },
+    /// Look for targets that have ended.
+    Sweep,
+    Arrived(Box<Checked>),
+    Missed {
+        number: usize,
     },
     /// End every recording. It is `early` unless the front process said so.
     Finish {
@@ -69,50 +79,89 @@ pub fn serve(front: UnixStream) -> Result<Ending> {
         }
         Some(Order::Run(order)) => {
             let (plan, command) = *order;
-            let user = User::of_peer(&peer, plan.user.clone())?;
-            tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-                let (mut service, inbox) = Service::start(plan, user, front.clone(), orders)?;
-                service.follow_launcher(peer.pid.as_raw_pid() as u32, command)?;
-                service.run(inbox).await
+            let asker = Asker::of_peer(&peer, &plan)?;
+            let launcher = asker.process.0;
+            Service::work(plan, asker, false, front.clone(), orders, |service, _| {
+                service.follow_launcher(launcher, command)
             })
         }
-        Some(Order::Finish { .. }) => bail!("there is nothing to finish"),
+        Some(Order::Attach(order)) => {
+            let (plan, targets) = *order;
+            let asker = Asker::of_peer(&peer, &plan)?;
+            allow_many_descriptors();
+            let checked = targets.into_iter().map(|target| Checked::new(target, &asker)).collect();
+            Service::work(plan, asker, true, front.clone(), orders, |service, attached| {
+                attached.begin(service, checked)
+            })
+        }
+        Some(_) => bail!("nothing is being recorded"),
     };
     work().or_else(|error| {
-        orders::send(&*front, &Notice::failure(&error)).map(|()| Ending::Told).map_err(|_| error)
+        let notice = Notice::Failed((&error).into());
+        orders::send(&*front, &notice).map(|()| Ending::Told).map_err(|_| error)
     })
+}
+
+/// Each target takes about eight, and the usual limit is 1024.
+fn allow_many_descriptors() {
+    let limit = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+}
+
+/// Passes on the orders that follow the first.
+fn relay(mut orders: BufReader<UnixStream>, asker: &Asker, service: &mpsc::Sender<Message>) {
+    let (status, early) = loop {
+        let _ = service.blocking_send(match orders::receive(&mut orders) {
+            Ok(Some(Order::Arrived(it))) => Message::Arrived(Box::new(Checked::new(*it, asker))),
+            Ok(Some(Order::Missed { number })) => Message::Missed { number },
+            Ok(Some(Order::Finish { status })) => break (status, false),
+            _ => break (None, true),
+        });
+    };
+    let _ = service.blocking_send(Message::Finish { status, early });
 }
 
 pub struct Service {
     plan: Plan,
     user: User,
-    probe: Probe,
-    recorder: recorder::Handle,
+    pub(super) probe: Probe,
+    pub(super) recorder: recorder::Handle,
     messages: mpsc::Sender<Message>,
     /// The task that serves each open recording's socket.
     open: HashMap<Slot, tokio::task::AbortHandle>,
 }
 
 impl Service {
-    fn start(
+    /// Loads the probe, has `begin` open the first recordings, and records until told to finish.
+    fn work(
         plan: Plan,
-        user: User,
+        asker: Asker,
+        attaching: bool,
         front: Arc<UnixStream>,
-        mut orders: BufReader<UnixStream>,
-    ) -> Result<(Service, mpsc::Receiver<Message>)> {
-        let probe = Probe::load(&plan.options, false)?;
+        orders: BufReader<UnixStream>,
+        begin: impl FnOnce(&mut Service, &mut Attached) -> Result<()>,
+    ) -> Result<Ending> {
+        let (probe, user) = (Probe::load(&plan.options, false)?, asker.user.clone());
+        user.shed_capabilities(attaching)?;
         let folder = plan.store.as_ref().map(|folder| folder.to_path_lossy().into_owned());
         let recorder =
             recorder::Handle::start(Storage { user: user.clone(), folder }, plan.max_size, front)?;
         let (messages, inbox) = mpsc::channel(8);
         let sender = messages.clone();
-        std::thread::Builder::new().spawn(move || {
-            let _ = sender.blocking_send(match orders::receive(&mut orders) {
-                Ok(Some(Order::Finish { status })) => Message::Finish { status, early: false },
-                _ => Message::Finish { status: None, early: true },
-            });
-        })?;
-        Ok((Service { plan, user, probe, recorder, messages, open: HashMap::default() }, inbox))
+        std::thread::Builder::new().spawn(move || relay(orders, &asker, &sender))?;
+        let mut service =
+            Service { plan, user, probe, recorder, messages, open: HashMap::default() };
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+            let mut attached = Attached::default();
+            let outcome = match begin(&mut service, &mut attached) {
+                Ok(()) => service.run(inbox, attached).await,
+                Err(error) => Err(error),
+            };
+            // Even after a failure, what has been recorded gets its end.
+            let (status, early) = outcome.as_ref().map_or((None, true), |it| (it.0, it.1));
+            let closed = service.close_all(status, early);
+            outcome.and_then(|(.., ending)| closed.map(|()| ending))
+        })
     }
 
     /// Records the processes that `pid` starts.
@@ -120,35 +169,37 @@ impl Service {
         let Command { argv, agent, cwd, project, home } = command;
         let header = Header {
             command: crate::redact::argv(&argv),
+            name: self.plan.name.clone(),
             agent,
             cwd,
             project,
             home,
             ..Header::default()
         };
-        self.open(header, View::of("self")?, None, &[], |probe, slot| {
-            probe.adopt_launcher(slot, pid)
+        let adopt = |service: &mut Service, slot| service.probe.adopt_launcher(slot, pid);
+        let slot = self.open(header, View::of("self")?, None, &[], adopt)?;
+        self.announce(slot, |header| Notice::Recording {
+            id: header.id.clone(),
+            socket: header.socket.clone(),
         })
-        .map(drop)
     }
 
-    /// Starts a recording of whatever `adopt` puts into its slot, and tells the front process.
-    /// The header's fields about the collector and the machine are filled in here.
-    fn open(
+    /// Starts a recording of whatever `adopt` puts into its slot. The header's fields about the
+    /// collector and the machine are filled in here.
+    pub(super) fn open(
         &mut self,
         header: Header,
         view: View,
         own_view: Option<u64>,
         host: &[mountinfo::Entry],
-        adopt: impl FnOnce(&mut Probe, Slot) -> Result<()>,
+        adopt: impl FnOnce(&mut Service, Slot) -> Result<()>,
     ) -> Result<Slot> {
         let (epoch, header) = (now(), self.complete(header)?);
-        let notice = Notice::Recording { id: header.id.clone(), socket: header.socket.clone() };
         let listener = socket::listen(&header.socket)?;
         let decoder = Decoder::new(epoch, header.witness, own_view, Box::new(view), host);
         let slot = self.probe.open_slot()?;
         let opened = self.recorder.call(move |recorder| recorder.open(slot, header, decoder))?;
-        if let Err(error) = opened.and_then(|()| adopt(&mut self.probe, slot)) {
+        if let Err(error) = opened.and_then(|()| adopt(self, slot)) {
             self.probe.close_slot(slot)?;
             self.recorder.call(move |recorder| recorder.discard(slot))?;
             return Err(error);
@@ -156,8 +207,46 @@ impl Service {
         let server =
             tokio::spawn(socket::serve(listener, slot, self.user.uid, self.messages.clone()));
         self.open.insert(slot, server.abort_handle());
-        self.recorder.submit(move |recorder| recorder.tell(&notice))?;
         Ok(slot)
+    }
+
+    /// Ends one recording, and carries on with the others.
+    pub(super) fn close(&mut self, slot: Slot, early: bool) -> Result<()> {
+        let ended = self.drain()?;
+        self.probe.close_slot(slot)?;
+        let server = self.open.remove(&slot);
+        self.recorder.submit(move |recorder| {
+            recorder.close(slot, None, early, ended);
+            // Not before, or a reader would take it for a recording that was cut off.
+            server.inspect(tokio::task::AbortHandle::abort);
+        })
+    }
+
+    fn close_all(mut self, status: Option<ExitStatus>, early: bool) -> Result<()> {
+        let ended = self.drain()?;
+        for &slot in self.open.keys() {
+            self.recorder.submit(move |recorder| recorder.close(slot, status, early, ended))?;
+        }
+        self.recorder.join();
+        Ok(())
+    }
+
+    /// Tells the front process, once all that came before is done.
+    pub(super) fn tell(&self, notice: Notice) -> Result<()> {
+        self.recorder.submit(move |recorder| recorder.tell(&notice))
+    }
+
+    /// Likewise, about a recording.
+    pub(super) fn announce(
+        &self,
+        slot: Slot,
+        notice: impl FnOnce(&Header) -> Notice + Send + 'static,
+    ) -> Result<()> {
+        self.recorder.submit(move |recorder| {
+            if let Some(recording) = recorder.recordings.get(&slot) {
+                recorder.tell(&notice(&recording.header));
+            }
+        })
     }
 
     fn complete(&self, header: Header) -> Result<Header> {
@@ -170,7 +259,6 @@ impl Service {
             // The time makes the names of sockets sort by age.
             socket: format!("{SOCKET_PREFIX}{:016x}-{id}", now()),
             id,
-            name: self.plan.name.clone(),
             started_at,
             reads: self.plan.options.reads,
             witness: self.probe.trial().witness,
@@ -186,7 +274,12 @@ impl Service {
         })
     }
 
-    async fn run(mut self, mut inbox: mpsc::Receiver<Message>) -> Result<Ending> {
+    /// Gives the command's status, whether the end is early, and who knows of it.
+    async fn run(
+        &mut self,
+        mut inbox: mpsc::Receiver<Message>,
+        mut attached: Attached,
+    ) -> Result<(Option<ExitStatus>, bool, Ending)> {
         let ring = self.probe.watch()?;
         // With no witness, the sooner that a string is followed, the likelier the disk is unchanged.
         let period = Duration::from_millis(if self.probe.trial().witness == Witness::None {
@@ -197,16 +290,24 @@ impl Service {
         let mut timer = tokio::time::interval(period);
         timer.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         let mut terminated = signal(SignalKind::terminate())?;
-        let (status, early, ending) = loop {
+        let mut sweeps = tokio::time::interval(SWEEP_EVERY);
+        sweeps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let alarm = attached.alarm.clone();
+        Ok(loop {
             let message = tokio::select! {
                 ready = ring.readable() => ready.map(|mut ready| ready.clear_ready()).map(|()| None)?,
                 _ = timer.tick() => None,
+                _ = sweeps.tick() => Some(Message::Sweep),
+                () = alarm.notified() => Some(Message::Sweep),
                 _ = terminated.recv() => break (None, true, Ending::Told),
                 message = inbox.recv() => message,
             };
             let drained = self.drain()?;
             match message {
                 None => {}
+                Some(Message::Sweep) => attached.sweep(self)?,
+                Some(Message::Arrived(checked)) => attached.arrive(self, *checked)?,
+                Some(Message::Missed { number }) => attached.missed(self, number)?,
                 Some(Message::Finish { status, early }) => {
                     break (status, early, if early { Ending::Orphaned } else { Ending::Told });
                 }
@@ -232,37 +333,11 @@ impl Service {
                     })?;
                 }
             }
-        };
-        let ended = self.drain()?;
-        for &slot in self.open.keys() {
-            self.recorder.submit(move |recorder| recorder.close(slot, status, early, ended))?;
-        }
-        self.recorder.join();
-        Ok(ending)
+        })
     }
 
     /// Passes on every record and loss up to now, and gives that time.
-    fn drain(&mut self) -> Result<u64> {
-        let (recorder, drained) = (&self.recorder, now());
-        let mut piece = BytesMut::new();
-        let losses = self.probe.drain(|record| {
-            piece.put_u32_ne(record.len() as u32);
-            piece.put_slice(record);
-            if piece.len() >= PIECE {
-                let full =
-                    std::mem::replace(&mut piece, BytesMut::with_capacity(PIECE + (32 << 10)))
-                        .freeze();
-                // A recorder that has stopped is noticed below.
-                let _ = recorder.submit(move |recorder| {
-                    recorder.decode(full);
-                    recorder.advance(Vec::new(), 0);
-                });
-            }
-        })?;
-        recorder.submit(move |recorder| {
-            recorder.decode(piece.freeze());
-            recorder.advance(losses, drained);
-        })?;
-        Ok(drained)
+    pub(super) fn drain(&mut self) -> Result<u64> {
+        self.recorder.drain(&mut self.probe)
     }
 }

@@ -1,4 +1,5 @@
 mod aliases;
+mod attach;
 mod attribution;
 mod descriptors;
 mod names;

@@ -1,6 +1,8 @@
 //! The verbs that load the probe.
 
+mod attach;
 mod child;
+mod clients;
 mod collect;
 mod demo;
 mod doctor;
@@ -13,6 +15,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+pub use self::invoker::Invoker;
 pub use self::run::FAILED;
 use crate::journal::store::Store;
 
@@ -20,6 +23,8 @@ use crate::journal::store::Store;
 pub enum Verb {
     /// Run a command, and record what it and its descendants do
     Run(run::Run),
+    /// Record containers, processes or cgroups that are already running
+    Attach(attach::Attach),
     /// Watch a small scripted agent make claims, and see them checked
     #[command(display_order = 800)]
     Demo(demo::Demo),
@@ -34,6 +39,7 @@ impl Verb {
     pub fn run(self, store: &Store) -> Result<ExitCode> {
         match self {
             Verb::Run(run) => Ok(run.run(store)),
+            Verb::Attach(attach) => attach.run(store),
             Verb::Demo(demo) => demo.run(store),
             Verb::Doctor(doctor) => doctor.run(store),
             Verb::Collect => collect::run(),

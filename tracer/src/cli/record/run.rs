@@ -81,6 +81,7 @@ impl Run {
                 .as_ref()
                 .map(|home| bytes_of(home.canonicalize().unwrap_or_else(|_| home.clone()))),
         };
+        super::clients::advice(&self.command).iter().flat_map(|it| it.lines()).for_each(tell);
         let collector = Collector::start(Prompt::Allowed)?;
         invoker.iter().try_for_each(Invoker::step_down)?;
 
