@@ -157,6 +157,12 @@ impl Engine {
         self.start(name, "", "exec sleep 600")
     }
 
+    /// A container's folder in the cgroup v2 hierarchy.
+    pub fn cgroup_of(&self, id: &str) -> String {
+        let folders = ["", "/unified"].map(|it| format!("/sys/fs/cgroup{it}/{}/{id}", self.cgroup));
+        folders.into_iter().find(|it| fs::exists(it).unwrap()).expect("it has no cgroup")
+    }
+
     /// Runs a tool call in a container.
     #[track_caller]
     pub fn call(&self, container: &str, turn: u32, id: &str, script: &str) {

@@ -154,8 +154,7 @@ fn without_labels_each_exec_and_each_shell_command_is_a_call() {
         "until [ -e go ]; do sleep 0.02; done; /bin/sh -c 'touch by_agent; :'; exec sleep 600";
     let id = engine.start("box", "", agent);
     // Without an engine, as for a pod of Kubernetes.
-    let cgroup = engine.sh(&format!("dirname $(find /sys/fs/cgroup -path '*/{id}/cgroup.events')"));
-    let attach = engine.attach(&format!("--cgroup {cgroup}"), 1);
+    let attach = engine.attach(&format!("--cgroup {}", engine.cgroup_of(&id)), 1);
     engine.cli("exec box touch go");
     wait_until("the agent is done", || engine.path("by_agent").exists());
     engine.cli("rm -f box");
@@ -164,6 +163,17 @@ fn without_labels_each_exec_and_each_shell_command_is_a_call() {
     let calls: Vec<_> = receipt.calls().map(changes).collect();
     assert_eq!(calls, [["created /workspace/go volume"], ["created /workspace/by_agent volume"]]);
     assert!(receipt.calls().all(|call| call["changes"][0]["basis"] == "inferred"));
+}
+
+#[test]
+fn a_cgroup_above_a_container_outlives_it() {
+    let engine = Engine::docker();
+    let id = engine.start_idle("box");
+    let attach = engine.attach(&format!("--cgroup {}/..", engine.cgroup_of(&id)), 1);
+    engine.cli("rm -f box");
+    engine.cli(&format!("run {} image touch later", engine.layout()));
+    attach.interrupt();
+    assert_eq!(engine.changes(&engine.receipt()), ["created later"]);
 }
 
 #[test]

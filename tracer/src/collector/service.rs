@@ -12,7 +12,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, oneshot};
 
-use super::attach::{Asker, Attached, Checked};
+use super::attach::{Asker, Attached, Checked, Vetted};
 use super::client::SOCKET_PREFIX;
 use super::orders::{self, Command, Notice, Order, Plan};
 use super::protocol::{Reply, Request};
@@ -89,9 +89,9 @@ pub fn serve(front: UnixStream) -> Result<Ending> {
             let (plan, targets) = *order;
             let asker = Asker::of_peer(&peer, &plan)?;
             allow_many_descriptors();
-            let checked = targets.into_iter().map(|target| Checked::new(target, &asker)).collect();
+            let vetted = Vetted::new(targets, &asker)?;
             Service::work(plan, asker, true, front.clone(), orders, |service, attached| {
-                attached.begin(service, checked)
+                attached.begin(service, vetted)
             })
         }
         Some(_) => bail!("nothing is being recorded"),

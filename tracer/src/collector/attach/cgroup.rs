@@ -64,6 +64,15 @@ impl Cgroup {
         rustix::fs::statat(&self.folder, "cgroup.procs", rustix::fs::AtFlags::empty()).is_ok()
     }
 
+    /// Whether a container's first process is right here, or only as far down as systemd and crun put it.
+    pub fn is_home_of(&self, init: Process) -> bool {
+        let own = through(&self.folder);
+        ["", "init.scope", "container", "container/init.scope"].iter().any(|below| {
+            let listed = fs::read_to_string(own.join(below).join("cgroup.procs"));
+            listed.is_ok_and(|listed| listed.lines().any(|pid| pid.parse() == Ok(init.0)))
+        })
+    }
+
     /// Those in it and below it. One from another PID namespace has the number 0.
     pub fn processes(&self) -> Result<Vec<Process>> {
         let (mut processes, mut folders) = (Vec::new(), vec![through(&self.folder)]);

@@ -27,7 +27,7 @@ use crate::capture::{RawLoss, Slot, now};
 use crate::error::hinted;
 use crate::facts::{Header, LossCause};
 
-/// A target, and what came of checking it.
+/// A container that has arrived, and what came of checking it.
 pub struct Checked(Target, Result<Sandbox>);
 
 impl Checked {
@@ -35,6 +35,22 @@ impl Checked {
     pub fn new(target: Target, asker: &Asker) -> Checked {
         let sandbox = Sandbox::open(&target.aim, asker);
         Checked(target, sandbox)
+    }
+}
+
+/// The targets that are there at the start, none of which is refused.
+pub struct Vetted(Vec<(Target, Sandbox)>);
+
+impl Vetted {
+    pub fn new(targets: Vec<Target>, asker: &Asker) -> Result<Vetted> {
+        let mut all: Vec<(Target, Sandbox)> = Vec::new();
+        for target in targets {
+            let others = all.iter().map(|(target, sandbox)| (target, &sandbox.bounds));
+            let sandbox = Sandbox::open(&target.aim, asker).and_then(|it| alone(it, others));
+            let sandbox = unless_awaited(&target, sandbox)?;
+            all.extend(sandbox.map(|sandbox| (target, sandbox)));
+        }
+        Ok(Vetted(all))
     }
 }
 
@@ -61,17 +77,10 @@ enum State {
 }
 
 impl Attached {
-    /// Attaches to the targets that were there at the start, unless one of them is refused.
-    pub fn begin(&mut self, service: &mut Service, checked: Vec<Checked>) -> Result<()> {
-        let mut all: Vec<(Target, Sandbox)> = Vec::new();
-        for Checked(target, sandbox) in checked {
-            let others = all.iter().map(|(target, sandbox)| (target, &sandbox.bounds));
-            let sandbox = sandbox.and_then(|sandbox| alone(sandbox, others));
-            let sandbox = sandbox.with_context(|| cannot(&target))?;
-            all.push((target, sandbox));
-        }
+    pub fn begin(&mut self, service: &mut Service, Vetted(all): Vetted) -> Result<()> {
         for (target, sandbox) in all {
-            self.start(service, &target, sandbox, false).with_context(|| cannot(&target))?;
+            let started = self.start(service, &target, sandbox, false);
+            unless_awaited(&target, started)?;
         }
         Ok(())
     }
@@ -200,7 +209,7 @@ impl Watched {
             (&self.target.aim, &target.aim),
             (Aim::Container(old), Aim::Container(new)) if old.id == new.id
         );
-        // A decoder that the new view is taken from must not meet a late record of the old one.
+        // The old view's last records must come before the change.
         service.drain()?;
         let surroundings = Box::new(view.clone());
         service.recorder.call(move |recorder| {
@@ -227,6 +236,14 @@ impl Watched {
 
 fn cannot(target: &Target) -> String {
     format!("cannot attach to {}", target.aim)
+}
+
+/// That a followed container has just ended is no failure: it may come back.
+fn unless_awaited<T>(target: &Target, outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if target.follow && error.is::<Gone>() => Ok(None),
+        outcome => outcome.map(Some).with_context(|| cannot(target)),
+    }
 }
 
 /// A process can belong to only one recording of a probe.

@@ -121,21 +121,25 @@ impl Sandbox {
         check_apart(asker, |ours| processes.contains(&ours))?;
         asker.check_cgroup(&cgroup, &processes)?;
         let oldest = processes.iter().filter_map(|&it| Some((it.started()?, it.0))).min();
-        let oldest = oldest.map(|(_, pid)| Process(pid));
-        oldest.map(guest::check_process).transpose()?;
         let subject = Subject::Cgroup(bytes_of(&cgroup.path));
-        // A container's cgroup, as Kubernetes or any other engine makes it, is recorded as a container.
-        if let Some(init) = oldest.filter(|&it| is_container(it, &processes))
-            && let Some(init) = Pinned::new(init)?
-        {
-            // Again, now that the PID cannot pass to another unnoticed.
-            asker.check_processes(&[init.process])?;
-            let view = View::of(&init.process.0.to_string())?;
-            let header = describe(subject, &view, Some(init.process), b"/");
-            return Sandbox::contained(header, view, cgroup, init);
-        }
         let view = View::of("self")?;
-        let header = describe(subject, &view, oldest.filter(|it| !it.has_own_root()), cwd);
+        let mut header = describe(subject.clone(), &view, None, cwd);
+        if let Some(oldest) = oldest.and_then(|(_, pid)| Pinned::new(Process(pid)).ok()?) {
+            let process = oldest.process;
+            // Again, now that the PID cannot pass to another unnoticed.
+            asker.check_processes(&[process])?;
+            guest::check_process(process)?;
+            // A container's cgroup, whichever engine made it, is recorded as a container.
+            if is_container(&cgroup, process, &processes) {
+                let view = View::of(&process.0.to_string())?;
+                let header = describe(subject, &view, Some(process), b"/");
+                return Sandbox::contained(header, view, cgroup, oldest);
+            }
+            let theirs = describe(subject, &view, Some(process), cwd);
+            if !process.has_own_root() && oldest.lives() {
+                header = theirs;
+            }
+        }
         Ok(Sandbox { header, view, host: Vec::new(), bounds: Bounds::Cgroup(cgroup) })
     }
 
@@ -195,9 +199,11 @@ fn check_apart(asker: &Asker, holds: impl Fn(Process) -> bool) -> Result<()> {
     Ok(())
 }
 
-fn is_container(oldest: Process, all: &[Process]) -> bool {
+/// A folder above a container is not one, since others may come into it and outlive that.
+fn is_container(cgroup: &Cgroup, oldest: Process, all: &[Process]) -> bool {
     let ours = Process::own().mount_namespace();
     oldest.is_init()
+        && cgroup.is_home_of(oldest)
         && oldest.has_own_root()
         && oldest.parent().is_some_and(|parent| !all.contains(&parent))
         && all.iter().all(|process| process.mount_namespace() != ours)

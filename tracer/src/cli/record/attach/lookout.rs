@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use crate::cli::record::tell;
 use crate::collector::attach::engine::{Container, Engine};
 use crate::error::hinted;
 
@@ -38,7 +39,10 @@ impl Lookout {
     ) -> Result<(Lookout, Option<Container>)> {
         let (name, engines) = (name.into(), engines.into());
         let mut lookout = Lookout { name, engines, waits, known: None, is_blind: false };
-        let found = lookout.find()?;
+        let (found, failures) = lookout.find()?;
+        for error in failures.iter().filter(|_| found.is_none()) {
+            tell(&format!("warning: {error:#}"));
+        }
         found.iter().for_each(|container| _ = lookout.learn(container));
         match found {
             Some(container) if container.pid.is_some() => Ok((lookout, Some(container))),
@@ -54,24 +58,22 @@ impl Lookout {
         }
     }
 
-    /// One that runs, else one that is stopped. An engine's failure counts only if no other has it.
-    fn find(&self) -> Result<Option<Container>> {
+    /// One that runs, else one that is stopped. An engine's failure is an error, unless another
+    /// engine has the container or may yet get it.
+    fn find(&self) -> Result<(Option<Container>, Vec<anyhow::Error>)> {
         let (mut stopped, mut failures) = (None, Vec::new());
         for engine in &self.engines {
             match engine.inspect(&self.name).map(|found| found.filter(|it| self.means(it))) {
-                Ok(Some(container)) if container.pid.is_some() => return Ok(Some(container)),
+                Ok(Some(found)) if found.pid.is_some() => return Ok((Some(found), failures)),
                 Ok(found) => stopped = stopped.or(found),
                 Err(error) => failures.push(error),
             }
         }
-        // It may yet come to one of those that answer.
-        if self.waits && failures.len() < self.engines.len() {
-            failures.clear();
+        let may_come = self.waits && failures.len() < self.engines.len();
+        if failures.is_empty() || stopped.is_some() || may_come {
+            return Ok((stopped, failures));
         }
-        match failures.into_iter().next() {
-            Some(error) if stopped.is_none() => Err(error),
-            _ => Ok(stopped),
-        }
+        Err(failures.swap_remove(0))
     }
 
     /// Engines take a name such as `db` for the start of an ID, if no container has that name yet.
@@ -91,7 +93,7 @@ impl Lookout {
     }
 
     fn look(&mut self) -> Option<Sighting> {
-        let found = self.find();
+        let found = self.find().map(|(found, _)| found);
         let was_blind = std::mem::replace(&mut self.is_blind, found.is_err());
         match found {
             Err(error) => Some(Sighting::Blind((!was_blind).then_some(error))),

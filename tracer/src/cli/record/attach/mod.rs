@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use self::lookout::{Lookout, Sighting};
@@ -63,8 +63,7 @@ impl Attach {
         let mut plan = self.settings.plan(store, Invoker::find()?.map(|invoker| invoker.user))?;
         plan.options.cgroups = self.container.len() + self.cgroup.len() > 0;
         let (sender, events) = channel();
-        let mut signals =
-            Signals::new([SIGINT, SIGTERM, SIGHUP]).context("cannot handle signals")?;
+        let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot handle signals")?;
         let signalled = sender.clone();
         spawn(move || signals.forever().for_each(|_| _ = signalled.send(Event::Signal)))?;
 
