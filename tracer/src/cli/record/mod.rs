@@ -15,6 +15,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+pub use self::doctor::Diagnosis;
 pub use self::invoker::Invoker;
 pub use self::run::FAILED;
 use crate::journal::store::Store;
