@@ -39,19 +39,34 @@ impl Surroundings for Disk {
 pub fn ring(bytes: &[u8]) {
     let Some((witness, mut rest)) = bytes.split_first() else { return };
     let witness = [Witness::Fentry, Witness::Ctime, Witness::None][usize::from(witness % 3)];
-    let (mut decoder, mut facts) = (Decoder::new(0, witness, None, Box::new(Disk), &[]), Vec::new());
+    let (mut decoder, mut facts) =
+        (Decoder::new(0, witness, None, Box::new(Disk), &[]), Vec::new());
     while let [length, form, after @ ..] = rest {
         let body;
         (body, rest) = after.split_at(usize::from(*length).min(after.len()));
-        decoder.record(&if form % 8 == 0 { body.to_vec() } else { expand(body, facts.len() as u64) });
+        decoder.record(&if form % 8 == 0 {
+            body.to_vec()
+        } else {
+            expand(body, facts.len() as u64)
+        });
         decoder.release(u64::from(*form) << 22, |fact| facts.push(fact));
     }
     decoder.finish(1 << 40);
     decoder.release_all(|fact| facts.push(fact));
     for fact in &facts {
         let Fact::Event(event) = fact else { continue };
-        for name in event.operation.file().map(|file| &file.name).into_iter().chain(event.operation.destination()) {
-            assert_eq!(name.path, paths::normalize(b"/", &name.path), "a stored name is absolute and plain");
+        for name in event
+            .operation
+            .file()
+            .map(|file| &file.name)
+            .into_iter()
+            .chain(event.operation.destination())
+        {
+            assert_eq!(
+                name.path,
+                paths::normalize(b"/", &name.path),
+                "a stored name is absolute and plain"
+            );
         }
     }
     receipt(&Header { witness, ..Header::default() }, facts);
@@ -59,7 +74,9 @@ pub fn ring(bytes: &[u8]) {
 
 /// A record from six bytes for its header, and eight for each place.
 fn expand(short: &[u8], time: u64) -> Vec<u8> {
-    let Some((&[kind, op, who, result, flags, state], places)) = short.split_first_chunk() else { return Vec::new() };
+    let Some((&[kind, op, who, result, flags, state], places)) = short.split_first_chunk() else {
+        return Vec::new();
+    };
     let header = record::Header {
         kind: kind % 9,
         op: op % 19,
@@ -74,10 +91,19 @@ fn expand(short: &[u8], time: u64) -> Vec<u8> {
         ..bytemuck::Zeroable::zeroed()
     };
     let mut record = bytemuck::bytes_of(&header).to_vec();
-    if ![record::kind::DONE, record::kind::SIGHTING, record::kind::SUBMITTED, record::kind::COMPLETED].contains(&header.kind) {
+    if ![
+        record::kind::DONE,
+        record::kind::SIGHTING,
+        record::kind::SUBMITTED,
+        record::kind::COMPLETED,
+    ]
+    .contains(&header.kind)
+    {
         return [&record[..], places].concat();
     }
-    let spell = |code: u8, words: [&str; 4]| (0..4).map(|at| words[usize::from(code >> (2 * at) & 3)]).collect::<String>();
+    let spell = |code: u8, words: [&str; 4]| {
+        (0..4).map(|at| words[usize::from(code >> (2 * at) & 3)]).collect::<String>()
+    };
     for &[text, path, inside, point, flags, mode, inode, device] in places.as_chunks().0 {
         let text = spell(text, ["", "a/", "l/", "../"]);
         let [path, point] = [path, point].map(|code| spell(code, ["", "a/", "b/", "l/"]));
@@ -95,7 +121,10 @@ fn expand(short: &[u8], time: u64) -> Vec<u8> {
             ..bytemuck::Zeroable::zeroed()
         };
         record.resize(record.len().next_multiple_of(8), 0);
-        record.extend([bytemuck::bytes_of(&place), text.as_bytes(), path.as_bytes(), point.as_bytes()].concat());
+        record.extend(
+            [bytemuck::bytes_of(&place), text.as_bytes(), path.as_bytes(), point.as_bytes()]
+                .concat(),
+        );
     }
     record
 }
@@ -103,7 +132,9 @@ fn expand(short: &[u8], time: u64) -> Vec<u8> {
 /// Each line is a payload, which every adapter reads.
 pub fn hook(bytes: &[u8]) {
     for adapter in agents::ADAPTERS {
-        let statements = bytes.split(|&byte| byte == b'\n').filter_map(|payload| agents::read(adapter, payload).ok());
+        let statements = bytes
+            .split(|&byte| byte == b'\n')
+            .filter_map(|payload| agents::read(adapter, payload).ok());
         stated(statements.flatten());
         adapter.unwrap(bytes);
     }
@@ -141,11 +172,13 @@ fn stated(statements: impl Iterator<Item = Statement>) {
 
 /// Attributes and nets the facts, as a reader would.
 fn receipt(header: &Header, facts: Vec<Fact>) {
-    let (events, outline): (Vec<_>, Vec<_>) = (1..).zip(facts).partition(|(_, fact)| fact.is_file_event());
+    let (events, outline): (Vec<_>, Vec<_>) =
+        (1..).zip(facts).partition(|(_, fact)| fact.is_file_event());
     let mut builder = Outline::new(header, Status::Cut);
     outline.into_iter().for_each(|(seq, fact)| builder.push(seq, fact));
     let recording = builder.finish();
-    let (mut ledger, mut placer) = (Ledger::new(&recording, Part::disjoint(&recording, Scope::All)), recording.placer());
+    let (mut ledger, mut placer) =
+        (Ledger::new(&recording, Part::disjoint(&recording, Scope::All)), recording.placer());
     for (seq, fact) in events {
         if let Fact::Event(event) = fact {
             ledger.push(&placer.place(seq, event));

@@ -25,6 +25,8 @@ enum Task {
     Test(test::Options),
     /// Run the black-box tests, or a command, on Debian's kernels in QEMU
     Vm(vm::Options),
+    /// Record millions of events, and kill turntrace at random moments
+    Soak,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -36,5 +38,6 @@ fn main() -> anyhow::Result<()> {
         Task::LintProbe => probe::lint(),
         Task::Test(options) => test::run(&options),
         Task::Vm(options) => vm::run(&options),
+        Task::Soak => test::soak(),
     }
 }

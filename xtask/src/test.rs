@@ -77,7 +77,10 @@ pub fn run(options: &Options) -> Result<()> {
             test.name,
             test.package.strip_prefix(host::workspace())?.display()
         );
-        note(&test.name, command(test, &settings).args(&options.filters).run());
+        note(
+            &test.name,
+            command(test, &settings).args(["--skip", vm::GUEST_ONLY]).args(&options.filters).run(),
+        );
     }
     if options.filters.is_empty() {
         note("doc tests", host::cargo().args(["test", "--quiet", "--workspace", "--doc"]).run());
@@ -89,6 +92,19 @@ pub fn run(options: &Options) -> Result<()> {
     }
     ensure!(failed.is_empty(), "these failed: {}", failed.join(", "));
     Ok(())
+}
+
+/// Runs the tests of load and kills at their full size, one at a time, on an optimised binary.
+pub fn soak() -> Result<()> {
+    install_programs()?;
+    let built = Built::workspace()?;
+    let settings = [
+        ("TURNTRACE".into(), build::optimised_binary()?.into()),
+        ("TURNTRACE_TEST_SOAK".into(), "1".into()),
+    ];
+    command(built.test("faults")?, &settings)
+        .args(["soak::", "--test-threads=1", "--nocapture"])
+        .run()
 }
 
 pub fn install_programs() -> Result<()> {

@@ -86,16 +86,15 @@ impl Recording {
     pub fn advance(&mut self, drained: u64) {
         self.decoder.release(self.decoder.time(drained), |fact| self.output.take(&fact));
         let (time, wall) = (self.now(), wall_clock());
-        if time - self.flushed < FLUSH_EVERY {
-            return;
-        }
         // A pause between the two readings would look like a step.
         if (wall - time as i64 - self.wall).abs() > CLOCK_STEP && self.now() - time < 1_000_000 {
             self.wall = wall - time as i64;
             self.output.take(&Fact::Clock { time, wall });
         }
-        self.flushed = time;
-        let _ = self.output.flush();
+        if time - self.flushed >= FLUSH_EVERY {
+            self.flushed = time;
+            let _ = self.output.flush();
+        }
     }
 
     /// Adds a fact that did not come from the ring, after all that did.

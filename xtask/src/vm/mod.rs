@@ -20,6 +20,8 @@ const SUITE: &str = "black_box";
 /// The tests that depend on the kernel, and those among them whose filesystems the guest lacks.
 const DEFAULT_FILTER: &str = "kernel::";
 const NATIVE_ONLY: &str = "natively";
+/// The tests that change the whole machine, and would disturb the others too.
+pub const GUEST_ONLY: &str = "alone_in_a_guest";
 
 /// A plain processor and fixed addresses halve the time: QEMU can reuse the code that it has translated.
 const MACHINE: &str = "-accel tcg,thread=multi -cpu qemu64 -smp 2 -m 3072 \
@@ -64,6 +66,7 @@ pub fn test(kernel: &Kernel, built: &Built, filters: &[String]) -> Result<()> {
         "env",
         "TURNTRACE=/turntrace/turntrace",
         "TURNTRACE_TEST_WITNESS=fentry",
+        "TURNTRACE_TEST_GUEST=1",
         "TURNTRACE_TEST_SEEDS=20",
     ]
     .map(String::from)
@@ -75,7 +78,15 @@ pub fn test(kernel: &Kernel, built: &Built, filters: &[String]) -> Result<()> {
 
     words.extend(if filters.is_empty() { vec![DEFAULT_FILTER.into()] } else { filters.to_vec() });
 
-    let output = boot(kernel, built, &shlex::try_join(words.iter().map(String::as_str))?)?;
+    let suite = shlex::try_join(words.iter().map(String::as_str))?;
+    let command = match filters {
+        [] => format!(
+            "{suite} --skip {GUEST_ONLY} && {} {GUEST_ONLY}",
+            suite.trim_end_matches(DEFAULT_FILTER)
+        ),
+        _ => suite,
+    };
+    let output = boot(kernel, built, &command)?;
     let said = |text: &str| output.iter().any(|line| line.contains(text));
     ensure!(
         said(&format!("Dynamic Preempt: {}", kernel.preempt)),

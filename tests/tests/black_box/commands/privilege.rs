@@ -198,3 +198,67 @@ fn with_the_capabilities_there_is_no_sudo_step() {
     project.sh("setpriv --reuid=dev --regid=dev --init-groups --inh-caps=+bpf,+perfmon --ambient-caps=+bpf,+perfmon turntrace run -- rm old");
     assert_eq!(users_changes(&project), ["deleted old"]);
 }
+
+#[test]
+fn the_agent_cannot_signal_the_collector_and_a_stranger_cannot_mark() {
+    let project = machine(WITHOUT_PASSWORD);
+    // The kernel says who listens at a socket.
+    let find = "import os, socket; s = socket.socket(socket.AF_UNIX); s.connect(chr(0) + os.environ['TURNTRACE_SOCKET']); \
+        print(s.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED))";
+    let agent = format!(
+        "pid=$(python3 -c {}) || exit; for task in /proc/$pid/task/*; do kill -STOP ${{task##*/}}; done
+        turntrace mark begin --turn own; echo $TURNTRACE_SOCKET; {}",
+        quote(find),
+        until_exists("~/go")
+    );
+    let script = as_user("dev", &format!("turntrace run -- sh -c {}", quote(&agent)));
+    let mut run = turntrace_tests::Running::start(project.command("sh").args(["-c", &script]), "");
+    run.wait_until("the agent has tried", |run| run.stdout().ends_with('\n'));
+    let mark = |user| {
+        run_as(
+            &project,
+            user,
+            &format!("TURNTRACE_SOCKET={} turntrace mark begin --turn {user}", run.stdout().trim()),
+        )
+    };
+    assert_has(&mark("other").exits(2).stderr, &["refused"]);
+    mark("dev").succeeds();
+    project.sh("touch ~/go");
+    assert_has(&run.finish().succeeds().stderr, &["not permitted"]);
+    let shown = run_as(&project, "dev", "turntrace show --json").succeeds().json();
+    let turns: Vec<_> =
+        turntrace_tests::items(&shown["turns"]).iter().map(|turn| &turn["id"]).collect();
+    assert_eq!(turns, ["own", "dev"]);
+}
+
+#[test]
+fn a_link_in_an_exports_path_makes_root_write_nothing() {
+    let project = machine(WITHOUT_PASSWORD);
+    project.sh("mkdir ../roots; echo kept > ../roots/file; ln -s ../roots folder; ln -s ../roots/file link");
+    run_as(&project, "dev", "turntrace run -- rm old").succeeds();
+    for output in ["folder/new", "folder/file", "link --follow", "link"] {
+        run_as(&project, "dev", &format!("sudo turntrace export --format jsonl -o {output}"));
+    }
+    run_as(&project, "dev", "sudo turntrace export --format jsonl -o mine").succeeds();
+    assert_eq!(
+        project.sh("ls -A ../roots; cat ../roots/file; stat -c %U mine"),
+        "file\nkept\ndev\n"
+    );
+}
+
+#[test]
+fn pruning_takes_more_than_the_rule_for_unattended_runs() {
+    let project = machine("dev ALL=(root) NOPASSWD: /usr/local/bin/turntrace collect");
+    run_as(&project, "dev", "turntrace run -- rm old").succeeds();
+    assert_has(
+        &run_as(&project, "dev", "turntrace prune --keep 0").exits(2).stderr,
+        &["sudo turntrace prune"],
+    );
+    run_as(&project, "dev", "sudo -n turntrace prune --keep 0").exits(1);
+    assert_eq!(users_changes(&project), ["deleted old"]);
+    project.sh(&format!("echo '{WITHOUT_PASSWORD}' >> /etc/sudoers"));
+    assert_has(
+        &run_as(&project, "dev", "sudo turntrace prune --keep 0").succeeds().stdout,
+        &["removed 1 of 1"],
+    );
+}

@@ -1,6 +1,7 @@
 mod aliases;
 mod attach;
 mod attribution;
+mod clock;
 mod descriptors;
 mod names;
 mod overlay;

@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
@@ -137,6 +139,7 @@ impl Run {
 struct Session {
     socket: String,
     orders: std::os::unix::net::UnixStream,
+    finishing: Arc<AtomicBool>,
     /// Gives the recording's file and digest once it has ended, and closes if the collector goes first.
     ended: Receiver<(PathBuf, String)>,
 }
@@ -148,10 +151,15 @@ impl Session {
             bail!("the collector ended before it had loaded the probe");
         };
         let (orders, (sender, ended)) = (collector.socket()?, channel());
+        let finishing = Arc::new(AtomicBool::new(false));
+        let asked_to_end = finishing.clone();
         std::thread::Builder::new().spawn(move || {
             let cause = loop {
                 match collector.notice() {
                     Ok(Some(Notice::Ended { file, digest, .. })) => {
+                        if !asked_to_end.load(Relaxed) {
+                            tell(&format!("warning: recording {id} ended early: the collector was told to stop"));
+                        }
                         let _ = sender.send((file.to_path_lossy().into_owned(), digest));
                         return;
                     }
@@ -163,10 +171,11 @@ impl Session {
             };
             tell(&format!("warning: recording {id} ended early: {cause}"));
         })?;
-        Ok(Session { socket, orders, ended })
+        Ok(Session { socket, orders, finishing, ended })
     }
 
     fn finish(self, status: ExitStatus, mut child: Option<Child>) -> Option<(PathBuf, String)> {
+        self.finishing.store(true, Relaxed);
         let _ = orders::send(&self.orders, &Order::Finish { status: Some(status) });
         // What was meant for the command is no reason to stop waiting.
         let mut is_interrupted = || child.as_mut().is_some_and(Child::is_interrupted);
