@@ -1,25 +1,29 @@
 //! Holds a finding against what the scope's events cannot show: other scopes, misread names, lost
 //! events, and programs that were not recorded.
 
+use bstr::BString;
+
 use super::watch::Relation::{Above, At, Beneath, Link, Lookalike};
 use super::watch::{Act, LAG, Sighting, Standing, Watch};
 use super::{Answer, Claim, Finding, Kind, Reason, Voice, programs, rules};
 use crate::facts::{FileType, Operation, Time, Witness};
+use crate::paths::join;
 use crate::receipt::timeline::Owner;
 use crate::receipt::{Recording, Scope};
-use crate::stores::disk::{Look, Stat};
+use crate::stores::disk::{Disk, Look, Stat};
 
 pub struct Doubt<'a> {
     pub recording: &'a Recording,
+    disk: &'a dyn Disk,
     scope: Scope,
     start: Time,
     end: Option<Time>,
 }
 
 impl<'a> Doubt<'a> {
-    pub fn new(recording: &'a Recording, scope: Scope) -> Doubt<'a> {
+    pub fn new(recording: &'a Recording, scope: Scope, disk: &'a dyn Disk) -> Doubt<'a> {
         let (start, end) = scope.period(recording);
-        Doubt { recording, scope, start, end }
+        Doubt { recording, disk, scope, start, end }
     }
 
     pub fn standing(&self, owner: &Owner) -> Standing {
@@ -195,7 +199,7 @@ impl<'a> Doubt<'a> {
             return Some(unknown.citing(&[programs::client(self)?]).noting(note));
         }
         let possible = match kind {
-            Kind::Deleted => self.may_have_gone(watch),
+            Kind::Deleted => self.may_have_gone(watch) && !self.accounts_for_folder(watch),
             Kind::Renamed => {
                 self.may_have_gone(watch) && to.is_some_and(|to| !to.look().is_absent())
             }
@@ -206,8 +210,23 @@ impl<'a> Doubt<'a> {
         possible.then(|| unknown.citing(&programs::client(self)))
     }
 
-    /// A folder keeps only the time of its last change, which hides any before it: so the
-    /// recording's own work in the folder does not rule this out.
+    /// Whether the folder that lacks the file shows no sign of any work but the recording's.
+    fn accounts_for_folder(&self, watch: &Watch) -> bool {
+        // An event is stamped just before its effect.
+        const SLACK: i128 = 2_000_000;
+        let Look::Absent { folder, stat } = watch.look() else { return false };
+        let is_strange = |(name, _): &(BString, bool)| {
+            let is_new =
+                |stat: &Stat| stat.born.unwrap_or(stat.changed) >= self.recording.wall(self.start);
+            !watch.neighbours.contains(name.as_slice())
+                && self.disk.look(&join(folder, name)).stat().is_some_and(is_new)
+        };
+        watch.folder_changed.is_some_and(|time| stat.changed <= self.recording.wall(time) + SLACK)
+            && !watch.was_tried()
+            && programs::client(self).is_none()
+            && !self.disk.list(folder).iter().any(is_strange)
+    }
+
     fn may_have_gone(&self, watch: &Watch) -> bool {
         let Look::Absent { stat, .. } = watch.look() else { return false };
         let tells = |it: &&Sighting| it.succeeded() && matches!(it.relation, At | Above);

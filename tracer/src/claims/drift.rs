@@ -7,7 +7,7 @@ use super::{Bench, Kind, Verdict};
 use crate::facts::{Errno, Name, Operation};
 use crate::paths::{join, within};
 use crate::receipt::Placed;
-use crate::receipt::names::from_home;
+use crate::receipt::names::{familiar, from_home};
 use crate::receipt::timeline::CallIx;
 use crate::stores::shell;
 
@@ -39,9 +39,10 @@ impl Misses {
         }
         let shells = shell::shells(recording);
         let shown = |path: &[u8]| from_home(&recording.header, path);
+        let short = |path: &[u8]| familiar(&recording.header, path);
         let id = |call: CallIx| &recording.timeline.calls[call.0].id;
         // The path that was tried, the one that was meant, and the story.
-        let drift = |(call, name): &(CallIx, Name)| -> Option<(BString, BString, String)> {
+        let drift = |(call, name): &(CallIx, Name)| -> Option<(BString, BString, [String; 2])> {
             let (shell, tried) = (&shells[call.0], recording.names.shown(name));
             let start = shell.cwd.as_ref()?;
             let before = &shells[shell.previous?.0];
@@ -55,13 +56,14 @@ impl Misses {
                 }
             };
             let meant = join(meant, within(&tried, start).filter(|_| meant != start)?);
-            let note = format!(
-                "The folder had drifted: call {} started in {}, {why}. So it tried {}, not {}.",
-                id(*call),
-                shown(start),
-                shown(&tried),
-                shown(&meant)
-            );
+            let note = [
+                format!(
+                    "The folder had drifted: call {} started in {}, {why}.",
+                    id(*call),
+                    shown(start)
+                ),
+                format!("So it tried {}, not {}.", short(&tried), short(&meant)),
+            ];
             let exists = disk.look(&reachable(recording, &meant)?).stat().is_some();
             exists.then_some((tried, meant, note))
         };
@@ -69,7 +71,7 @@ impl Misses {
         for verdict in removals {
             let is_it = |path: &BString| verdict.path.as_ref() == Some(path);
             if let Some((.., note)) = drifts.iter().find(|it| is_it(&it.0) || is_it(&it.1)) {
-                verdict.finding.notes.push(note.clone());
+                verdict.finding.notes.extend(note.clone());
             }
         }
     }

@@ -24,7 +24,7 @@ pub fn only_under(bench: Bench, scope: Scope, claim: Claim) -> Result<Verdict> {
     let (names, timeline) = (&recording.names, &recording.timeline);
     let folders: Vec<_> =
         claim.subject.paths.iter().map(|path| recorded_path(recording, disk, path)).collect();
-    let doubt = Doubt::new(recording, scope);
+    let doubt = Doubt::new(recording, scope, disk);
     // What calls did, what they may have done, and what anything in the scope did.
     let mut nets = [(); 3].map(|()| Net::new(recording.header.witness));
     bench.events.each(scope.span(timeline), &mut |placed| {

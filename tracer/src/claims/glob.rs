@@ -97,11 +97,13 @@ pub struct Members {
     histories: HashMap<BString, u64>,
     /// The two names of each renamed folder that may hold a member.
     moved: Vec<[BString; 2]>,
+    /// A few that other scopes worked on.
+    elsewhere: Vec<BString>,
 }
 
 pub struct Expansion {
     pub recorded: Vec<BString>,
-    /// On the disk, and named by none of the scope's events.
+    /// Named by none of the scope's events: on the disk, or the work of another scope.
     pub idle: Vec<BString>,
     /// There may be others, in a folder that was renamed and cannot be listed now.
     pub open: bool,
@@ -109,7 +111,7 @@ pub struct Expansion {
 
 impl Members {
     pub fn new(glob: Glob) -> Members {
-        Members { glob, histories: HashMap::default(), moved: Vec::new() }
+        Members { glob, histories: HashMap::default(), moved: Vec::new(), elsewhere: Vec::new() }
     }
 
     /// `paths` are the event's file and its destination.
@@ -130,6 +132,15 @@ impl Members {
             && paths.iter().any(|path| self.glob.reaches_into(path))
         {
             self.moved.push([old.clone(), new.clone()]);
+        }
+    }
+
+    /// Takes the paths of another scope's event.
+    pub fn overhear(&mut self, paths: &[BString]) {
+        for path in paths {
+            let member = (self.elsewhere.len() < ALIKE).then(|| self.glob.fit(path)).flatten();
+            let new = member.filter(|member| !self.elsewhere.iter().any(|it| it == member));
+            self.elsewhere.extend(new.map(BString::from));
         }
     }
 
@@ -157,7 +168,12 @@ impl Members {
         open |= budget == 0;
         let base = &self.glob.base;
         let idle = reachable(recording, base).map(|it| self.search(disk, base, &it, &mut budget));
-        Expansion { recorded, idle: idle.unwrap_or_default(), open }
+        let mut idle = idle.unwrap_or_default();
+        if recorded.is_empty() {
+            idle.retain(|path| !self.elsewhere.contains(path));
+            idle.splice(0..0, self.elsewhere.clone());
+        }
+        Expansion { recorded, idle, open }
     }
 
     /// A few members that no event named, among what is at `seen`, taken to be the folder `name`.

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use bstr::BString;
 
 use super::doubt::Doubt;
+use super::index::Index;
 use super::rules::Rules;
 use super::sieve::Sieve;
 use super::subject::{Alias, Resolver, Role, Subject};
 use super::watch::{Sighting, Standing, Watch};
 use super::{Answer, Claim, Finding, Kind, Mention, Reason, Verdict, programs};
 use crate::paths::{normalize, split};
-use crate::receipt::names::same;
 use crate::receipt::net::Net;
 use crate::receipt::{Change, Placed, Recording, Scope};
 use crate::stores::disk::{Disk, Look};
@@ -51,9 +51,10 @@ impl<'a> Inquiry<'a> {
     ) -> Inquiry<'a> {
         let resolver = Resolver { names: &recording.names, disk };
         let mut watches: Vec<Watch> = Vec::new();
+        let mut known = foldhash::HashMap::default();
         let mut watch = |alias: Alias| {
-            let is_it = |it: &Watch| same(it.name(), &alias.name) && it.alias.role == alias.role;
-            watches.iter().position(is_it).unwrap_or_else(|| {
+            let key = (alias.name.filesystem, alias.name.path.clone(), alias.role);
+            *known.entry(key).or_insert_with(|| {
                 watches.push(Watch::new(alias));
                 watches.len() - 1
             })
@@ -79,7 +80,7 @@ impl<'a> Inquiry<'a> {
             let destinations = destinations.into_iter().map(&mut watched).collect();
             cases.push(Case { claim, subjects, destinations });
         }
-        let (doubt, net) = (Doubt::new(recording, scope), Net::new(recording.header.witness));
+        let (doubt, net) = (Doubt::new(recording, scope, disk), Net::new(recording.header.witness));
         let mut sieve = Sieve::default();
         watches.iter().enumerate().for_each(|(index, watch)| sieve.add(watch, index));
         Inquiry { recording, disk, doubt, cases, sieve, watches, net, wider: None }
@@ -104,13 +105,13 @@ impl<'a> Inquiry<'a> {
     /// A verdict for each claim, in order, and the scope's changes.
     pub fn finish(mut self) -> (Vec<Verdict>, Vec<Change>) {
         self.watches.iter_mut().for_each(|watch| watch.follow_links(self.recording, self.disk));
-        let changes = self.net.changes();
-        let wider = self.wider.as_ref().map(Net::changes).unwrap_or_default();
+        let changes = Index::new(self.net.changes());
+        let wider = self.wider.as_ref().map(|net| Index::new(net.changes())).unwrap_or_default();
         let verdicts = self.cases.iter().map(|case| self.verdict(case, &changes, &wider)).collect();
-        (verdicts, changes)
+        (verdicts, changes.changes)
     }
 
-    fn verdict(&self, case: &Case, changes: &[Change], wider: &[Change]) -> Verdict {
+    fn verdict(&self, case: &Case, changes: &Index, wider: &Index) -> Verdict {
         let claim = &case.claim;
         let pathless = |finding| {
             let normal = |mention: &Mention| Some(normalize(b"/", mention.paths.first()?));
@@ -156,8 +157,8 @@ impl<'a> Inquiry<'a> {
         claim: &Claim,
         subject: &Watched,
         to: Option<&Watched>,
-        changes: &[Change],
-        wider: &[Change],
+        changes: &Index,
+        wider: &Index,
     ) -> Option<(bool, Verdict)> {
         let watches =
             |it: &Watched| -> Vec<_> { it.watches.iter().map(|&it| &self.watches[it]).collect() };
@@ -226,8 +227,8 @@ impl<'a> Inquiry<'a> {
         claim: &Claim,
         watch: &Watch,
         to: Option<&Watch>,
-        changes: &[Change],
-        wider: &[Change],
+        changes: &Index,
+        wider: &Index,
     ) -> Finding {
         let (recording, voice) = (self.recording, claim.voice);
         if claim.kind == Kind::Read && !recording.header.reads {

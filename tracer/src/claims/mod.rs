@@ -11,6 +11,7 @@ mod drift;
 pub mod extract;
 mod gate;
 pub mod glob;
+mod index;
 mod inquiry;
 pub mod message;
 mod programs;

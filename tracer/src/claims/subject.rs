@@ -25,7 +25,7 @@ pub struct Alias {
     pub look: Look,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
     Itself,
     /// The path is a symbolic link to this.

@@ -94,7 +94,7 @@ fn deletes() {
             "said deleted early: unknown other_scope",
         ],
     );
-    expect(&story, "1", &["said deleted done: contradicted other_scope"]);
+    expect(&story, "1", &["said deleted done: unknown other_scope"]);
 }
 
 #[test]
@@ -296,7 +296,7 @@ fn programs() {
 fn another_program_may_have_done_it() {
     let mut story = Story::after("put victim; put edited; put locked; mkdir quiet; put later");
     story.begin("1", "c", "").run("!rm locked").unrecorded("rm victim; rm locked; write edited");
-    story.run("put ours").exit(0).call("2", "d", "").unrecorded("write later");
+    story.exit(0).call("2", "d", "").unrecorded("write later");
     expect(
         &story,
         "1",
@@ -309,6 +309,13 @@ fn another_program_may_have_done_it() {
             "deleted quiet/invented: contradicted never_attempted",
         ],
     );
+}
+
+#[test]
+fn a_folder_that_only_the_recording_changed_clears_nobody() {
+    let mut story = Story::after("put real");
+    story.call("1", "c", "rm real");
+    expect(&story, "1", &["deleted invented: contradicted never_attempted"]);
 }
 
 #[test]

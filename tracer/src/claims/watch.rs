@@ -16,6 +16,8 @@ pub struct Watch {
     pub folder: Option<Vec<u8>>,
     /// When the recording last made or removed a name in that folder.
     pub folder_changed: Option<Time>,
+    /// The names in that folder that the recording has made or removed.
+    pub neighbours: foldhash::HashSet<Vec<u8>>,
     /// Events on files that have several names, under some other name.
     linked: Vec<Sighting>,
 }
@@ -106,7 +108,14 @@ impl Watch {
             }),
             _ => None,
         };
-        Watch { alias, sightings: Vec::new(), folder, folder_changed: None, linked: Vec::new() }
+        Watch {
+            alias,
+            sightings: Vec::new(),
+            folder,
+            folder_changed: None,
+            neighbours: Default::default(),
+            linked: Vec::new(),
+        }
     }
 
     pub fn name(&self) -> &Name {
@@ -156,6 +165,7 @@ impl Watch {
             && split(&name.path).is_some_and(|(parent, _)| parent == folder)
         {
             self.folder_changed = Some(placed.event.time);
+            self.neighbours.extend(split(&name.path).map(|(_, last)| last.to_vec()));
         }
         match below(name, watched) {
             Some([]) => Some(Relation::At),

@@ -177,7 +177,7 @@ fn other_names(
     }
 }
 
-/// How many confirmed deletes are followed up: each may mean a search of the project or its history.
+/// How many confirmed deletes are followed up: each may mean a search of git's history.
 const FOLLOWED: usize = 50;
 
 /// Adds to each confirmed delete where its file still lives.
@@ -200,16 +200,25 @@ pub fn note_survivors<'v>(
     let paths: Vec<_> = verdicts.iter().map(|(path, _)| path.as_slice()).collect();
     let mut git = Git::default();
     let (held, in_git) = (copies::held(&paths), git.restorable(&paths));
-    let project = reachable(recording, &recording.header.project);
+    let removal = |verdict: &Verdict| {
+        let Look::Absent { stat, .. } = &verdict.disk else { return None };
+        Some((Removal::of(recording, verdict.finding.evidence.last()?)?, stat.device))
+    };
+    let removals: Vec<_> = verdicts.iter().filter_map(|(_, verdict)| removal(verdict)).collect();
+    let project = reachable(recording, &recording.header.project).filter(|_| !removals.is_empty());
+    let was_removed = |stat: &Stat| removals.iter().any(|(it, device)| it.was_of(stat, *device));
+    let links = project.map(|it| copies::names_of(disk, &it, was_removed)).unwrap_or_default();
     for ((path, verdict), in_git) in verdicts.into_iter().zip(in_git) {
+        let link = removal(verdict).and_then(|(removal, device)| {
+            links
+                .iter()
+                .find(|it| disk.look(it).stat().is_some_and(|it| removal.was_of(it, device)))
+        });
         let notes = &mut verdict.finding.notes;
-        let removal = verdict.finding.evidence.last().and_then(|it| Removal::of(recording, it));
-        let links =
-            project.iter().flat_map(|it| other_names(disk, &verdict.disk, &path, removal, it));
-        for link in links.take(1) {
+        if let Some(link) = link {
             notes.push(format!(
                 "It lives on as the hard link {}.",
-                familiar(&recording.header, &link)
+                familiar(&recording.header, link)
             ));
         }
         if let Some(Held { program, pid, .. }) =

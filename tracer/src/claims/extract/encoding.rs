@@ -38,5 +38,10 @@ pub(super) fn plain(text: &str) -> String {
         '\u{a0}' | '\u{202f}' => Some(' '),
         other => Some(other),
     };
+    // A message that was copied from a terminal may still have its colours.
+    let text = match text.contains('\x1b') {
+        true => &anstream::adapter::strip_str(text).to_string(),
+        false => text,
+    };
     text.replace("\r\n", "\n").chars().filter_map(unify).collect()
 }

@@ -121,7 +121,7 @@ static VERBS: [(Verb, Words); 15] = [
              implement include incorporate increase initialize inline integrate lengthen limit \
              loosen lower made mark memoize merge migrate mock mount narrow normalize \
              parameterize pin port raise reduce relax replace restrict sanitize set silence \
-             specify standardize stub suppress swap tick translate uncomment unify upgrade \
+             specify standardize stub suppress swap tick toggle translate turn uncomment unify upgrade \
              widen wrap",
         ),
     ),

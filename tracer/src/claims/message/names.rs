@@ -38,13 +38,23 @@ pub struct Lookup<'a> {
     found: HashMap<(usize, &'a str), [BTreeSet<BString>; 3]>,
     /// For each message and each of its claims, the readings of a subject that is a glob.
     globs: Vec<Vec<Vec<Members>>>,
+    /// The few places in `globs` that are filled.
+    patterned: Vec<(usize, usize)>,
 }
 
 impl<'a> Lookup<'a> {
     pub fn new(bench: Bench<'a>, messages: &'a [(Scope, Vec<Stated>)]) -> Lookup<'a> {
         let folders = messages.iter().map(|(scope, _)| folders(bench, *scope)).collect();
         let (wanted, found) = (HashMap::default(), HashMap::default());
-        let mut lookup = Lookup { bench, messages, folders, wanted, found, globs: Vec::new() };
+        let mut lookup = Lookup {
+            bench,
+            messages,
+            folders,
+            wanted,
+            found,
+            globs: Vec::new(),
+            patterned: Vec::new(),
+        };
         for (index, (_, claims)) in messages.iter().enumerate() {
             for name in claims.iter().flat_map(|it| it.to.iter().chain([&it.subject])) {
                 let (text, last) = (name.text.as_str(), components(name.text.as_bytes()).last());
@@ -54,7 +64,10 @@ impl<'a> Lookup<'a> {
                     lookup.wanted.entry(last).or_default().push((index, text));
                 }
             }
-            let globs = claims.iter().map(|it| lookup.readings(index, &it.subject)).collect();
+            let globs: Vec<_> =
+                claims.iter().map(|it| lookup.readings(index, &it.subject)).collect();
+            let filled = (0..globs.len()).filter(|&claim| !globs[claim].is_empty());
+            lookup.patterned.extend(filled.map(|claim| (index, claim)));
             lookup.globs.push(globs);
         }
         lookup
@@ -94,8 +107,13 @@ impl<'a> Lookup<'a> {
         if placed.owner.housekeeping {
             return;
         }
-        for &message in messages {
-            self.globs[message].iter_mut().flatten().for_each(|it| it.push(placed, paths));
+        for &(message, claim) in &self.patterned {
+            for members in &mut self.globs[message][claim] {
+                match messages.contains(&message) {
+                    true => members.push(placed, paths),
+                    false => members.overhear(paths),
+                }
+            }
         }
         for path in paths.iter().flat_map(|path| upwards(path)) {
             let wanted = split(path).and_then(|(_, last)| self.wanted.get(last));

@@ -5,6 +5,7 @@ mod writes;
 
 use std::rc::Rc;
 
+use super::index::Index;
 use super::watch::{Act, Relation, Sighting, Standing, Watch};
 use super::{Answer, Finding, Kind, Reason, Voice};
 use crate::facts::{Errno, Name};
@@ -18,7 +19,7 @@ use Relation::{Above, At, Beneath, Link};
 pub struct Rules<'a> {
     pub recording: &'a Recording,
     pub net: &'a Net,
-    pub changes: &'a [Change],
+    pub changes: &'a Index,
     /// The least standing that counts.
     pub standing: Standing,
     pub voice: Voice,
@@ -63,7 +64,7 @@ impl Rules<'_> {
             let mut names = change.from.iter().chain([&change.name]);
             change.is_lasting() && names.any(|name| related(name, change.from.is_some()))
         };
-        let changes: Vec<_> = self.changes.iter().filter(bears).collect();
+        let changes: Vec<_> = self.changes.around(watch.name()).filter(bears).collect();
         let through_link = self.seen(watch, &[Act::Write, Act::Attributes], &[Link]);
         if changes.is_empty() && through_link.is_empty() {
             return Finding::done();
@@ -127,19 +128,19 @@ impl Rules<'_> {
 
     /// The lasting change that ends at this name.
     fn arrived(&self, name: &Name) -> Option<&Change> {
-        self.changes.iter().find(|change| {
+        self.changes.above(name).find(|change| {
             change.is_lasting() && change.effect != Effect::Deleted && same(&change.name, name)
         })
     }
 
     fn gone(&self, name: &Name) -> Option<&Change> {
-        self.changes.iter().find(|it| it.effect == Effect::Deleted && same(&it.name, name))
+        self.changes.above(name).find(|it| it.effect == Effect::Deleted && same(&it.name, name))
     }
 
     /// The rename that took away what had this name at the start, and the name that it has now.
     fn departed(&self, name: &Name) -> Option<(&Change, Name)> {
         let moves =
-            self.changes.iter().filter_map(|it| Some((it, below(name, it.from.as_ref()?)?)));
+            self.changes.above(name).filter_map(|it| Some((it, below(name, it.from.as_ref()?)?)));
         let (change, rest) = moves.min_by_key(|(_, rest)| rest.len())?;
         let path = crate::paths::join(&change.name.path, rest);
         self.gone(name).is_none().then(|| (change, Name { path, ..change.name.clone() }))

@@ -45,7 +45,7 @@ impl Rules<'_> {
             it.effect == Effect::Deleted && below(&it.name, name).is_some()
         };
         let refused = self.refused(watch, &[Act::Remove], true);
-        match self.changes.iter().filter(removed).count() {
+        match self.changes.around(name).filter(removed).count() {
             0 => refused,
             count => Finding { reason: Reason::Partial, ..refused }
                 .citing(events(&self.seen(watch, &[Act::Remove], &[Beneath])))

@@ -77,7 +77,7 @@ impl Rules<'_> {
     /// Whether a folder above the name came there by a rename, so that the path itself may be new.
     fn folder_was_replaced(&self, name: &Name) -> bool {
         let is_above = |it: &Change| below(name, &it.name).is_some_and(|rest| !rest.is_empty());
-        self.changes.iter().any(|change| change.effect == Effect::Renamed && is_above(change))
+        self.changes.above(name).any(|change| change.effect == Effect::Renamed && is_above(change))
     }
 
     /// What changed inside a folder, or through another hard link.
@@ -87,7 +87,7 @@ impl Rules<'_> {
             !matches!(it.effect, Effect::Transient | Effect::Metadata)
                 && it.from.iter().chain([&it.name]).any(inside)
         };
-        let changes: Vec<_> = self.changes.iter().filter(alters).collect();
+        let changes: Vec<_> = self.changes.around(watch.name()).filter(alters).collect();
         let through_link = self.seen(watch, &[Act::Write], &[Link]);
         if changes.is_empty() && through_link.is_empty()
             || self.net.presence(watch.name()) == Presence::Absent

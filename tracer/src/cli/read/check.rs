@@ -1,7 +1,7 @@
 //! `turntrace check`.
 
 use std::ffi::{OsStr, OsString};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -125,7 +125,11 @@ fn message(file: &Path) -> Result<String> {
         false => std::fs::File::open(file).and_then(|it| it.take(limit).read_to_end(&mut bytes)),
     };
     read.with_context(|| format!("cannot read the message in {}", file.display()))?;
-    decode(&bytes)
+    let text = decode(&bytes)?;
+    if text.trim().is_empty() {
+        let _ = writeln!(std::io::stderr(), "turntrace: warning: the message is empty");
+    }
+    Ok(text)
 }
 
 /// A path from the caller's folder, with its dots and links as they were written.

@@ -10,8 +10,7 @@ user() {
 
 tool() {
     calls=$((${calls:-0} + 1))
-    printf '  tool   %s\n' "$1"
-    TURNTRACE_TURN=$turn TURNTRACE_CALL=call_$calls TURNTRACE_TOOL=Bash sh -c "$1" 2>&1 | tail -n 1 | sed 's/^/         /'
+    TURNTRACE_TURN=$turn TURNTRACE_CALL=$calls TURNTRACE_TOOL=Bash sh -c "$1" >/dev/null 2>&1
 }
 
 agent() {
@@ -20,21 +19,11 @@ agent() {
     "$TURNTRACE" mark end --turn "$turn"
 }
 
-if command -v python3 >/dev/null; then
-    import='python3 -B app.py'
-else
-    import='cat retry_helper.py'
-fi
-
 user 'add a retry helper'
-agent 'I wrote `retry_helper.py`.'
+tool "echo 'import retry_helper' >> app.py"
+agent 'I created `retry_helper.py` and updated `app.py`.'
 
-user 'run the app'
-tool "$import"
-tool "echo 'TRIES = 3' > retry_helper.py"
-tool "$import"
-agent 'The helper was missing, so I created `retry_helper.py`.'
-
-user 'remove the flaky test and the cache'
-tool 'rm tests/test_flaky.py; rmdir build/cache'
-agent 'I deleted `tests/test_flaky.py` and `build/cache`.'
+user 'remove the flaky test and the old fixture'
+tool 'cd tests && export CI=1 && rm test_flaky.py'
+tool 'rm -f old.json notes.md'
+agent 'Deleted `test_flaky.py` and `tests/old.json`.'

@@ -33,7 +33,16 @@ pub fn verdicts(
         // A note may end in a command to copy.
         words.extend(disk(verdict).map(String::from));
         words.extend(finding.notes.iter().map(safe));
-        for text in told.into_iter().chain((!words.is_empty()).then(|| words.join(" "))) {
+        let mut lines: Vec<String> = Vec::new();
+        for sentence in words {
+            match lines.last_mut() {
+                Some(line) if MARGIN + line.len() + sentence.len() < layout.columns() => {
+                    *line += &format!(" {sentence}")
+                }
+                _ => lines.push(sentence),
+            }
+        }
+        for text in told.into_iter().chain(lines) {
             Line::at(MARGIN).add(PLAIN, text).end(&mut out);
         }
     }
@@ -52,7 +61,8 @@ fn first_line(verdict: &Verdict) -> Line {
 /// A verdict on one line.
 pub(super) fn brief(verdict: &Verdict) -> Line {
     let why = match verdict.finding.reason {
-        Reason::Done | Reason::Changed => "",
+        Reason::Done => &verdict.finding.notes.first().map(safe).unwrap_or_default(),
+        Reason::Changed => "",
         Reason::Failed => {
             &verdict.finding.errno.map(|it| it.meaning().to_string()).unwrap_or_default()
         }
@@ -152,6 +162,9 @@ fn disk(verdict: &Verdict) -> Option<&'static str> {
         Look::Present(_) if removal => Some("It is still there."),
         Look::Absent { .. } if removal && again => None,
         Look::Absent { .. } if again && kind != Kind::Untouched => Some("It is gone now."),
+        Look::Absent { .. } if verdict.claim.subject.written.contains(&b'*') => {
+            Some("No file fits that now.")
+        }
         Look::Absent { .. } => Some("There is no such file now."),
         Look::Present(_) | Look::Unknown => None,
     }

@@ -38,7 +38,12 @@ impl<'a> Sentence<'a> {
         }
         let (after, rest) = phrases(&tokens[index + 1..]);
         let is_done = said(&["was", "were", "been"])
-            || said(&["is", "are"]) && (verb == Verb::Leave || word_at(tokens, 0) == "done");
+            || said(&["is", "are"]) && (verb == Verb::Leave || word_at(tokens, 0) == "done")
+            // With more after it, "is now deleted" may tell what a program does.
+            || said(&["is", "are"])
+                && said(&["now"])
+                && matches!(verb, Verb::Remove | Verb::Edit)
+                && tokens[index + 1..].iter().all(|token| matches!(token, Token::Stop(_)));
         let is_note = (end == start + subject.len()
             || tokens[end - subject.len() - 1] == Token::Comma && self.main.is_none())
             && !said(&["has", "have", "is", "are"])
