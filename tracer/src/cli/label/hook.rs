@@ -3,11 +3,12 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::agents::{self, Adapter};
+use crate::cli::read::feedback::Stop;
 use crate::collector::client;
 use crate::facts::mark::Statement;
 
@@ -39,14 +40,28 @@ impl Args {
         if self.config {
             return print_config(adapter?);
         }
-        // On a thread, so that neither a panic nor input that never ends can hold the agent up.
-        let (done, outcome) = std::sync::mpsc::channel();
-        let _ = std::thread::Builder::new().spawn(move || done.send(relay(adapter)).ok());
-        if let Err(error) = outcome.recv_timeout(PATIENCE).context("gave up").flatten() {
+        let began = Instant::now();
+        let outcome = within(PATIENCE, move || relay(adapter)).and_then(|stop| {
+            let Some(stop) = stop else { return Ok(()) };
+            let patience = stop.patience.unwrap_or(PATIENCE.saturating_sub(began.elapsed()));
+            let objection = within(patience, move || stop.objection())?;
+            objection.iter().try_for_each(|text| Ok(writeln!(io::stdout(), "{text}")?))
+        });
+        if let Err(error) = outcome {
             let _ = writeln!(io::stderr(), "turntrace hook: {error:#}");
         }
         Ok(())
     }
+}
+
+/// On a thread, so that neither a panic nor input that never ends can hold the agent up.
+fn within<T: Send + 'static>(
+    patience: Duration,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (done, outcome) = std::sync::mpsc::channel();
+    let _ = std::thread::Builder::new().spawn(move || done.send(work()).ok());
+    outcome.recv_timeout(patience).context("gave up").flatten()
 }
 
 fn print_config(adapter: &dyn Adapter) -> Result<()> {
@@ -55,7 +70,7 @@ fn print_config(adapter: &dyn Adapter) -> Result<()> {
     Ok(io::stdout().write_all(settings.as_bytes())?)
 }
 
-fn relay(adapter: Result<&dyn Adapter>) -> Result<()> {
+fn relay(adapter: Result<&dyn Adapter>) -> Result<Option<Stop>> {
     ensure!(
         !io::stdin().is_terminal(),
         "this is for an agent to run; --config prints the settings"
@@ -67,9 +82,11 @@ fn relay(adapter: Result<&dyn Adapter>) -> Result<()> {
         bail!("the payload is over {} MiB", PAYLOAD_LIMIT >> 20);
     }
     let adapter = adapter?;
-    let Some(socket) = client::enclosing_socket() else { return Ok(()) };
+    let Some(socket) = client::enclosing_socket() else { return Ok(None) };
     let mut statements = agents::read(adapter, &payload).context("the payload is not JSON")?;
     // Cleaning cuts them to a size that the collector takes.
     statements.iter_mut().for_each(Statement::clean);
-    client::mark(&socket, statements, None, PATIENCE)
+    let stop = Stop::of(adapter, &socket, &payload, &statements);
+    client::mark(&socket, statements, None, PATIENCE)?;
+    Ok(stop)
 }
