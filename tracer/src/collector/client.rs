@@ -57,13 +57,18 @@ fn ask(mut stream: &UnixStream, request: &Request) -> Result<Reply> {
     serde_json::from_str(&line).context("the collector gave no answer")
 }
 
+/// A recording may come from anyone, and must not send us to another program's socket.
+fn connect_to_collector(header: &Header, patience: Duration) -> Option<UnixStream> {
+    header.socket.starts_with(SOCKET_PREFIX).then(|| connect(&header.socket, patience).ok())?
+}
+
 pub fn is_listening(header: &Header) -> bool {
-    connect(&header.socket, Duration::from_secs(1)).is_ok()
+    connect_to_collector(header, Duration::from_secs(1)).is_some()
 }
 
 /// Has the recording's collector store every event up to now. False when there is no collector.
 pub fn flush(header: &Header) -> Result<bool> {
-    let Ok(stream) = connect(&header.socket, PATIENCE) else { return Ok(false) };
+    let Some(stream) = connect_to_collector(header, PATIENCE) else { return Ok(false) };
     match ask(&stream, &Request::Flush) {
         Ok(Reply::Refused { reason }) => bail!("the collector refused: {reason}"),
         Ok(_) => Ok(true),
