@@ -43,12 +43,17 @@ pub fn install(dir: &Path) -> Result<()> {
                 .run()
         })?;
     }
-    once(&dir.join("mini"), MINI_SWE_AGENT, |folder| {
+    python_packages(&dir.join("mini"), &[MINI_SWE_AGENT])
+}
+
+/// Makes `folder` a virtual environment that has the packages.
+pub fn python_packages(folder: &Path, pins: &[&str]) -> Result<()> {
+    once(folder, &pins.join(" "), |folder| {
         if Command::new("python3").args(["-c", "import ensurepip"]).run().is_err() {
-            host::install_packages("installing mini-swe-agent", &["python3-venv"])?;
+            host::install_packages("installing Python packages", &["python3-venv"])?;
         }
         Command::new("python3").args(["-m", "venv"]).arg(folder).run()?;
-        Command::new(folder.join("bin/pip")).args(["install", "--quiet", MINI_SWE_AGENT]).run()
+        Command::new(folder.join("bin/pip")).args(["install", "--quiet"]).args(pins).run()
     })
 }
 

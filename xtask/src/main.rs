@@ -3,6 +3,7 @@
 mod agents;
 mod build;
 mod containers;
+mod exports;
 mod host;
 mod probe;
 mod test;

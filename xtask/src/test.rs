@@ -35,6 +35,9 @@ pub struct Options {
     /// Also install Docker Engine and Podman, and attach to their containers
     #[arg(long)]
     containers: bool,
+    /// Also install Chromium, DuckDB and other readers, and give them the exports
+    #[arg(long)]
+    exports: bool,
     /// Everything
     #[arg(long)]
     all: bool,
@@ -71,6 +74,14 @@ pub fn run(options: &Options) -> Result<()> {
             let folder = host::tool("containers")?;
             crate::containers::install(&folder)?;
             settings.push(("TURNTRACE_CONTAINERS".into(), folder.into()));
+        }
+        if test.name == "exports" && test.needs_root {
+            if !(options.exports || options.all) {
+                continue;
+            }
+            let folder = host::tool("readers")?;
+            crate::exports::install(&folder)?;
+            settings.push(("TURNTRACE_READERS".into(), folder.into()));
         }
         eprintln!(
             "\n== {} ({})",

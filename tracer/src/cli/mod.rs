@@ -13,6 +13,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+pub use self::keep::Verification;
+pub use self::record::Diagnosis;
 use crate::error;
 use crate::journal::store::Store;
 

@@ -9,9 +9,10 @@ use serde::Serialize;
 use super::json::event::Event;
 use super::json::receipt::{AboutCall, AboutTurn};
 use super::json::{Change, Failure};
-use crate::receipt::timeline::{CallIx, TurnIx};
-use crate::receipt::{Part, Receipt, Recording, Scope};
+use super::section::{Excerpt, Section, Written};
+use crate::receipt::timeline::CallIx;
 
+/// A turn, a call, a change or a failed attempt.
 #[derive(Serialize, JsonSchema)]
 pub struct Row<'a> {
     pub recording: &'a str,
@@ -21,6 +22,8 @@ pub struct Row<'a> {
     pub complete: bool,
     #[serde(flatten)]
     pub body: Body,
+    /// What `verify --digest` takes. Null while the recording is live.
+    pub digest: Option<&'a str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -40,42 +43,47 @@ pub struct EventRow<'a> {
     pub complete: bool,
     #[serde(flatten)]
     pub event: Event,
+    /// What `verify --digest` takes. Null while the recording is live.
+    pub digest: Option<&'a str>,
 }
 
-/// Visits the rows of one turn of the scope, or of what is outside every turn. The receipt has the
-/// scope's [`Part::disjoint`].
-pub fn rows(
-    recording: &Recording,
-    scope: Scope,
-    turn: Option<TurnIx>,
-    receipt: &Receipt,
-    mut visit: impl FnMut(Row) -> Result<()>,
-) -> Result<()> {
+impl<'a> EventRow<'a> {
+    pub fn new(excerpt: &Excerpt<'a>, complete: bool, event: Event) -> EventRow<'a> {
+        let recording = &excerpt.recording.header.id;
+        EventRow { kind: "event", recording, complete, event, digest: excerpt.digest }
+    }
+}
+
+/// Visits the rows of a section. Of a reopened turn, they are its own row and what is new.
+pub fn rows(section: &Section, mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+    let Excerpt { recording, digest, .. } = section.excerpt;
     let timeline = &recording.timeline;
-    let mut section = |call: Option<CallIx>, head: Option<Body>, part: Option<Part>| {
-        let work = part.map(|part| receipt.work(part));
-        let changes = work.iter().flat_map(|work| &work.changes);
-        let failed = work.iter().flat_map(|work| &work.failed);
-        let changes = changes.map(|change| Body::Change(Change::new(recording, change)));
-        let failed = failed.map(|failure| Body::Failed(Failure::new(recording, failure)));
-        head.into_iter().chain(changes).chain(failed).try_for_each(|body| {
-            visit(Row {
-                recording: &recording.header.id,
-                turn: turn.map(|turn| timeline.turns[turn.0].id.as_str()),
-                call: call.map(|call| timeline.calls[call.0].id.as_str()),
-                complete: Scope::innermost(turn, call).missing(timeline).is_complete(),
-                body,
-            })
+    let written = section.written.unwrap_or(Written { facts: 0, calls: 0 });
+    let mut row = |call: Option<CallIx>, body| {
+        visit(Row {
+            recording: &recording.header.id,
+            turn: section.turn.map(|turn| timeline.turns[turn.0].id.as_str()),
+            call: call.map(|call| timeline.calls[call.0].id.as_str()),
+            complete: section.is_complete(call),
+            body,
+            digest,
         })
     };
-    if let Some(turn) = turn {
-        section(None, Some(Body::Turn(AboutTurn::new(recording, turn))), None)?;
-        for call in scope.calls(timeline, turn) {
-            let head = Body::Call(AboutCall::new(recording, call));
-            section(Some(call), Some(head), Some(Part::Own(call)))?;
+    if let Some(turn) = section.turn {
+        row(None, Body::Turn(AboutTurn::new(recording, turn)))?;
+    }
+    for (call, work) in section.works() {
+        if let Some(new) = call.filter(|call| call.0 >= written.calls) {
+            row(call, Body::Call(AboutCall::new(recording, new)))?;
+        }
+        for change in work.changes.iter().filter(|it| it.cause.seq > written.facts) {
+            row(call, Body::Change(Change::new(recording, change)))?;
+        }
+        for failure in work.failed.iter().filter(|it| it.cause.seq > written.facts) {
+            row(call, Body::Failed(Failure::new(recording, failure)))?;
         }
     }
-    section(None, None, scope.call().is_none().then_some(Part::NoCall(turn)))
+    Ok(())
 }
 
 pub fn write(out: &mut dyn Write, row: &impl Serialize) -> Result<()> {

@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::CommandFactory;
 
+pub use self::verify::Verification;
 use crate::journal::store::Store;
 
 #[derive(clap::Subcommand)]

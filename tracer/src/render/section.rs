@@ -1,0 +1,80 @@
+//! The pieces in which an export sees a recording, so that it never holds the whole of one.
+
+use crate::facts::{Seq, Time};
+use crate::receipt::timeline::{CallIx, TurnIx};
+use crate::receipt::{Cause, Part, Receipt, Recording, Scope, Work};
+
+/// What is being exported.
+#[derive(Clone, Copy)]
+pub struct Excerpt<'a> {
+    pub recording: &'a Recording,
+    pub scope: Scope,
+    /// `None` while the recording is live, since it would still change.
+    pub digest: Option<&'a str>,
+}
+
+impl Excerpt<'_> {
+    pub fn is_complete(&self) -> bool {
+        self.scope.missing(&self.recording.timeline).is_complete()
+    }
+
+    /// The parts that share a section's events, each event once.
+    pub fn parts(&self, turn: Option<TurnIx>) -> impl Iterator<Item = Part> {
+        let (scope, timeline) = (self.scope, &self.recording.timeline);
+        let calls = turn.into_iter().flat_map(move |turn| scope.calls(timeline, turn));
+        calls.map(Part::Own).chain(scope.call().is_none().then_some(Part::NoCall(turn)))
+    }
+
+    /// The part that nets a section as a whole.
+    pub fn net(&self, turn: Option<TurnIx>) -> Option<Part> {
+        match (turn, self.scope.call()) {
+            (None, _) => Some(Part::NoCall(None)),
+            (Some(turn), None) => Some(Part::Whole(Scope::Turn(turn))),
+            _ => (self.scope.turn(&self.recording.timeline) == turn)
+                .then_some(Part::Whole(self.scope)),
+        }
+    }
+}
+
+/// One turn, or what happened outside every turn.
+pub struct Section<'a> {
+    pub excerpt: Excerpt<'a>,
+    pub turn: Option<TurnIx>,
+    /// Has the section's [`Excerpt::parts`], and its [`Excerpt::net`] if the format asked for it.
+    pub receipt: &'a Receipt,
+    /// When each of its file events happened, in order.
+    pub times: &'a [(Seq, Time)],
+    /// Set for a turn that was written, and then reopened.
+    pub written: Option<Written>,
+}
+
+/// How much the recording held when a turn was written.
+#[derive(Clone, Copy)]
+pub struct Written {
+    pub facts: Seq,
+    pub calls: usize,
+}
+
+impl<'a> Section<'a> {
+    /// The work of each call, and last that of no call.
+    pub fn works(&self) -> impl Iterator<Item = (Option<CallIx>, &'a Work)> {
+        self.excerpt.parts(self.turn).map(|part| {
+            let call = if let Part::Own(call) = part { Some(call) } else { None };
+            (call, self.receipt.work(part))
+        })
+    }
+
+    pub fn net(&self) -> Option<&'a Work> {
+        Some(self.receipt.work(self.excerpt.net(self.turn)?))
+    }
+
+    pub fn time(&self, cause: &Cause) -> Time {
+        let found = self.times.binary_search_by_key(&cause.seq, |(seq, _)| *seq);
+        found.map_or(0, |index| self.times[index].1)
+    }
+
+    /// Whether nothing was lost in the call, else the turn, else the recording.
+    pub fn is_complete(&self, call: Option<CallIx>) -> bool {
+        Scope::innermost(self.turn, call).missing(&self.excerpt.recording.timeline).is_complete()
+    }
+}
