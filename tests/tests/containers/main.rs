@@ -6,6 +6,7 @@ mod engine;
 mod receipts;
 mod rights;
 mod waiting;
+mod whereabouts;
 
 /// Makes a test of each function for each engine.
 macro_rules! on_both_engines {
