@@ -4,10 +4,10 @@
 use bstr::BString;
 use turntrace::capture::decode::{Decoder, Surroundings};
 use turntrace::claims::extract;
-use turntrace::collector::protocol::Request;
+use turntrace::client::protocol::Request;
+use turntrace::facts::Status;
 use turntrace::facts::mark::Statement;
 use turntrace::facts::{Fact, Header, Mark, Witness};
-use turntrace::journal::Status;
 use turntrace::receipt::{Ledger, Outline, Part, Scope};
 use turntrace::stores::mountinfo;
 use turntrace::{agents, paths};

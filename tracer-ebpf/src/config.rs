@@ -32,6 +32,14 @@ pub mod witness {
     pub const CTIME: u32 = 2;
 }
 
+/// Operands of instructions in the direct probe, which the loader replaces by IDs from the kernel's BTF.
+pub mod placeholder {
+    /// The function `bpf_rdonly_cast`.
+    pub const CAST: u32 = 0x5454_0001;
+    /// The structure `timespec64`, which stands for any 16 bytes.
+    pub const TWO_WORDS: u32 = 0x5454_0002;
+}
+
 pub const SYSCALLS: usize = 576;
 pub const OPCODES: usize = 128;
 

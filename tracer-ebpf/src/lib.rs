@@ -7,12 +7,18 @@ pub mod config;
 pub mod maps;
 pub mod record;
 
-/// The built probe. `cargo xtask probe` makes it from `src/probe`.
+/// The built probe. `cargo xtask probe` makes both variants from `src/probe`.
 #[cfg(not(target_arch = "bpf"))]
-pub static OBJECT: &[u8] = {
+pub mod object {
     /// The ELF reader casts in place.
     #[repr(C, align(32))]
     struct Aligned<T: ?Sized>(T);
+
     static ALIGNED: &Aligned<[u8]> = &Aligned(*include_bytes!("../probe.bpf.o"));
-    &ALIGNED.0
-};
+
+    /// Reads the kernel's memory through a helper, which every kernel has.
+    pub static PORTABLE: &[u8] = &ALIGNED.0;
+
+    /// Reads it several times as fast, once each [`placeholder`](crate::config::placeholder) is filled in.
+    pub static DIRECT: &[u8] = include_bytes!("../probe-direct.bpf.o");
+}

@@ -11,6 +11,6 @@ fn the_checked_in_probe_was_built_from_these_sources() {
     assert_eq!(
         recorded,
         sources::digest(package).unwrap(),
-        "probe.bpf.o is stale: run `cargo xtask probe`"
+        "the built probe is stale: run `cargo xtask probe`"
     );
 }

@@ -22,6 +22,11 @@ pub fn split(path: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&path[..slash.max(1)], &path[slash + 1..]))
 }
 
+/// A path, and each folder above it.
+pub fn upwards(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::successors(Some(path), |path| Some(split(path)?.0))
+}
+
 /// The parts of a path or of a program's string, less `.` and empty ones.
 pub fn components(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     path.split(|&byte| byte == b'/').filter(|part| !part.is_empty() && *part != b".")

@@ -25,22 +25,17 @@ pub struct Built {
 }
 
 impl Built {
-    /// Builds the binary and all tests at once: any other choice of packages would
-    /// give the dependencies other features, and compile them again.
+    /// Builds all tests: our own code as in a debug build, on the libraries of the release build.
+    /// Compiling those a second time would take minutes.
     pub fn workspace() -> Result<Self> {
-        Self::cargo(&["--workspace", "--bins", "--tests"])
-    }
-
-    /// Builds one black-box target alone.
-    pub fn black_box(target: &str) -> Result<Self> {
-        Self::cargo(&["--package", "turntrace-tests", "--test", target])
-    }
-
-    fn cargo(arguments: &[&str]) -> Result<Self> {
-        let output = host::cargo()
-            .args(["build", "--message-format=json-render-diagnostics"])
-            .args(arguments)
-            .read()?;
+        let build = "build --release --workspace --tests --message-format=json-render-diagnostics";
+        let mut cargo = host::cargo();
+        for package in ["turntrace", "turntrace-tests", "turntrace-fuzz", "xtask"] {
+            for setting in ["opt-level=0", "debug-assertions=true", "overflow-checks=true"] {
+                cargo.arg(format!("--config=profile.release.package.{package}.{setting}"));
+            }
+        }
+        let output = cargo.args(build.split(' ')).read()?;
         let (mut programs, mut tests) = (None, Vec::new());
         for line in output.lines() {
             let message: Value = serde_json::from_str(line)?;
@@ -73,20 +68,19 @@ impl Built {
     }
 }
 
-/// The binary to test natively, which `Built::workspace` builds, unless `TURNTRACE` names another.
-pub fn binary() -> PathBuf {
-    chosen_binary().unwrap_or_else(|| host::target().join("debug/turntrace"))
-}
-
-/// The binary to test under emulation, where an unoptimised one takes too long.
-pub fn optimised_binary() -> Result<PathBuf> {
-    if let Some(binary) = chosen_binary() {
-        return Ok(binary);
+/// The binary that is tested, measured and released, unless `TURNTRACE` names another.
+pub fn binary() -> Result<PathBuf> {
+    if let Some(chosen) = std::env::var_os("TURNTRACE") {
+        return Ok(std::path::absolute(chosen)?);
     }
-    host::cargo().args(["build", "--release"]).run()?;
-    Ok(host::target().join("release/turntrace"))
-}
-
-fn chosen_binary() -> Option<PathBuf> {
-    std::path::absolute(std::env::var_os("TURNTRACE")?).ok()
+    // Flags for the last step alone leave the libraries as `cargo build --release` has them.
+    // Applying relocations would take a fifth of a hook's time.
+    let build = "rustc --quiet --release --package turntrace --bin turntrace -- \
+        -C target-feature=+crt-static -C relocation-model=static -C strip=symbols";
+    host::cargo().args(build.split_whitespace()).run()?;
+    // A copy, since the next build may link it in another way.
+    let binary = host::target().join("static/turntrace");
+    let mut install = std::process::Command::new("install");
+    install.arg("-CD").arg(host::target().join("release/turntrace")).arg(&binary).run()?;
+    Ok(binary)
 }

@@ -1,6 +1,7 @@
 //! This machine: its folders, programs and packages.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -27,6 +28,13 @@ pub fn tool(name: &str) -> Result<PathBuf> {
 
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
+}
+
+/// A program that is to run as root, through sudo if that is what it takes.
+pub fn as_root(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(if is_root() { "env" } else { "sudo" });
+    command.arg(program);
+    command
 }
 
 pub fn cargo() -> Command {

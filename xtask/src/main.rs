@@ -1,8 +1,10 @@
 //! The project's own chores: `cargo xtask --help`.
 
 mod agents;
+mod bench;
 mod build;
 mod containers;
+mod dist;
 mod exports;
 mod host;
 mod probe;
@@ -12,11 +14,11 @@ mod vm;
 use clap::Parser;
 
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask", about = "Builds the probe and runs the tests")]
+#[command(bin_name = "cargo xtask", about = "Builds, tests, measures and packages turntrace")]
 enum Task {
-    /// Rebuild tracer-ebpf/probe.bpf.o, installing the BPF toolchain if it is missing
+    /// Rebuild the probe's objects in tracer-ebpf, installing the BPF toolchain if it is missing
     Probe {
-        /// Write nothing; fail if the checked-in object is stale
+        /// Write nothing; fail if a checked-in object is stale
         #[arg(long)]
         check: bool,
     },
@@ -28,6 +30,14 @@ enum Task {
     Vm(vm::Options),
     /// Record millions of events, and kill turntrace at random moments
     Soak,
+    /// Measure what recording costs, beside strace, fatrace and git status
+    Bench(bench::Options),
+    /// Build a tarball and a Debian package into target/dist
+    Dist {
+        /// Then install from both, from git and from the crates, and run the demo each time
+        #[arg(long = "try")]
+        trial: bool,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
@@ -40,5 +50,8 @@ fn main() -> anyhow::Result<()> {
         Task::Test(options) => test::run(&options),
         Task::Vm(options) => vm::run(&options),
         Task::Soak => test::soak(),
+        Task::Bench(options) => bench::run(&options),
+        Task::Dist { trial: false } => dist::build().map(drop),
+        Task::Dist { trial: true } => dist::trial::run(&dist::build()?),
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use crate::build::{self, Built, TestBinary};
 use crate::host::{self, Run};
-use crate::vm;
+use crate::{agents, containers, exports, vm};
 
 /// The programs that the black-box tests run, and the Debian package of each.
 const PROGRAMS: &[(&str, &str)] = &[
@@ -45,9 +45,24 @@ pub struct Options {
     filters: Vec<String>,
 }
 
+type Installer = fn(&Path) -> Result<()>;
+
+impl Options {
+    /// For a suite that needs programs of its own: whether it was asked for, the variable that tells
+    /// it their folder, and what fills that.
+    fn extra(&self, test: &TestBinary) -> Option<(bool, &'static str, Installer)> {
+        match test.name.as_str() {
+            "agents" => Some((self.agents, "TURNTRACE_AGENTS", agents::install)),
+            "containers" => Some((self.containers, "TURNTRACE_CONTAINERS", containers::install)),
+            "exports" => Some((self.exports, "TURNTRACE_READERS", exports::install)),
+            _ => None,
+        }
+    }
+}
+
 pub fn run(options: &Options) -> Result<()> {
     install_programs()?;
-    let built = Built::workspace()?;
+    let (built, binary) = (Built::workspace()?, build::binary()?);
     let mut failed = Vec::new();
     let mut note = |name: &str, outcome: Result<()>| {
         if let Err(error) = outcome {
@@ -58,30 +73,14 @@ pub fn run(options: &Options) -> Result<()> {
 
     for test in &built.tests {
         let mut settings = settings();
-        settings.push(("TURNTRACE".into(), build::binary().into()));
-        if test.name == "agents" && test.needs_root {
-            if !(options.agents || options.all) {
+        settings.push(("TURNTRACE".into(), binary.clone().into()));
+        if let Some((is_asked_for, variable, install)) = options.extra(test) {
+            if !(is_asked_for || options.all) {
                 continue;
             }
-            let folder = host::tool("agents")?;
-            crate::agents::install(&folder)?;
-            settings.push(("TURNTRACE_AGENTS".into(), folder.into()));
-        }
-        if test.name == "containers" && test.needs_root {
-            if !(options.containers || options.all) {
-                continue;
-            }
-            let folder = host::tool("containers")?;
-            crate::containers::install(&folder)?;
-            settings.push(("TURNTRACE_CONTAINERS".into(), folder.into()));
-        }
-        if test.name == "exports" && test.needs_root {
-            if !(options.exports || options.all) {
-                continue;
-            }
-            let folder = host::tool("readers")?;
-            crate::exports::install(&folder)?;
-            settings.push(("TURNTRACE_READERS".into(), folder.into()));
+            let folder = host::tool(&test.name)?;
+            install(&folder)?;
+            settings.push((variable.into(), folder.into()));
         }
         eprintln!(
             "\n== {} ({})",
@@ -93,9 +92,6 @@ pub fn run(options: &Options) -> Result<()> {
             command(test, &settings).args(["--skip", vm::GUEST_ONLY]).args(&options.filters).run(),
         );
     }
-    if options.filters.is_empty() {
-        note("doc tests", host::cargo().args(["test", "--quiet", "--workspace", "--doc"]).run());
-    }
     if options.vm || options.all {
         for kernel in vm::KERNELS {
             note(kernel.name, vm::test(kernel, &built, &options.filters));
@@ -105,14 +101,12 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Runs the tests of load and kills at their full size, one at a time, on an optimised binary.
+/// Runs the tests of load and kills at their full size, one at a time.
 pub fn soak() -> Result<()> {
     install_programs()?;
     let built = Built::workspace()?;
-    let settings = [
-        ("TURNTRACE".into(), build::optimised_binary()?.into()),
-        ("TURNTRACE_TEST_SOAK".into(), "1".into()),
-    ];
+    let settings =
+        [("TURNTRACE".into(), build::binary()?.into()), ("TURNTRACE_TEST_SOAK".into(), "1".into())];
     command(built.test("faults")?, &settings)
         .args(["soak::", "--test-threads=1", "--nocapture"])
         .run()

@@ -1,6 +1,6 @@
 //! `where`, `state` and a message's claims, in a container's own paths.
 
-use turntrace_tests::{Attach, items, text};
+use turntrace_tests::{items, text};
 
 use crate::engine::Engine;
 

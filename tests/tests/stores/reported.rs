@@ -34,7 +34,7 @@ fn a_moved_file_comes_back_later() {
     let answer = project.json("where plan.md");
     let [moved, back] = items(&answer["history"]) else { panic!("{answer:#}") };
     let told = |it, fields: [&str; 3]| {
-        fields.map(|field| text(&serde_json::Value::get(it, field).unwrap()))
+        fields.map(|field| text(serde_json::Value::get(it, field).unwrap()))
     };
     assert_eq!(told(moved, ["effect", "turn", "call"]), ["renamed", "1", "move"]);
     assert_eq!(told(back, ["effect", "turn", "call"]), ["created", "7", "back"]);

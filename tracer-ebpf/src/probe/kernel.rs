@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 
 use aya_ebpf::helpers::generated as helper;
 use bytemuck::Pod;
-use turntrace_ebpf::config::{ABSENT, Config};
+use turntrace_ebpf::config::{ABSENT, Config, placeholder};
 use turntrace_ebpf::record::OVERLAY;
 
 #[unsafe(no_mangle)]
@@ -54,6 +54,20 @@ pub fn fresh<T: Copy>(value: &T) -> T {
 /// Gives zeroes for an address that cannot be read.
 #[inline(always)]
 pub fn read<T: Pod>(address: u64) -> T {
+    if !cfg!(feature = "direct") || size_of::<T>() > 16 {
+        return read_by_helper(address);
+    }
+    // SAFETY: the loader turns this into a call of `bpf_rdonly_cast`, for a structure of two words.
+    // The kernel guards each load from the result, so that a fault gives zero.
+    unsafe {
+        let cast: extern "C" fn(u64, u32) -> *const T =
+            core::mem::transmute(placeholder::CAST as usize);
+        cast(address, placeholder::TWO_WORDS).read_volatile()
+    }
+}
+
+#[inline(always)]
+fn read_by_helper<T: Pod>(address: u64) -> T {
     let mut value = MaybeUninit::<T>::uninit();
     // SAFETY: the helper fills all of `value`, with zeroes if it fails, and any bytes are a `T`.
     unsafe {
@@ -69,7 +83,7 @@ pub fn read<T: Pod>(address: u64) -> T {
 #[inline(always)]
 pub fn read_user<T: Pod>(address: u64) -> Option<T> {
     let mut value = MaybeUninit::<T>::uninit();
-    // SAFETY: as in `read`.
+    // SAFETY: as in `read_by_helper`.
     unsafe {
         let failed = helper::bpf_probe_read_user(
             value.as_mut_ptr().cast(),
@@ -94,6 +108,22 @@ pub fn copy(to: &mut [u8], address: u64) -> bool {
     unsafe {
         helper::bpf_probe_read_kernel(to.as_mut_ptr().cast(), to.len() as u32, address as _) == 0
     }
+}
+
+/// Copies the name of a dentry, and perhaps some of what follows it.
+#[inline(always)]
+pub fn copy_name(to: &mut [u8], length: usize, name: u64) -> bool {
+    /// A dentry holds a name of less than this many bytes in itself.
+    const INLINE: usize = 32;
+    if !cfg!(feature = "direct") || length >= INLINE {
+        return copy(&mut to[..length], name);
+    }
+    let words = [read::<[u64; 2]>(name), read(name + 16)];
+    // SAFETY: the slice has that many bytes. BPF allows a store that is not aligned, and a plain one
+    // would be split into single bytes.
+    unsafe { to[..INLINE].as_mut_ptr().cast::<[[u64; 2]; 2]>().write_volatile(words) };
+    // No name is empty, so zeroes are a fault.
+    words[0][0] != 0
 }
 
 #[inline(always)]
@@ -153,10 +183,8 @@ pub fn cpu() -> u32 {
 /// An argument of the program's hook, as a number. `index` must be known to the verifier.
 #[inline(always)]
 pub fn argument(context: *mut c_void, index: u32) -> u64 {
-    let mut value = 0;
     // The verifier allows no arithmetic on a typed pointer, and a copy has no type.
-    copy(bytemuck::bytes_of_mut(&mut value), context as u64 + u64::from(index) * 8);
-    value
+    read(context as u64 + u64::from(index) * 8)
 }
 
 #[inline(always)]

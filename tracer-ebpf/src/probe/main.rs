@@ -1,6 +1,6 @@
 //! The probe. It reports what the recorded trees do, and never changes or blocks anything.
 //!
-//! Kernel addresses are plain numbers here, read through helpers that cannot fault. What changes
+//! Kernel addresses are plain numbers here, read in ways that cannot fault. What changes
 //! inside a loop lives in a map, where the verifier does not follow it, so that loading stays quick.
 #![no_std]
 #![no_main]

@@ -262,7 +262,7 @@ fn climb(scratch: &mut Scratch, parent: u64) -> bool {
     }
     let length = fresh(&length) as usize & (2 * NAME_MAX as usize - 1);
     let end = scratch.end();
-    if !kernel::copy(&mut end[..length], name) || parent == 0 {
+    if !kernel::copy_name(end, length, name) || parent == 0 {
         scratch.walk.flags |= u64::from(place::UNREADABLE);
         return false;
     }

@@ -30,23 +30,19 @@ impl Watched {
     #[inline(always)]
     fn current() -> Option<Watched> {
         let task = kernel::current();
-        let member = recorded(task)?;
+        // Looking the task up costs most, and most runs of a hook are for other operations.
+        let member = |op| (1..=op::LAST_WITNESSED).contains(&op).then(|| recorded(task))?;
         if let Some((op, token)) = uring::at_work(task) {
-            return (1..=op::LAST_WITNESSED).contains(&op).then_some(Watched {
-                task,
-                member,
-                op,
-                token,
-            });
+            return Some(Watched { task, member: member(op)?, op, token });
         }
         let syscall = Syscall::current(kernel::current_registers())?;
         let op = kernel::fresh(&syscall.shape.op);
+        let member = member(op)?;
         let wanted = match op {
             op::BIND => syscall.binds_a_path(),
             ..=op::LAST_NAMING => true,
             // A descriptor names its file exactly. Only whether the syscall ran at all can be in doubt.
-            op::TRUNCATE..=op::LAST_WITNESSED => syscall.text(0) != 0 || is_filtered(task),
-            _ => false,
+            _ => syscall.text(0) != 0 || is_filtered(task),
         };
         wanted.then_some(Watched { task, member, op, token: task })
     }

@@ -107,6 +107,22 @@ impl Types {
         Some(())
     }
 
+    /// BTF that has only the functions and typedefs of the index, each under its own ID. That is all
+    /// that aya needs for attaching, and it reads and searches this many times as fast as the whole.
+    pub fn outline(&self) -> Vec<u8> {
+        let mut types = vec![[0, kind::POINTER << 24, 0]; self.starts.len()];
+        let mut strings = vec![0];
+        for (name, ids) in &self.ids {
+            for &id in ids {
+                if let Some(found) = self.get(id).filter(|found| found.kind != kind::STRUCT) {
+                    types[id as usize - 1] = [strings.len() as u32, found.kind << 24, 0];
+                    strings.extend(name.iter().chain(b"\0"));
+                }
+            }
+        }
+        file(types.as_flattened(), &strings)
+    }
+
     fn get(&self, id: u32) -> Option<Type<'_>> {
         let start = *self.starts.get(id.checked_sub(1)? as usize)? as usize;
         let (&[name, info, inner], rest) = self.words.get(start..)?.split_first_chunk()?;
@@ -127,7 +143,8 @@ impl Types {
         std::ffi::CStr::from_bytes_until_nul(onwards).unwrap_or_default().to_bytes()
     }
 
-    fn named(&self, name: &str) -> impl Iterator<Item = u32> {
+    /// The IDs of the types that have this name.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = u32> {
         self.ids.get(name.as_bytes()).into_iter().flatten().copied()
     }
 
@@ -143,8 +160,8 @@ impl Types {
         })
     }
 
-    pub fn has_function(&self, name: &str) -> bool {
-        self.named(name).filter_map(|id| self.get(id)).any(|found| found.kind == kind::FUNCTION)
+    pub fn function(&self, name: &str) -> Option<u32> {
+        self.named(name).find(|&id| self.get(id).is_some_and(|found| found.kind == kind::FUNCTION))
     }
 
     pub fn has_tracepoint(&self, name: &str) -> bool {
@@ -200,6 +217,12 @@ impl Types {
     }
 }
 
+fn file(types: &[u32], strings: &[u8]) -> Vec<u8> {
+    let length = size_of_val(types) as u32;
+    let header = [0x1_EB9F, 24, 0, length, length, strings.len() as u32];
+    [bytemuck::cast_slice(&header), bytemuck::cast_slice(types), strings].concat()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -219,10 +242,7 @@ mod tests {
             &[0, kind::PROTOTYPE << 24 | 2, 1, 0, 1, 0, 6],
             &[function, kind::FUNCTION << 24, 7],
         ];
-        let types = types.concat();
-        let header =
-            [0x1_EB9F, 24, 0, 4 * types.len() as u32, 4 * types.len() as u32, strings.len() as u32];
-        [bytemuck::cast_slice(&header), bytemuck::cast_slice(&types), &strings[..]].concat()
+        file(&types.concat(), strings)
     }
 
     #[test]
@@ -234,7 +254,16 @@ mod tests {
             [Some(12), Some(4), None]
         );
         assert_eq!(types.arguments("bpf_f").unwrap(), ["", "pair"]);
-        assert!(types.has_function("bpf_f") && !types.has_function("pair"));
+        assert_eq!(["bpf_f", "pair"].map(|name| types.function(name)), [Some(8), None]);
+    }
+
+    #[test]
+    fn the_outline_keeps_a_functions_id() {
+        let mut types = Types::default();
+        types.add(&sample()).unwrap();
+        let outline = aya::Btf::parse(&types.outline(), aya::Endianness::default()).unwrap();
+        let function = (kind::FUNCTION).try_into().unwrap();
+        assert_eq!(outline.id_by_type_name_kind("bpf_f", function).unwrap(), 8);
     }
 
     #[test]

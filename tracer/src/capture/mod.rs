@@ -5,6 +5,7 @@ mod btf;
 pub mod decode;
 mod losses;
 mod probe;
+mod programs;
 mod selftest;
 mod settings;
 

@@ -1,20 +1,17 @@
-//! The loaded probe: its programs, its ring, and the maps that say what it records.
+//! The loaded probe: its ring, and the maps that say what it records.
 
-use std::io::Read;
 use std::os::fd::{AsFd, OwnedFd};
 
 use anyhow::{Context, Result, anyhow, bail};
-use aya::maps::{Array, HashMap, Map, MapData, RingBuf};
-use aya::programs::links::FdLink;
-use aya::programs::{BtfTracePoint, FEntry, Iter, ProgramFd, RawTracePoint};
-use aya::{Btf, Ebpf, EbpfLoader, VerifierLogLevel};
+use aya::maps::{Array, HashMap, MapData, RingBuf};
 use bytemuck::Pod;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
-use turntrace_ebpf::maps::{Control, SCRATCHES_PER_CPU, SLOTS, Sandbox, Search, search};
+use turntrace_ebpf::maps::{Control, SLOTS, Sandbox, Search, search};
 use turntrace_ebpf::record::{Header, kind};
 
 use super::losses::{Losses, RawLoss};
+use super::programs::{Attachment, Programs};
 use super::selftest::Trial;
 use super::settings::{Hook, Settings};
 use crate::error::hinted;
@@ -73,12 +70,8 @@ pub(super) struct Plain<T>(pub T);
 // SAFETY: `T` is plain data with no padding, and the wrapper adds nothing.
 unsafe impl<T: Pod> aya::Pod for Plain<T> {}
 
-/// Keeps a program attached until it is dropped.
-pub(super) type Attachment = Box<dyn std::any::Any + Send>;
-
 pub struct Probe {
-    ebpf: Ebpf,
-    btf: Btf,
+    programs: Programs,
     pub(super) settings: Settings,
     pub(super) attachments: Vec<Attachment>,
     ring: RingBuf<MapData>,
@@ -98,79 +91,35 @@ impl Probe {
         let mut probe =
             Probe::load_backbone(options).map_err(explain).context("cannot load the probe")?;
         probe.choose_witness(options.witness, thorough)?;
+        probe.programs.settle();
         Ok(probe)
     }
 
     fn load_backbone(options: &Options) -> Result<Probe> {
         Options::check_buffer(options.buffer.into()).map_err(|reason| anyhow!(reason))?;
-        // aya parses the kernel's BTF for its loader, and again for attaching, so the two run at once.
-        let (settings, btf, loader) = std::thread::scope(|scope| {
-            let loader = scope.spawn(|| {
-                let mut loader = EbpfLoader::new();
-                loader.btf(None).verifier_log_level(VerifierLogLevel::DEBUG);
-                aya::features();
-                loader
-            });
-            (Settings::for_this_kernel(options), Btf::from_sys_fs(), loader.join())
-        });
-        let (settings, btf) = (settings?, btf?);
-        let mut loader = loader.map_err(|_| anyhow!("cannot parse the kernel's BTF"))?;
-        let cpus = aya::util::nr_cpus().map_err(|(path, error)| anyhow!(error).context(path))?;
-        let mut ebpf = loader
-            .override_global("CONFIG", bytemuck::bytes_of(&*settings.config), true)
-            .map_max_entries("RING", options.buffer)
-            .map_max_entries("SCRATCH", cpus as u32 * SCRATCHES_PER_CPU)
-            .load(turntrace_ebpf::OBJECT)?;
-        program::<Iter>(&mut ebpf, "task_search")?.load("task", &btf).context("task_search")?;
+        let (mut programs, settings) = Programs::open(options)?;
         let mut probe = Probe {
-            ring: take(&mut ebpf, "RING")?,
-            control: take(&mut ebpf, "CONTROL")?,
-            search: take(&mut ebpf, "SEARCH")?,
-            cgroups: take(&mut ebpf, "CGROUPS")?,
+            ring: programs.take_map("RING")?,
+            control: programs.take_map("CONTROL")?,
+            search: programs.take_map("SEARCH")?,
+            cgroups: programs.take_map("CGROUPS")?,
             losses: Losses::new(
-                take(&mut ebpf, "LOST")?,
-                take(&mut ebpf, "LOSSES")?,
-                take(&mut ebpf, "STATE")?,
+                programs.take_map("LOST")?,
+                programs.take_map("LOSSES")?,
+                programs.take_map("STATE")?,
             ),
             free: (1..SLOTS as Slot).collect(),
             attachments: Vec::new(),
-            trial: Trial::default(),
-            ebpf,
-            btf,
+            trial: Trial { direct: programs.is_direct, ..Trial::default() },
+            programs,
             settings,
         };
-        for hook in probe.settings.backbone.clone() {
-            let attachment = probe.attach_tracepoint(hook).with_context(|| hook.1)?;
-            probe.attachments.push(attachment);
-        }
+        probe.attachments = probe.attach(&probe.settings.backbone.clone())?;
         Ok(probe)
     }
 
-    pub(super) fn attach_tracepoint(&mut self, (name, tracepoint): Hook) -> Result<Attachment> {
-        let program = program::<BtfTracePoint>(&mut self.ebpf, name)?;
-        program.load(tracepoint, &self.btf)?;
-        self.losses.watch(program.fd()?.try_clone()?);
-        let link = program.attach()?;
-        Ok(Box::new(FdLink::from(program.take_link(link)?)))
-    }
-
-    pub(super) fn attach_raw(&mut self, (name, tracepoint): Hook) -> Result<Attachment> {
-        let program = program::<RawTracePoint>(&mut self.ebpf, name)?;
-        if program.fd().is_err() {
-            program.load()?;
-            self.losses.watch(program.fd().map(ProgramFd::try_clone)??);
-        }
-        let link = program.attach(tracepoint)?;
-        Ok(Box::new(program.take_link(link)?))
-    }
-
-    /// A skipped run of such a program loses no event, so they are not watched: the operation is
-    /// still reported, and has no witness.
-    pub(super) fn attach_function(&mut self, (name, function): Hook) -> Result<Attachment> {
-        let program = program::<FEntry>(&mut self.ebpf, name)?;
-        program.load(function, &self.btf)?;
-        let link = program.attach()?;
-        Ok(Box::new(program.take_link(link)?))
+    pub(super) fn attach(&mut self, hooks: &[Hook]) -> Result<Vec<Attachment>> {
+        self.programs.attach(hooks, |program| self.losses.watch(program))
     }
 
     /// What the self-test found.
@@ -265,9 +214,7 @@ impl Probe {
             Plain(Search { mode, slot: slot.into(), pid, ..Search::default() }),
             0,
         )?;
-        let program = program::<Iter>(&mut self.ebpf, "task_search")?;
-        let link = program.attach()?;
-        program.take_link(link)?.into_file()?.read_to_end(&mut Vec::new())?;
+        self.programs.search()?;
         Ok(self.search.get(&0, 0)?.0)
     }
 
@@ -334,20 +281,6 @@ impl Probe {
         use rustix::event::{PollFd, PollFlags, Timespec, poll};
         poll(&mut [PollFd::new(&self.ring, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
     }
-}
-
-fn program<'a, P>(ebpf: &'a mut Ebpf, name: &str) -> Result<&'a mut P>
-where
-    &'a mut P: TryFrom<&'a mut aya::programs::Program, Error = aya::programs::ProgramError>,
-{
-    Ok(ebpf
-        .program_mut(name)
-        .with_context(|| format!("the probe has no program {name}"))?
-        .try_into()?)
-}
-
-fn take<M: TryFrom<Map, Error = aya::maps::MapError>>(ebpf: &mut Ebpf, name: &str) -> Result<M> {
-    Ok(ebpf.take_map(name).with_context(|| format!("the probe has no map {name}"))?.try_into()?)
 }
 
 /// Adds the remedy to the kernel's refusal.

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use turntrace_ebpf::maps::search;
 use turntrace_ebpf::record::{kind, op, stamps_exactly};
 
-use super::probe::{Attachment, Probe, Slot};
+use super::probe::{Probe, Slot};
+use super::programs::Attachment;
 use crate::error::hinted;
 use crate::facts::Witness;
 
@@ -24,6 +25,8 @@ pub struct Trial {
     pub tried: Vec<(Witness, Result<(), String>)>,
     /// Whether io_uring requests can be decoded.
     pub io_uring: bool,
+    /// Whether the probe reads the kernel's memory without a helper.
+    pub direct: bool,
     /// The collector's own [`view`](turntrace_ebpf::record::Header::view).
     pub view: u64,
 }
@@ -56,7 +59,7 @@ impl Probe {
         }
         let (witness, attachments) = match chosen {
             Some(chosen) => chosen,
-            None => (Witness::None, vec![self.attach_tracepoint(("syscall_enter", "sys_enter"))?]),
+            None => (Witness::None, self.attach(&[("syscall_enter", "sys_enter")])?),
         };
         self.trial.witness = witness;
         self.attachments.extend(attachments);
@@ -71,13 +74,11 @@ impl Probe {
     }
 
     fn try_witness(&mut self, witness: Witness) -> Result<Vec<Attachment>> {
-        let (hooks, attach): (_, fn(&mut Probe, _) -> _) = match witness {
-            Witness::Fentry => (&self.settings.fentry, Probe::attach_function),
-            _ => (&self.settings.ctime, Probe::attach_raw),
+        let hooks = match witness {
+            Witness::Fentry => self.settings.fentry.clone(),
+            _ => self.settings.ctime.clone(),
         };
-        let hooks = hooks.clone().map_err(anyhow::Error::msg)?;
-        let attachments =
-            hooks.into_iter().map(|hook| attach(self, hook)).collect::<Result<_>>()?;
+        let attachments = self.attach(&hooks.map_err(anyhow::Error::msg)?)?;
         let folder = scratch_folder()?;
         for (op, action) in ACTIONS {
             self.heard(kind::SIGHTING);

@@ -22,6 +22,14 @@ pub struct Settings {
     pub fentry: Result<Vec<Hook>, String>,
     pub ctime: Result<Vec<Hook>, String>,
     pub has_io_uring: bool,
+    pub cast: Option<Cast>,
+}
+
+/// The IDs that fill the [placeholders](turntrace_ebpf::config::placeholder) of the direct probe.
+#[derive(Clone, Copy)]
+pub struct Cast {
+    pub function: u32,
+    pub two_words: u32,
 }
 
 /// With the structures that their arguments must point to.
@@ -54,11 +62,11 @@ pub fn check_kernel() -> Result<()> {
 }
 
 impl Settings {
-    pub fn for_this_kernel(options: &Options) -> Result<Settings> {
+    pub fn for_this_kernel(options: &Options) -> Result<(Settings, Types)> {
         let system = rustix::system::uname();
         let (arch, types) =
             arch::tables(&system.machine().to_string_lossy(), Types::of_this_kernel)?;
-        if !types.has_function("bpf_loop") {
+        if types.function("bpf_loop").is_none() {
             let release = system.release().to_string_lossy();
             return Err(hinted(
                 format!("this kernel ({release}) is too old: it has no bpf_loop"),
@@ -101,7 +109,9 @@ impl Settings {
             Some((_, name)) => Err(format!("this kernel has no tracepoint {name}")),
             None => Ok(CTIME_HOOKS.to_vec()),
         };
-        Ok(Settings { config, backbone, fentry, ctime, has_io_uring })
+        let cast = types.function("bpf_rdonly_cast").zip(types.named("timespec64").next());
+        let cast = cast.map(|(function, two_words)| Cast { function, two_words });
+        Ok((Settings { config, backbone, fentry, ctime, has_io_uring, cast }, types))
     }
 }
 

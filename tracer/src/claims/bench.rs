@@ -1,22 +1,25 @@
-//! Judges the claims of any number of scopes in one pass over a recording's events.
+//! Judges the claims of any number of scopes together, in a few passes over a recording's events.
 
-use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use anyhow::Result;
 use bstr::BString;
 
+use super::focus::Focus;
 use super::glob::{self, Expansion, Glob, Members};
+use super::inquiry::Inquiry;
 use super::sieve::Sieve;
-use super::{Answer, Claim, Inquiry, Kind, Mention, Verdict, drift, gate};
-use crate::facts::{Operation, Seq};
+use super::watch::Watch;
+use super::{Answer, Claim, Kind, Mention, Verdict, drift, gate};
+use crate::facts::{Contents, FileType, Key, Operation};
 use crate::receipt::timeline::Owner;
 use crate::receipt::{Change, Placed, Recording, Scope};
 use crate::stores::disk::Disk;
 
 /// A recording's file events, which can be read more than once.
 pub trait Events {
-    fn each(&self, span: RangeInclusive<Seq>, visit: &mut dyn FnMut(Placed)) -> Result<()>;
+    /// Visits, in order, the events of each run that is `wanted`.
+    fn each(&self, wanted: &dyn Fn(Contents) -> bool, visit: &mut dyn FnMut(Placed)) -> Result<()>;
 }
 
 /// All that a verdict can rest on.
@@ -30,6 +33,15 @@ pub struct Bench<'a> {
 /// A claim, and the files that it stands for if its subject is a glob.
 pub(super) type Case = (Claim, Option<Expansion>);
 
+/// Which changes a hearing works out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// At least those that bear on the claims.
+    Claims,
+    /// All that the scopes made.
+    Scopes,
+}
+
 impl Bench<'_> {
     /// A verdict for each claim, in order. A claim that comes with a glob is about all that fits it.
     pub fn judge(self, scope: Scope, claims: Vec<(Claim, Option<Glob>)>) -> Result<Vec<Verdict>> {
@@ -42,7 +54,7 @@ impl Bench<'_> {
             }
         }
         if plain.iter().any(|(_, members)| members.is_some()) {
-            self.survey(&[scope], |placed, paths, scopes| {
+            self.survey(&[scope], None, |placed, paths, scopes| {
                 let all = plain.iter_mut().filter_map(|(_, members)| members.as_mut());
                 all.filter(|_| !scopes.is_empty()).for_each(|it| it.push(placed, paths));
             })?;
@@ -51,27 +63,32 @@ impl Bench<'_> {
             (claim, members.map(|members| members.finish(recording, disk)))
         };
         let cases = plain.into_iter().map(expand).collect();
-        let mut verdicts = self.hear(vec![(scope, cases)])?.remove(0).0;
+        let mut verdicts = self.hear(vec![(scope, cases)], Reach::Claims)?.remove(0).0;
         gates.into_iter().for_each(|(index, verdict)| verdicts.insert(index, verdict));
         Ok(verdicts)
     }
 
     /// Visits each attempt at a change, with its paths and the scopes that it may belong to.
+    /// With `keys`, it may leave out those that have none of them.
     pub(super) fn survey(
         self,
         scopes: &[Scope],
+        keys: Option<Vec<Key>>,
         mut visit: impl FnMut(&Placed, &[BString], &[usize]),
     ) -> Result<()> {
         let mut router = Router::new(self.recording, scopes);
-        self.events.each(1..=Seq::MAX, &mut |placed| {
+        let wanted =
+            |run: Contents| keys.as_ref().is_none_or(|it| it.iter().any(|&it| run.has(it)));
+        self.events.each(&wanted, &mut |placed| {
             let operation = &placed.event.operation;
-            let Some(file) = operation.file().filter(|file| !file.unlinked) else { return };
-            if !matches!(
-                operation,
-                Operation::Open { write: false, created: false, truncated: false, .. }
-            ) {
-                let names = [&file.name].into_iter().chain(operation.destination());
-                let paths: Vec<_> = names.map(|name| self.recording.names.shown(name)).collect();
+            if operation.file().is_some_and(|file| !file.unlinked)
+                && !matches!(
+                    operation,
+                    Operation::Open { write: false, created: false, truncated: false, .. }
+                )
+            {
+                let paths: Vec<_> =
+                    operation.names().map(|name| self.recording.names.shown(name)).collect();
                 visit(&placed, &paths, router.route(&placed.owner));
             }
         })
@@ -81,26 +98,19 @@ impl Bench<'_> {
     pub(super) fn hear(
         self,
         dockets: Vec<(Scope, Vec<Case>)>,
+        reach: Reach,
     ) -> Result<Vec<(Vec<Verdict>, Vec<Change>)>> {
         let scopes: Vec<_> = dockets.iter().map(|(scope, _)| *scope).collect();
-        let (mut sieve, mut hearings) = (Sieve::default(), Vec::new());
-        for (scope, cases) in dockets {
+        let (mut inquiries, mut sizes) = (Vec::new(), Vec::new());
+        for (scope, cases) in &dockets {
             let singles: Vec<_> = cases.iter().map(singles).collect();
-            let sizes: Vec<_> = singles.iter().map(Vec::len).collect();
-            let inquiry = Inquiry::new(self.recording, scope, singles.concat(), self.disk);
-            inquiry.watches.iter().for_each(|watch| sieve.add(watch, hearings.len()));
-            hearings.push((inquiry, cases, sizes, drift::Misses::default()));
+            sizes.push(singles.iter().map(Vec::len).collect::<Vec<_>>());
+            inquiries.push(Inquiry::new(self.recording, *scope, singles.concat(), self.disk));
         }
-        let mut router = Router::new(self.recording, &scopes);
-        self.events.each(1..=Seq::MAX, &mut |placed| {
-            let ours = router.route(&placed.owner);
-            ours.iter().for_each(|&index| hearings[index].3.push(&placed));
-            let mut concerned = sieve.sift(&placed.event);
-            concerned.retain(|index| !ours.contains(index));
-            concerned.iter().chain(ours).for_each(|&index| hearings[index].0.push(placed.clone()));
-        })?;
+        self.feed(&mut inquiries, &scopes, reach)?;
+        self.look_around(inquiries.iter_mut().flat_map(Inquiry::unexplained).collect())?;
         let mut outcomes = Vec::new();
-        for (inquiry, cases, sizes, misses) in hearings {
+        for ((inquiry, (scope, cases)), sizes) in inquiries.into_iter().zip(dockets).zip(sizes) {
             let (singles, changes) = inquiry.finish();
             let (mut singles, mut verdicts) = (singles.into_iter(), Vec::new());
             for ((claim, expansion), size) in cases.into_iter().zip(sizes) {
@@ -109,10 +119,70 @@ impl Bench<'_> {
                 verdicts.extend(merged.map(|verdict| Verdict { claim, ..verdict }));
             }
             let missed = verdicts.iter_mut().filter(|it| it.finding.answer != Answer::Confirmed);
-            misses.explain(self, missed);
+            drift::explain(self, scope, missed)?;
             outcomes.push((verdicts, changes));
         }
         Ok(outcomes)
+    }
+
+    /// Gives each inquiry, which is about the scope in the same place, the events that concern it.
+    fn feed(self, inquiries: &mut [Inquiry], scopes: &[Scope], reach: Reach) -> Result<()> {
+        let (mut sieve, mut focus, mut keys) = (Sieve::default(), Focus::default(), vec![]);
+        for (index, inquiry) in inquiries.iter().enumerate() {
+            for watch in &inquiry.watches {
+                sieve.add(watch, index);
+                focus.add_name(watch.name());
+                match watch.look().stat() {
+                    // Any of the files in it may have been written through another link.
+                    Some(stat) if stat.kind == FileType::Dir => keys = vec![Key::LINKED],
+                    Some(stat) => focus.add_inode(watch.name().filesystem, stat.inode),
+                    None => {}
+                }
+            }
+        }
+        keys.push(Key::GUESSED);
+        let focus = if reach == Reach::Claims { focus.widened(self.events)? } else { Some(focus) };
+        let whole = scopes.iter().filter(|_| reach == Reach::Scopes);
+        let spans: Vec<_> = whole.map(|scope| scope.span(&self.recording.timeline)).collect();
+        let wanted = |run: Contents| {
+            spans.iter().any(|span| run.overlaps(span))
+                || keys.iter().any(|&key| run.has(key))
+                || focus.as_ref().is_none_or(|focus| focus.may_be_in(run))
+        };
+        let mut router = Router::new(self.recording, scopes);
+        self.events.each(&wanted, &mut |placed| {
+            let netted =
+                reach == Reach::Scopes || focus.as_ref().is_none_or(|it| it.holds(&placed.event));
+            let ours = if netted { router.route(&placed.owner) } else { &[] };
+            let mut concerned = sieve.sift(&placed.event);
+            concerned.retain(|index| !ours.contains(index));
+            let placed = Rc::new(placed);
+            concerned.iter().chain(ours).for_each(|&it| inquiries[it].push(&placed, netted));
+        })
+    }
+
+    /// Shows each watch what happened in the folder that lacks its file.
+    fn look_around(self, watches: Vec<&mut Watch>) -> Result<()> {
+        let mut folders = foldhash::HashMap::<_, Vec<_>>::default();
+        for watch in watches {
+            if let Some(folder) = &watch.folder {
+                folders
+                    .entry(Key::folder(watch.name().filesystem, folder))
+                    .or_default()
+                    .push(watch);
+            }
+        }
+        let keys: Vec<_> = folders.keys().copied().collect();
+        if keys.is_empty() {
+            return Ok(());
+        }
+        self.events.each(&|run| keys.iter().any(|&key| run.has(key)), &mut |placed| {
+            for name in placed.event.operation.names() {
+                let Some((folder, _)) = crate::paths::split(&name.path) else { continue };
+                let watches = folders.get_mut(&Key::folder(name.filesystem, folder));
+                watches.into_iter().flatten().for_each(|it| it.push_neighbour(&placed.event));
+            }
+        })
     }
 }
 

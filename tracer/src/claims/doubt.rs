@@ -227,7 +227,7 @@ impl<'a> Doubt<'a> {
             && !self.disk.list(folder).iter().any(is_strange)
     }
 
-    fn may_have_gone(&self, watch: &Watch) -> bool {
+    pub fn may_have_gone(&self, watch: &Watch) -> bool {
         let Look::Absent { stat, .. } = watch.look() else { return false };
         let tells = |it: &&Sighting| it.succeeded() && matches!(it.relation, At | Above);
         let explained = watch.sightings.iter().rfind(tells).is_some_and(|last| match last.act {

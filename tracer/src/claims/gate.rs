@@ -27,7 +27,8 @@ pub fn only_under(bench: Bench, scope: Scope, claim: Claim) -> Result<Verdict> {
     let doubt = Doubt::new(recording, scope, disk);
     // What calls did, what they may have done, and what anything in the scope did.
     let mut nets = [(); 3].map(|()| Net::new(recording.header.witness));
-    bench.events.each(scope.span(timeline), &mut |placed| {
+    let span = scope.span(timeline);
+    bench.events.each(&|run| run.overlaps(&span), &mut |placed| {
         let owner = &placed.owner;
         let first = match doubt.standing(owner) {
             Standing::Outside => return,
@@ -66,7 +67,9 @@ pub fn only_under(bench: Bench, scope: Scope, claim: Claim) -> Result<Verdict> {
         let mut finding = finding;
         for change in changes.iter().take(CITED) {
             let seq = change.cause.seq;
-            bench.events.each(seq..=seq, &mut |placed| finding.evidence.push(placed.into()))?;
+            bench.events.each(&|run| run.overlaps(&(seq..=seq)), &mut |placed| {
+                finding.evidence.extend((placed.seq == seq).then(|| placed.into()))
+            })?;
         }
         let shown = |it: &&Change| familiar(&recording.header, &names.shown(&it.name)).to_string();
         let mut list = changes.iter().take(CITED).map(shown).collect::<Vec<_>>().join(", ");

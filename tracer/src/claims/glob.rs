@@ -9,9 +9,9 @@ use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::{Answer, Finding, Kind, Reason, Verdict, upwards};
+use super::{Answer, Finding, Kind, Reason, Verdict};
 use crate::facts::{FileType, Operation, View};
-use crate::paths::{components, join, normalize, split, within};
+use crate::paths::{components, join, normalize, split, upwards, within};
 use crate::receipt::{Placed, Recording, op};
 use crate::stores::disk::Disk;
 
@@ -101,6 +101,7 @@ pub struct Members {
     elsewhere: Vec<BString>,
 }
 
+#[derive(Clone)]
 pub struct Expansion {
     pub recorded: Vec<BString>,
     /// Named by none of the scope's events: on the disk, or the work of another scope.

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use bstr::BString;
 
-use super::upwards;
 use crate::facts::{FilesystemId, Name};
-use crate::paths::{join, within};
+use crate::paths::{join, upwards, within};
 use crate::receipt::Change;
 
 #[derive(Default)]

@@ -16,7 +16,7 @@ use crate::receipt::net::Net;
 use crate::receipt::{Change, Placed, Recording, Scope};
 use crate::stores::disk::{Disk, Look};
 
-/// Takes every file event of the recording, in order: another scope may have done what is claimed.
+/// Takes file events in order, and not only the scope's: another may have done what is claimed.
 pub struct Inquiry<'a> {
     recording: &'a Recording,
     disk: &'a dyn Disk,
@@ -86,20 +86,26 @@ impl<'a> Inquiry<'a> {
         Inquiry { recording, disk, doubt, cases, sieve, watches, net, wider: None }
     }
 
-    pub fn push(&mut self, placed: Placed) {
+    /// Unless it is `netted`, the event comes without the rest of its file's history.
+    pub fn push(&mut self, placed: &Rc<Placed>, netted: bool) {
         let standing = self.doubt.standing(&placed.owner);
         match standing {
+            _ if !netted => {}
             Standing::Inside => {
-                self.net.push(&placed);
-                self.wider.iter_mut().for_each(|wider| wider.push(&placed));
+                self.net.push(placed);
+                self.wider.iter_mut().for_each(|wider| wider.push(placed));
             }
-            Standing::Perhaps => self.wider.get_or_insert_with(|| self.net.clone()).push(&placed),
+            Standing::Perhaps => self.wider.get_or_insert_with(|| self.net.clone()).push(placed),
             Standing::Outside => {}
         }
-        let placed = Rc::new(placed);
         for index in self.sieve.sift(&placed.event) {
-            self.watches[index].push(&placed, standing);
+            self.watches[index].push(placed, standing);
         }
+    }
+
+    /// The watches on absent files whose absence the events so far do not explain.
+    pub fn unexplained(&mut self) -> impl Iterator<Item = &mut Watch> {
+        self.watches.iter_mut().filter(|watch| self.doubt.may_have_gone(watch))
     }
 
     /// A verdict for each claim, in order, and the scope's changes.

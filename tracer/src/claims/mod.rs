@@ -1,14 +1,16 @@
 //! Claims about files, and whether a recording bears them out.
 //!
-//! An [`Inquiry`] works out which names each claim may mean (`subject`), and gathers the events that
+//! An `inquiry` works out which names each claim may mean (`subject`), and gathers the events that
 //! bear on them (`watch`). `rules` says what the scope's events show, and `doubt` whether that
 //! stands against what the recording cannot have seen. A [`Bench`] runs inquiries over a recording:
-//! for flags, and in `message` for the claims that `extract` finds in prose.
+//! for flags, and in `message` for the claims that `extract` finds in prose. `focus` spares it the
+//! events that cannot matter.
 
 mod bench;
 mod doubt;
 mod drift;
 pub mod extract;
+pub mod focus;
 mod gate;
 pub mod glob;
 mod index;
@@ -29,7 +31,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use bench::{Bench, Events};
-pub use inquiry::Inquiry;
 
 use crate::facts::Errno;
 use crate::receipt::Placed;
@@ -128,11 +129,6 @@ pub struct Verdict {
 
 /// A folder can have a million events, and a few make the case.
 const MOST_EVIDENCE: usize = 20;
-
-/// A path, and each folder above it.
-fn upwards(path: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::successors(Some(path), |path| Some(crate::paths::split(path)?.0))
-}
 
 impl Finding {
     fn new(answer: Answer, reason: Reason) -> Finding {

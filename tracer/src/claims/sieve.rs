@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::upwards;
 use super::watch::Watch;
 use crate::facts::{Event, FilesystemId, Name};
+use crate::paths::upwards;
 
 /// Each watch is added under a number of the caller's choosing.
 #[derive(Default)]
@@ -18,8 +18,6 @@ pub struct Sieve {
 struct Place {
     named: Vec<usize>,
     beneath: Vec<usize>,
-    /// Absent files whose nearest folder this is.
-    awaiting: Vec<usize>,
 }
 
 impl Sieve {
@@ -36,21 +34,15 @@ impl Sieve {
             let place = places.entry(path.into()).or_default();
             note(if height == 0 { &mut place.named } else { &mut place.beneath });
         }
-        if let Some(folder) = &watch.folder {
-            note(&mut places.entry(folder.clone()).or_default().awaiting);
-        }
     }
 
     /// The numbers that `event` may concern, each once.
     pub fn sift(&self, event: &Event) -> Vec<usize> {
-        let Some(file) = event.operation.file() else { return Vec::new() };
-        let names = || [&file.name].into_iter().chain(event.operation.destination());
-        let guessed = event.errno.is_none() && names().any(|name| !name.certain);
-        if guessed || file.inode.is_some_and(|inode| inode.linked) {
+        if event.is_guessed() || event.operation.inodes().any(|(_, inode)| inode.linked) {
             return self.all.clone();
         }
         let mut found = Vec::new();
-        names().for_each(|name| self.around(name, &mut found));
+        event.operation.names().for_each(|name| self.around(name, &mut found));
         found.sort_unstable();
         found.dedup();
         found
@@ -61,10 +53,8 @@ impl Sieve {
         for (height, path) in upwards(&name.path).enumerate() {
             let Some(place) = places.get(path) else { continue };
             found.extend(&place.named);
-            match height {
-                0 => found.extend(&place.beneath),
-                1 => found.extend(&place.awaiting),
-                _ => {}
+            if height == 0 {
+                found.extend(&place.beneath);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::subject::Alias;
-use crate::facts::{File, FileType, Name, Operation, Target, Time};
+use crate::facts::{Event, File, FileType, Name, Operation, Target, Time};
 use crate::paths::{split, within};
 use crate::receipt::names::below;
 use crate::receipt::{Placed, Recording};
@@ -65,6 +65,12 @@ pub enum Standing {
     Outside,
 }
 
+impl Act {
+    fn is_naming(self) -> bool {
+        matches!(self, Act::Make | Act::Remove | Act::Leave | Act::Arrive)
+    }
+}
+
 impl Sighting {
     pub fn succeeded(&self) -> bool {
         self.placed.event.errno.is_none()
@@ -86,9 +92,7 @@ impl Sighting {
     /// Whether the kernel resolved its names, and it is more than a mapping.
     pub fn is_certain(&self) -> bool {
         let operation = &self.placed.event.operation;
-        let mut names =
-            operation.file().map(|it| &it.name).into_iter().chain(operation.destination());
-        names.all(|name| name.certain)
+        operation.names().all(|name| name.certain)
             && !matches!(operation, Operation::Write { mapped: true, .. })
     }
 }
@@ -150,23 +154,34 @@ impl Watch {
         }
     }
 
+    /// Notes the names that an event made or removed in the folder that lacks the file.
+    pub fn push_neighbour(&mut self, event: &Event) {
+        let (Some(file), None) = (event.operation.file(), event.errno) else { return };
+        let ([act, _], arrival) = acts(&event.operation, true);
+        let named =
+            [act.filter(|_| !file.unlinked), arrival].into_iter().zip(event.operation.names());
+        for (_, name) in named.filter(|(act, _)| act.is_some_and(Act::is_naming)) {
+            if let Some((parent, last)) = split(&name.path)
+                && name.filesystem == self.name().filesystem
+                && self.folder.as_deref() == Some(parent)
+            {
+                self.folder_changed = Some(event.time);
+                if !self.neighbours.contains(last) {
+                    self.neighbours.insert(last.to_vec());
+                }
+            }
+        }
+    }
+
     fn has_links(&self, file: &File) -> bool {
         file.name.filesystem == self.name().filesystem && file.inode.is_some_and(|it| it.linked)
     }
 
-    fn relate(&mut self, name: &Name, act: Act, placed: &Placed) -> Option<Relation> {
+    fn relate(&self, name: &Name, act: Act, placed: &Placed) -> Option<Relation> {
         let watched = &self.alias.name;
         let succeeded = placed.event.errno.is_none();
-        let names = succeeded && matches!(act, Act::Make | Act::Remove | Act::Leave | Act::Arrive);
+        let names = succeeded && act.is_naming();
         let same_filesystem = name.filesystem == watched.filesystem;
-        if names
-            && same_filesystem
-            && let Some(folder) = &self.folder
-            && split(&name.path).is_some_and(|(parent, _)| parent == folder)
-        {
-            self.folder_changed = Some(placed.event.time);
-            self.neighbours.extend(split(&name.path).map(|(_, last)| last.to_vec()));
-        }
         match below(name, watched) {
             Some([]) => Some(Relation::At),
             Some(_) => Some(Relation::Beneath),

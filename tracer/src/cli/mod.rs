@@ -50,6 +50,9 @@ enum Verb {
 }
 
 pub fn main() -> ExitCode {
+    if label::relay_if_hook() {
+        return ExitCode::SUCCESS;
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // Any other status of `run` is its command's.

@@ -2,13 +2,11 @@
 //!
 //! The front process (`run`, `attach`) stays the user. It [`launch`]es a collector and gives it
 //! [`orders`]. In the collector one thread drains the ring, and another, with the user's rights,
-//! decodes and stores. Hooks and readers are [`client`]s of a socket for each recording.
+//! decodes and stores. Hooks and readers are [`client`](crate::client)s of a socket for each recording.
 
 pub mod attach;
-pub mod client;
 pub mod launch;
 pub mod orders;
-pub mod protocol;
 mod recorder;
 mod recording;
 pub mod rights;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::protocol::{Reply, Request};
 use crate::capture::decode::Decoder;
 use crate::capture::now;
+use crate::client::protocol::{Reply, Request};
 use crate::facts::{End, ExitStatus, Fact, Header, Loss, LossCause, Mark, Time};
 use crate::journal::Writer;
 

@@ -13,9 +13,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, oneshot};
 
 use super::attach::{Asker, Attached, Checked, Vetted};
-use super::client::SOCKET_PREFIX;
 use super::orders::{self, Command, Notice, Order, Plan};
-use super::protocol::{Reply, Request};
 use super::recorder;
 use super::recording::{Peer, wall_clock};
 use super::rights::User;
@@ -24,6 +22,8 @@ use super::storage::Storage;
 use super::view::View;
 use crate::capture::decode::Decoder;
 use crate::capture::{Options, Probe, Slot, now};
+use crate::client::SOCKET_PREFIX;
+use crate::client::protocol::{Reply, Request};
 use crate::facts::{ExitStatus, Header, Witness};
 use crate::stores::mountinfo;
 
@@ -251,9 +251,7 @@ impl Service {
 
     fn complete(&self, header: Header) -> Result<Header> {
         let started_at = wall_clock();
-        let mut random = [0; 8];
-        rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
-        let id = format!("{:012x}", u64::from_ne_bytes(random) >> 16);
+        let id = format!("{:012x}", getrandom::u64()? >> 16);
         let system = rustix::system::uname();
         Ok(Header {
             // The time makes the names of sockets sort by age.

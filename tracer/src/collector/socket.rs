@@ -10,10 +10,10 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 
-use super::protocol::{REQUEST_LIMIT, Reply, Request};
 use super::recording::Peer;
 use super::service::Message;
 use crate::capture::Slot;
+use crate::client::protocol::{REQUEST_LIMIT, Reply, Request};
 
 /// How many requests are read at once, and how long each may take to arrive.
 const CONNECTIONS: usize = 8;

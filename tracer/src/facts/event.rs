@@ -3,7 +3,7 @@
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use super::{Errno, File, Name, Time};
+use super::{Errno, File, FilesystemId, Inode, Name, Time};
 
 /// Numbers the processes of one recording, from 0 in order of appearance. Unlike a PID it is never
 /// reused. Threads count as their process.
@@ -17,6 +17,13 @@ pub struct Event {
     pub operation: Operation,
     /// Why the kernel refused. A failed operation changed nothing, and its names are seldom certain.
     pub errno: Option<Errno>,
+}
+
+impl Event {
+    /// Whether it succeeded on a name that the kernel did not resolve.
+    pub fn is_guessed(&self) -> bool {
+        self.errno.is_none() && self.operation.names().any(|name| !name.certain)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,6 +139,26 @@ impl Operation {
             Operation::Rename { to, .. } | Operation::Link { to, .. } => Some(to),
             _ => None,
         }
+    }
+
+    /// The file's name, and then the destination.
+    pub fn names(&self) -> impl Iterator<Item = &Name> + Clone {
+        self.file().map(|file| &file.name).into_iter().chain(self.destination())
+    }
+
+    /// Those of the file, and of the one that a rename displaced.
+    pub fn inodes(&self) -> impl Iterator<Item = (FilesystemId, Inode)> {
+        let displaced = match self {
+            Operation::Rename { target, .. } => match &**target {
+                Target::Replaced(file) | Target::Exchanged(file) => Some(file),
+                _ => None,
+            },
+            _ => None,
+        };
+        self.file()
+            .into_iter()
+            .chain(displaced)
+            .filter_map(|it| Some((it.name.filesystem, it.inode?)))
     }
 }
 

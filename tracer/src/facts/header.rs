@@ -81,3 +81,14 @@ pub struct End {
     /// The processes that were still alive.
     pub survivors: Vec<ProcessId>,
 }
+
+/// How a recording stands when it is read. This is not stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// Its collector is at work.
+    Live,
+    /// Its collector stored an [`End`].
+    Ended,
+    /// Its collector is gone and did not end it: what followed its last fact was not recorded.
+    Cut,
+}

@@ -3,6 +3,7 @@
 //! They are the stored format: the journal encodes them by position. Add variants at the end of an
 //! enum, and never reorder, remove or change what is there.
 
+mod contents;
 mod errno;
 mod event;
 mod file;
@@ -12,10 +13,11 @@ pub mod mark;
 
 use serde::{Deserialize, Serialize};
 
+pub use contents::{Contents, Key};
 pub use errno::Errno;
 pub use event::{Event, Exec, ExitStatus, Operation, Origin, ProcessId, Start, Target};
 pub use file::{File, FileType, Filesystem, FilesystemId, Inode, Mount, Name, View};
-pub use header::{End, Header, Subject, Witness};
+pub use header::{End, Header, Status, Subject, Witness};
 pub use loss::{Loss, LossCause};
 pub use mark::Mark;
 

@@ -3,6 +3,7 @@
 //! `docs/format.md` describes the file.
 
 mod batch;
+mod index;
 mod reader;
 pub mod store;
 #[cfg(test)]
@@ -10,7 +11,8 @@ mod tests;
 mod verify;
 mod writer;
 
-pub use reader::{Journal, Status, is_damage};
+pub use index::Index;
+pub use reader::{Journal, is_damage};
 pub use verify::{Intact, verify};
 pub use writer::Writer;
 

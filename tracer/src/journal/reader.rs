@@ -1,5 +1,6 @@
 //! Reading a recording, live or ended.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -9,19 +10,10 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 
-use super::{APPLICATION_ID, FORMAT, batch};
+use super::batch::{self, Head};
+use super::{APPLICATION_ID, FORMAT};
 use crate::error::hinted;
-use crate::facts::{Fact, Header, Seq};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    /// Its collector is at work.
-    Live,
-    /// Its collector stored a [`Fact::End`].
-    Ended,
-    /// Its collector is gone and did not end it: what followed its last fact was not recorded.
-    Cut,
-}
+use crate::facts::{Contents, Fact, Header, Seq, Status};
 
 /// A recording as it stood when it was opened. Facts that arrive later are not seen, so every pass
 /// over it agrees. Keep it open briefly: a collector cannot fold its log while a reader is there.
@@ -35,17 +27,19 @@ pub struct Journal {
     facts: u64,
     anchor: [u8; 32],
     digest: String,
+    /// Filled by the first pass over the batches.
+    entries: OnceCell<Vec<Entry>>,
 }
 
 impl Journal {
     /// Opens a recording. Of a live one, it shows every event that happened before this call.
     pub fn open(path: &Path) -> Result<Journal> {
-        Journal::open_with(path, crate::collector::client::flush)
+        Journal::open_with(path, crate::client::flush)
     }
 
     /// Like [`Journal::open`], without waiting for a collector to store its latest events.
     pub fn peek(path: &Path) -> Result<Journal> {
-        Journal::open_with(path, |header| Ok(crate::collector::client::is_listening(header)))
+        Journal::open_with(path, |header| Ok(crate::client::is_listening(header)))
     }
 
     fn open_with(path: &Path, is_live: impl Fn(&Header) -> Result<bool>) -> Result<Journal> {
@@ -80,7 +74,17 @@ impl Journal {
         }
         let facts = (last_batch.max(1) as u64 - 1) + u64::from(count);
         let digest = blake3::Hash::from(digest).to_string();
-        Ok(Journal { db, path: path.to_owned(), header, status, last_batch, facts, anchor, digest })
+        Ok(Journal {
+            db,
+            path: path.to_owned(),
+            header,
+            status,
+            last_batch,
+            facts,
+            anchor,
+            digest,
+            entries: OnceCell::new(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -107,70 +111,77 @@ impl Journal {
 
     /// Visits, in order, every fact that is not a file event.
     pub fn outline(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        self.scan(&[Part::Outline], 1..=Seq::MAX, visit)
-    }
-
-    /// Visits, in order, the file events whose numbers are in `range`.
-    pub fn file_events(
-        &self,
-        range: std::ops::RangeInclusive<Seq>,
-        visit: impl FnMut(Seq, Fact) -> Result<()>,
-    ) -> Result<()> {
-        self.scan(&[Part::Files], range, visit)
+        self.scan(|head| batch::unpack(head.first, head.outline), visit)
     }
 
     /// Visits every fact, in order.
     pub fn all(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        self.scan(&[Part::Outline, Part::Files], 1..=Seq::MAX, visit)
+        let both = |head: &Head| {
+            let mut facts = batch::files(&self.db, head.first, &head.files_digest)?;
+            facts.append(&mut batch::unpack(head.first, head.outline)?);
+            facts.sort_by_key(|(seq, _)| *seq);
+            Ok(facts)
+        };
+        self.scan(both, visit)
+    }
+
+    /// Visits, in order, the file events of each batch that is `wanted`.
+    pub fn file_events(
+        &self,
+        wanted: impl Fn(Contents) -> bool,
+        mut visit: impl FnMut(Seq, Fact) -> Result<()>,
+    ) -> Result<()> {
+        if self.entries.get().is_none() {
+            self.scan(|_| Ok(Vec::new()), |_, _| Ok(()))?;
+        }
+        for Entry { first, end, files_digest, keys } in self.entries.get().into_iter().flatten() {
+            if wanted(Contents { first: *first, last: end - 1, keys }) {
+                let facts = batch::files(&self.db, *first, files_digest);
+                let facts = facts.with_context(|| self.damaged(*first))?;
+                facts.into_iter().try_for_each(|(seq, fact)| visit(seq, fact))?;
+            }
+        }
+        Ok(())
     }
 
     /// Each batch that is read is held against its digest, so damage never passes for a fact.
     fn scan(
         &self,
-        parts: &[Part],
-        range: std::ops::RangeInclusive<Seq>,
+        read: impl Fn(&Head) -> Result<Vec<(Seq, Fact)>>,
         mut visit: impl FnMut(Seq, Fact) -> Result<()>,
     ) -> Result<()> {
-        let damaged = || format!("{} is damaged", self.path.display());
-        let query = "SELECT first, count, digest, outline, files FROM batches WHERE first <= ? ORDER BY first";
-        let mut statement = self.db.prepare(query).with_context(damaged)?;
-        let last = i64::try_from(*range.end()).unwrap_or(i64::MAX).min(self.last_batch);
-        let mut rows = statement.query([last])?;
-        let (mut next, mut previous): (Seq, _) = (1, self.anchor);
-        while let Some(row) = rows.next().with_context(damaged)? {
-            let mut read = || -> Result<_> {
-                let (first, count, digest) = (next, row.get::<_, u32>(1)?, row.get(2)?);
-                let before = std::mem::replace(&mut previous, digest);
-                next += Seq::from(count);
-                ensure!(row.get::<_, i64>(0)? == first as i64, "fact {first} is missing");
-                let mut facts = Vec::new();
-                if next <= *range.start() {
-                    return Ok(facts);
-                }
-                let columns = [row.get_ref(3)?.as_blob()?, row.get_ref(4)?.as_blob()?];
-                let is_intact =
-                    batch::link(&before, first, count, columns[0], columns[1]) == digest;
-                ensure!(is_intact, "the batch at fact {first} does not match its digest");
-                for &part in parts {
-                    facts.append(&mut batch::unpack(first, columns[part as usize])?);
-                }
-                facts.sort_by_key(|(seq, _)| *seq);
-                Ok(facts)
+        let query =
+            format!("SELECT {} FROM batches WHERE first <= ? ORDER BY first", Head::COLUMNS);
+        let mut statement = self.db.prepare(&query).with_context(|| self.damaged(1))?;
+        let mut rows = statement.query([self.last_batch])?;
+        let (mut next, mut link, mut entries) = (1, self.anchor, Vec::new());
+        while let Some(row) = rows.next().with_context(|| self.damaged(next))? {
+            let step = |link| -> Result<_> {
+                ensure!(row.get::<_, i64>(0)? == next as i64, "it is missing");
+                let head = Head::read(row, next, link)?;
+                Ok((read(&head)?, head))
             };
-            for (seq, fact) in read().with_context(damaged)? {
-                if range.contains(&seq) {
-                    visit(seq, fact)?;
-                }
-            }
+            let (facts, head) = step(&mut link).with_context(|| self.damaged(next))?;
+            let Head { first, files_digest, keys, .. } = head;
+            next = head.end();
+            entries.push(Entry { first, end: next, files_digest, keys: keys.as_chunks().0.into() });
+            facts.into_iter().try_for_each(|(seq, fact)| visit(seq, fact))?;
         }
+        self.entries.get_or_init(|| entries);
         Ok(())
+    }
+
+    fn damaged(&self, first: Seq) -> String {
+        format!("{} is damaged in the batch at fact {first}", self.path.display())
     }
 }
 
-#[derive(Clone, Copy)]
-enum Part {
-    Outline,
-    Files,
+/// What it takes to decide on a batch's file events, and to check them.
+struct Entry {
+    first: Seq,
+    end: Seq,
+    files_digest: [u8; 32],
+    keys: Vec<[u8; 4]>,
 }
 
 fn broken(path: &Path) -> anyhow::Error {

@@ -129,7 +129,7 @@ impl Store {
     }
 
     fn find_default(&self) -> Result<PathBuf> {
-        if let Some(path) = crate::collector::client::enclosing_recording() {
+        if let Some(path) = crate::client::enclosing_recording() {
             return Ok(path);
         }
         let entries = self.entries()?;

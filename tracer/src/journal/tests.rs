@@ -4,6 +4,7 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 use super::*;
+use crate::facts::Status;
 use crate::facts::*;
 
 fn unlink(number: u64) -> Fact {
@@ -81,8 +82,8 @@ fn a_reader_does_not_see_what_comes_after_it_opened() {
         numbers.push(seq);
         Ok(())
     };
-    journal.file_events(6..=Seq::MAX, visit).unwrap();
-    assert_eq!(numbers, [6, 7, 9, 10, 12]);
+    journal.file_events(|run| run.last >= 6, visit).unwrap();
+    assert_eq!(numbers, [4, 6, 7, 9, 10, 12]);
 }
 
 #[test]
@@ -96,6 +97,7 @@ fn every_kind_of_tampering_is_found_and_no_reader_believes_it() {
             "UPDATE batches SET files = (SELECT files FROM batches WHERE first = 1) WHERE first = 4",
             "at fact 4 was altered",
         ),
+        ("UPDATE batches SET keys = x'' WHERE first = 7", "at fact 7 was altered"),
         ("UPDATE batches SET count = 2 WHERE first = 7", "at fact 7 was altered"),
         ("DELETE FROM batches WHERE first = 4", "fact 4 is missing"),
         ("DELETE FROM batches WHERE first = 1", "fact 1 is missing"),
@@ -112,6 +114,37 @@ fn every_kind_of_tampering_is_found_and_no_reader_believes_it() {
         assert!(error.contains(finding), "{tampering}: {error}");
         assert!(format!("{:#}", read(&path).unwrap_err()).contains("is damaged"), "{tampering}");
     }
+}
+
+#[test]
+fn a_batch_that_lacks_a_name_is_passed_over() {
+    let (_folder, path, _) = sealed();
+    let mut found = Vec::new();
+    let visit = |_, fact| {
+        found.push(fact);
+        Ok(())
+    };
+    let journal = Journal::open(&path).unwrap();
+    journal.file_events(|run| run.has(Key::component(b"f12")), visit).unwrap();
+    assert_eq!(found, [unlink(2), unlink(12)]);
+}
+
+#[test]
+fn an_index_that_hides_an_event_is_found_even_in_a_sound_chain() {
+    let (_folder, path, writer) = begin();
+    drop(writer);
+    let db = Connection::open(&path).unwrap();
+    let column = |name: &str, first: i64| -> Vec<u8> {
+        let query = format!("SELECT {name} FROM batches WHERE first = ?");
+        db.query_one(&query, [first], |row| row.get(0)).unwrap()
+    };
+    let files_digest = column("files_digest", 10).try_into().unwrap();
+    let outline = &column("outline", 10);
+    let head = batch::Head { first: 10, count: 3, files_digest, keys: &[], outline };
+    let digest = head.link(&column("digest", 7).try_into().unwrap());
+    db.execute("UPDATE batches SET keys = x'', digest = ? WHERE first = 10", [digest]).unwrap();
+    let error = format!("{:#}", verify(&path).unwrap_err());
+    assert!(error.ends_with("its index disagrees with its events"), "{error}");
 }
 
 #[test]

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Connection;
 
+use super::batch::{self, Head};
 use super::writer::SCHEMA;
-use super::{batch, reader};
+use super::{Index, reader};
 use crate::facts::{Fact, Header, Seq};
 
 /// What an intact recording holds.
@@ -39,18 +40,15 @@ pub fn verify(path: &Path) -> Result<Intact> {
     let header: Header = serde_json::from_str(&header).context("its header is unreadable")?;
     let (mut next, mut has_ended): (Seq, _) = (1, false);
     let mut batches =
-        db.prepare("SELECT first, count, digest, outline, files FROM batches ORDER BY first")?;
+        db.prepare(&format!("SELECT {} FROM batches ORDER BY first", Head::COLUMNS))?;
     let mut rows = batches.query([])?;
     while let Some(row) = rows.next()? {
         let first: i64 = row.get(0)?;
         ensure!(first == next as i64, "fact {next} is missing: the next batch starts at {first}");
         let mut check = || -> Result<()> {
-            let (count, stored) = (row.get(1)?, row.get::<_, [u8; 32]>(2)?);
-            let (outline, files) = (row.get_ref(3)?.as_blob()?, row.get_ref(4)?.as_blob()?);
-            digest = batch::link(&digest, next, count, outline, files);
-            ensure!(digest == stored, "it does not match its digest");
-            has_ended = check_facts(next, count, outline, files)?;
-            next += Seq::from(count);
+            let head = Head::read(row, next, &mut digest)?;
+            has_ended = check_facts(&head, batch::files(&db, next, &head.files_digest)?)?;
+            next = head.end();
             Ok(())
         };
         let what = if first == 1 {
@@ -82,14 +80,21 @@ fn tables(db: &Connection) -> Result<Vec<Option<String>>> {
 }
 
 /// Gives whether the batch holds the recording's end.
-fn check_facts(first: Seq, count: u32, outline: &[u8], files: &[u8]) -> Result<bool> {
-    let (outline, files) = (batch::unpack(first, outline)?, batch::unpack(first, files)?);
+fn check_facts(head: &Head, files: Vec<(Seq, Fact)>) -> Result<bool> {
+    let outline = batch::unpack(head.first, head.outline)?;
     let sorted = |column: &[(Seq, Fact)], files| {
         column.iter().all(|(_, fact)| fact.is_file_event() == files)
     };
     ensure!(sorted(&outline, false) && sorted(&files, true), "a fact is in the wrong column");
     let mut numbers: Vec<_> = outline.iter().chain(&files).map(|(seq, _)| *seq).collect();
     numbers.sort();
-    ensure!(numbers.into_iter().eq(first..first + Seq::from(count)), "its facts are misnumbered");
+    ensure!(numbers.into_iter().eq(head.first..head.end()), "its facts are misnumbered");
+    let mut index = Index::default();
+    for (_, fact) in &files {
+        if let Fact::Event(event) = fact {
+            index.add(event);
+        }
+    }
+    ensure!(index.pack() == head.keys, "its index disagrees with its events");
     Ok(matches!(outline.last(), Some((_, Fact::End(_)))))
 }

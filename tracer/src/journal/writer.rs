@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, params};
 
-use super::batch::{self, Column};
-use super::{APPLICATION_ID, FORMAT};
+use super::batch::{self, Column, Head};
+use super::{APPLICATION_ID, FORMAT, Index};
 use crate::facts::{Fact, Header, Seq};
 
 pub(super) const SCHEMA: &str = "
@@ -18,6 +18,8 @@ pub(super) const SCHEMA: &str = "
         first INTEGER PRIMARY KEY,
         count INTEGER NOT NULL,
         digest BLOB NOT NULL,
+        files_digest BLOB NOT NULL,
+        keys BLOB NOT NULL,
         outline BLOB NOT NULL,
         files BLOB NOT NULL
     );";
@@ -33,6 +35,7 @@ pub struct Writer {
     count: u32,
     outline: Column,
     files: Column,
+    index: Index,
     written: u64,
 }
 
@@ -72,7 +75,7 @@ impl Writer {
         db.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = 64")?;
         // The read opens the log now, while we have the right to create it.
         db.query_row("SELECT count(*) FROM batches", [], |_| Ok(()))?;
-        let (outline, files) = Default::default();
+        let (outline, files, index) = Default::default();
         Ok(Writer {
             db,
             digest: batch::anchor(&header),
@@ -80,6 +83,7 @@ impl Writer {
             count: 0,
             outline,
             files,
+            index,
             written: 0,
         })
     }
@@ -88,6 +92,9 @@ impl Writer {
     pub fn append(&mut self, fact: &Fact) -> Result<()> {
         let column = if fact.is_file_event() { &mut self.files } else { &mut self.outline };
         column.push(self.count, fact)?;
+        if let Fact::Event(event) = fact {
+            self.index.add(event);
+        }
         self.count += 1;
         Ok(())
     }
@@ -112,19 +119,23 @@ impl Writer {
     }
 
     fn store(&mut self, seal: bool) -> Result<()> {
-        let (outline, files) = (self.outline.pack(), self.files.pack());
-        let digest = batch::link(&self.digest, self.first, self.count, &outline, &files);
-        let row = params![self.first as i64, self.count, digest, outline, files];
+        let (keys, outline, files) = (&self.index.pack(), &self.outline.pack(), self.files.pack());
+        let (first, count, files_digest) = (self.first, self.count, blake3::hash(&files).into());
+        let digest = Head { first, count, files_digest, keys, outline }.link(&self.digest);
+        let row = params![first as i64, count, digest, files_digest, keys, outline, files];
         let transaction = self.db.transaction()?;
-        transaction.prepare_cached("INSERT INTO batches VALUES (?, ?, ?, ?, ?)")?.execute(row)?;
+        transaction
+            .prepare_cached("INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?)")?
+            .execute(row)?;
         if seal {
             transaction.execute("UPDATE recording SET digest = ?", [digest])?;
         }
         transaction.commit()?;
-        self.written += (outline.len() + files.len()) as u64;
+        self.written += (keys.len() + outline.len() + files.len()) as u64;
         (self.digest, self.first, self.count) = (digest, self.first + Seq::from(self.count), 0);
         self.outline.clear();
         self.files.clear();
+        self.index = Index::default();
         Ok(())
     }
 

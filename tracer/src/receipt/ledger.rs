@@ -1,12 +1,14 @@
 //! Sorts the file events of a recording into the parts of a receipt.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use super::net::Net;
-use super::timeline::{CallIx, Owner, TurnIx};
+use super::timeline::{CallIx, Owner, Timeline, TurnIx};
 use super::{Change, Failure, Placed, Recording, Scope};
+use crate::facts::Seq;
 
 /// A set of events that is netted as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +24,16 @@ impl Part {
     /// The one part that has the event and no nested call's.
     pub fn innermost(owner: &Owner) -> Part {
         owner.call.map_or(Part::NoCall(owner.turn), Part::Own)
+    }
+
+    /// Every event of it is numbered within this.
+    pub fn span(self, timeline: &Timeline) -> RangeInclusive<Seq> {
+        match self {
+            Part::Whole(scope) => scope,
+            Part::Own(call) => Scope::Call(call),
+            Part::NoCall(turn) => Scope::innermost(turn, None),
+        }
+        .span(timeline)
     }
 
     /// Parts that share no event, and together have all of the scope's.

@@ -67,6 +67,11 @@ impl Names {
         self.filesystems.get(&id)
     }
 
+    /// Every path at which something is mounted, in any view.
+    pub fn points(&self) -> impl Iterator<Item = &BString> {
+        self.mounts.iter().map(|mount| &mount.point)
+    }
+
     /// The filesystem that last had this device number.
     pub fn on_device(&self, device: (u32, u32)) -> Option<FilesystemId> {
         self.filesystems.values().filter(|it| it.device == device).map(|it| it.id).max()

@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use super::names::Names;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
 use super::{Cause, Placed};
+use crate::facts::Status;
 use crate::facts::{Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Time};
-use crate::journal::Status;
 
 pub struct Recording {
     pub header: Header,

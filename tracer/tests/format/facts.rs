@@ -8,7 +8,11 @@ pub fn header() -> Header {
         id: "0123456789ab".into(),
         name: Some("fixture".into()),
         started_at: 1_800_000_000_000_000_000,
-        subject: Subject::Container { engine: "docker".into(), name: "box".into(), id: "c0ffee".into() },
+        subject: Subject::Container {
+            engine: "docker".into(),
+            name: "box".into(),
+            id: "c0ffee".into(),
+        },
         command: vec!["agent".into(), b"\xff"[..].into()],
         agent: Some("claude-code".into()),
         cwd: "/shop".into(),
@@ -26,19 +30,29 @@ pub fn header() -> Header {
 }
 
 fn name(path: &str) -> Name {
-    Name { filesystem: FilesystemId(0), path: format!("/shop/{path}").into(), certain: !path.starts_with("guess") }
+    Name {
+        filesystem: FilesystemId(0),
+        path: format!("/shop/{path}").into(),
+        certain: !path.starts_with("guess"),
+    }
 }
 
 fn file(path: &str, kind: FileType) -> File {
     let number = path.bytes().fold(0, |sum, byte| sum * 31 % 9973 + u64::from(byte));
-    let inode = (kind != FileType::Unknown).then_some(Inode { number, generation: 7, volume: 3, linked: path == "linked" });
+    let inode = (kind != FileType::Unknown).then_some(Inode {
+        number,
+        generation: 7,
+        volume: 3,
+        linked: path == "linked",
+    });
     File { name: name(path), kind, inode, unlinked: path == "nameless" }
 }
 
 fn operations() -> Vec<Operation> {
     use Operation::*;
     let plain = |path| file(path, FileType::File);
-    let rename = |from, to, target| Rename { from: plain(from), to: name(to), target: Box::new(target) };
+    let rename =
+        |from, to, target| Rename { from: plain(from), to: name(to), target: Box::new(target) };
     vec![
         FailedExec { program: "/bin/gone".into() },
         Chdir { to: name("src") },
@@ -69,7 +83,8 @@ fn operations() -> Vec<Operation> {
 fn statements() -> Vec<Statement> {
     let turn = || Some(String::from("2"));
     let callers = [Caller::Agent, Caller::Subagent(Some("s".into())), Caller::Call("m0".into())];
-    let works = [Work::Any, Work::Shell, Work::Edit, Work::Look, Work::Server, Work::Delegate, Work::Other];
+    let works =
+        [Work::Any, Work::Shell, Work::Edit, Work::Look, Work::Server, Work::Delegate, Work::Other];
     let call = |(number, work): (usize, Work)| {
         let call = ToolCall {
             turn: turn(),
@@ -81,10 +96,17 @@ fn statements() -> Vec<Statement> {
             cwd: Some("/shop".into()),
             caller: callers[number % 3].clone(),
         };
-        let outcome = Outcome { abandoned: number == 1, exit: Some(2), subagent: (number == 5).then(|| "s".into()) };
+        let outcome = Outcome {
+            abandoned: number == 1,
+            exit: Some(2),
+            subagent: (number == 5).then(|| "s".into()),
+        };
         [Statement::CallBegan(call.clone()), Statement::CallEnded(call, outcome)]
     };
-    let mut all = vec![Statement::Hook { agent: "claude-code".into() }, Statement::TurnBegan { turn: turn(), prompt: Some("tidy".into()) }];
+    let mut all = vec![
+        Statement::Hook { agent: "claude-code".into() },
+        Statement::TurnBegan { turn: turn(), prompt: Some("tidy".into()) },
+    ];
     all.extend(works.into_iter().enumerate().flat_map(call));
     all.extend([
         Statement::SubagentEnded { subagent: "s".into() },
@@ -95,14 +117,31 @@ fn statements() -> Vec<Statement> {
 }
 
 pub fn all() -> Vec<Fact> {
-    let mut facts = vec![Fact::Filesystem(Filesystem { id: FilesystemId(0), device: (8, 1), kind: "ext4".into() })];
-    for (view, root, point) in [(View::Own, "/", "/"), (View::Sandbox, "/shop", "/work"), (View::Host, "/shop", "/srv/shop")] {
-        facts.push(Fact::Mount(Mount { filesystem: FilesystemId(0), root: root.into(), point: point.into(), view }));
+    let mut facts = vec![Fact::Filesystem(Filesystem {
+        id: FilesystemId(0),
+        device: (8, 1),
+        kind: "ext4".into(),
+    })];
+    for (view, root, point) in [
+        (View::Own, "/", "/"),
+        (View::Sandbox, "/shop", "/work"),
+        (View::Host, "/shop", "/srv/shop"),
+    ] {
+        facts.push(Fact::Mount(Mount {
+            filesystem: FilesystemId(0),
+            root: root.into(),
+            point: point.into(),
+            view,
+        }));
     }
     let mut clock = (1..).map(|tick| tick * 1_000_000);
     let mut time = || clock.next().unwrap();
-    let event = |time, process, operation, errno| Fact::Event(Event { time, process: ProcessId(process), operation, errno });
-    let start = |process: u32, origin| Operation::Start(Start { origin, pid: 100 + process, inner_pid: 1 + process });
+    let event = |time, process, operation, errno| {
+        Fact::Event(Event { time, process: ProcessId(process), operation, errno })
+    };
+    let start = |process: u32, origin| {
+        Operation::Start(Start { origin, pid: 100 + process, inner_pid: 1 + process })
+    };
     let exec = Exec {
         program: "/bin/sh".into(),
         argv: vec!["sh".into(), "-c".into(), "work…".into()],
@@ -120,24 +159,40 @@ pub fn all() -> Vec<Fact> {
         let errno = matches!(operation, Operation::FailedExec { .. }).then_some(Errno::ENOENT);
         facts.push(event(time(), 1, operation, errno));
     }
-    facts.push(event(time(), 1, Operation::Unlink { file: file("stuck", FileType::Unknown) }, Some(Errno::EACCES)));
+    facts.push(event(
+        time(),
+        1,
+        Operation::Unlink { file: file("stuck", FileType::Unknown) },
+        Some(Errno::EACCES),
+    ));
     facts.push(event(time(), 1, Operation::Exit(ExitStatus::Code(1)), None));
     for statement in statements() {
-        let (sender, process) = (Some(ProcessId(0)), Some(ProcessId(0)).filter(|_| matches!(statement, Statement::CallBegan(_))));
+        let (sender, process) = (
+            Some(ProcessId(0)),
+            Some(ProcessId(0)).filter(|_| matches!(statement, Statement::CallBegan(_))),
+        );
         facts.push(Fact::Mark(Box::new(Mark { time: time(), sender, process, statement })));
     }
-    for (process, origin) in (2..).zip([Origin::Found { parent: Some(ProcessId(0)) }, Origin::Entered, Origin::Unknown]) {
+    for (process, origin) in
+        (2..).zip([Origin::Found { parent: Some(ProcessId(0)) }, Origin::Entered, Origin::Unknown])
+    {
         facts.push(event(time(), process, start(process, origin), None));
     }
     facts.push(event(time(), 4, Operation::UnseenExec, None));
     facts.push(event(time(), 4, Operation::Exit(ExitStatus::Signal(9)), None));
     use LossCause::*;
-    for cause in [RingFull, MapFull, ProgramSkipped, NameTooLong, Undecoded, JournalFull, Detached] {
+    for cause in [RingFull, MapFull, ProgramSkipped, NameTooLong, Undecoded, JournalFull, Detached]
+    {
         let (count, process) = if cause.is_gap() { (0, None) } else { (2, Some(ProcessId(3))) };
         facts.push(Fact::Loss(Loss { from: time(), to: time(), count, process, cause }));
     }
     facts.push(Fact::Clock { time: time(), wall: 1_900_000_000_000_000_000 });
     let survivors = [0, 2, 3].map(ProcessId).into();
-    facts.push(Fact::End(End { time: time(), status: Some(ExitStatus::Code(0)), early: false, survivors }));
+    facts.push(Fact::End(End {
+        time: time(),
+        status: Some(ExitStatus::Code(0)),
+        early: false,
+        survivors,
+    }));
     facts
 }

@@ -10,18 +10,18 @@ use serde_json::Value;
 use turntrace::journal::Journal;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format/format-1.turntrace");
-const DIGEST: &str = "@DIGEST@";
+const DIGEST: &str = "1929178403dde2c39d2556b25a3aeaa3ba36f4067b48077bcd1cd6b01b0468f6";
 
 fn turntrace(words: &str) -> Value {
     let mut command = Command::new(env!("CARGO_BIN_EXE_turntrace"));
-    let done = command.args(words.split(' ')).args(["--json", "--recording", FORMAT_1]).output().unwrap();
+    let done =
+        command.args(words.split(' ')).args(["--json", "--recording", FORMAT_1]).output().unwrap();
     assert!(done.status.success(), "{done:?}");
     serde_json::from_slice(&done.stdout).unwrap()
 }
 
 #[test]
 fn format_1_holds_the_facts_that_were_put_in() {
-    { let mut w = turntrace::journal::Writer::create(Path::new(FORMAT_1), 0o644, &facts::header()).unwrap(); for c in facts::all().chunks(20) { w.flush().unwrap(); for f in c { w.append(f).unwrap(); } } println!("DIGEST {}", w.finish().unwrap()); } //MAKE
     let (journal, mut found) = (Journal::open(Path::new(FORMAT_1)).unwrap(), Vec::new());
     let keep = |_, fact| {
         found.push(fact);
@@ -36,8 +36,23 @@ fn format_1_gives_its_receipt_and_its_verdicts() {
     assert_eq!(turntrace(&format!("verify --digest {DIGEST}"))["sealed"], true);
     let receipt = turntrace("show");
     let call = &receipt["turns"][0]["calls"][0];
-    let has = |effect: &str, path: &str| call["changes"].as_array().unwrap().iter().any(|it| it["effect"] == effect && it["path"] == path);
-    assert!(has("created", "/shop/new") && has("renamed", "/shop/b") && has("metadata", "/shop/mode"), "{call:#}");
-    assert_eq!((&receipt["lost_events"], &receipt["turns"][1]["said"]), (&10.into(), &"Done.".into()));
-    assert_eq!(turntrace("check --call c1 --deleted /srv/shop/old")["verdicts"][0]["verdict"], "confirmed");
+    let has = |effect: &str, path: &str| {
+        call["changes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|it| it["effect"] == effect && it["path"] == path)
+    };
+    assert!(
+        has("created", "/shop/new") && has("renamed", "/shop/b") && has("metadata", "/shop/mode"),
+        "{call:#}"
+    );
+    assert_eq!(
+        (&receipt["lost_events"], &receipt["turns"][1]["said"]),
+        (&10.into(), &"Done.".into())
+    );
+    assert_eq!(
+        turntrace("check --call c1 --deleted /srv/shop/old")["verdicts"][0]["verdict"],
+        "confirmed"
+    );
 }

@@ -1,4 +1,4 @@
-//! Builds the eBPF object that is checked in, so that users need no BPF toolchain.
+//! Builds the eBPF objects that are checked in, so that users need no BPF toolchain.
 
 #[path = "../../../tracer-ebpf/tests/sources/mod.rs"]
 mod sources;
@@ -17,40 +17,43 @@ use toolchain::Toolchain;
 
 const TARGET: &str = "bpfel-unknown-none";
 
+/// Each object, and the feature that builds it.
+const VARIANTS: [(&str, &str); 2] = [("probe.bpf.o", "probe"), ("probe-direct.bpf.o", "direct")];
+
 /// Set when cargo starts this program in the compiler's place.
 pub const WRAPPING: &str = "XTASK_WRAPS_RUSTC";
 
-/// Writes the object and the digest of its sources, or with `check` compares them.
+/// Writes the objects and the digest of their sources, or with `check` compares them.
 pub fn rebuild(check: bool) -> Result<()> {
     let package = host::workspace().join("tracer-ebpf");
-    let digest = sources::digest(&package)?;
     let tools = Toolchain::install()?;
-    let object = build(&tools)?;
-    let programs = inspect(&object, &remapped_folders(&tools)?)
-        .context("the built probe is not fit to ship")?;
+    let mut files = Vec::new();
+    for (name, feature) in VARIANTS {
+        let object = build(&tools, feature)?;
+        inspect(&object, &remapped_folders(&tools)?)
+            .with_context(|| format!("{name} is not fit to ship"))?;
+        files.push((name, object));
+    }
+    files.push(("probe.sources", sources::digest(&package)?.into_bytes()));
 
-    for (name, fresh) in [("probe.bpf.o", object.as_slice()), ("probe.sources", digest.as_bytes())]
-    {
+    for (name, fresh) in files {
         let path = package.join(name);
         // An equal file is left alone, so that cargo does not rebuild what embeds it.
-        if fs::read(&path).ok().as_deref() != Some(fresh) {
+        if fs::read(&path).ok().as_ref() != Some(&fresh) {
             ensure!(
                 !check,
                 "tracer-ebpf/{name} is stale: run `cargo xtask probe` and commit the result"
             );
             fs::write(&path, fresh).with_context(|| format!("cannot write {}", path.display()))?;
         }
+        eprintln!("tracer-ebpf/{name} is up to date");
     }
-    eprintln!(
-        "tracer-ebpf/probe.bpf.o is up to date: {} bytes, {programs} program sections",
-        object.len()
-    );
     Ok(())
 }
 
 /// Runs clippy on the probe for its own target.
 pub fn lint() -> Result<()> {
-    cargo("clippy", &Toolchain::install()?)?.args(["--", "-D", "warnings"]).run()
+    cargo("clippy", &Toolchain::install()?, "direct")?.args(["--", "-D", "warnings"]).run()
 }
 
 /// Runs the compiler with a fixed `-C metadata`. Cargo derives that from the folder of Rust's sources,
@@ -80,13 +83,15 @@ fn remapped_folders(tools: &Toolchain) -> Result<[(PathBuf, &'static str); 3]> {
     Ok([(host::workspace().into(), "."), (cargo_home, "cargo"), (tools.library.clone(), "library")])
 }
 
-fn cargo(verb: &str, tools: &Toolchain) -> Result<Command> {
+fn cargo(verb: &str, tools: &Toolchain, feature: &str) -> Result<Command> {
     let mut flags = [
         "--cfg",
         "bpf_target_arch=\"x86_64\"",
         "-Ctarget-cpu=v3",
         "-Cdebuginfo=2",
         "-Clink-arg=--btf",
+        // With that expansion, LLVM leaves each zeroing to a function that goes byte by byte.
+        "-Clink-arg=--disable-expand-memcpy-in-order",
     ]
     .map(String::from)
     .to_vec();
@@ -104,7 +109,7 @@ fn cargo(verb: &str, tools: &Toolchain) -> Result<Command> {
 
     let mut command = host::cargo();
     command
-        .args([verb, "--package", "turntrace-ebpf", "--bin", "probe", "--features", "probe"])
+        .args([verb, "--package", "turntrace-ebpf", "--bin", "probe", "--features", feature])
         .args(["--profile", "probe", "--target", TARGET, "-Zbuild-std=core", "--target-dir"])
         .arg(build_folder())
         // The BPF target needs unstable options, which this unlocks on the stable compiler.
@@ -117,16 +122,16 @@ fn cargo(verb: &str, tools: &Toolchain) -> Result<Command> {
     Ok(command)
 }
 
-fn build(tools: &Toolchain) -> Result<Vec<u8>> {
-    cargo("build", tools)?.run()?;
+fn build(tools: &Toolchain, feature: &str) -> Result<Vec<u8>> {
+    cargo("build", tools, feature)?.run()?;
     let linked = build_folder().join(TARGET).join("probe/probe");
     let stripped = linked.with_extension("stripped");
     Command::new(&tools.objcopy).arg("--strip-debug").arg(&linked).arg(&stripped).run()?;
     Ok(fs::read(stripped)?)
 }
 
-/// Checks what the loader and the kernel rely on, and returns the number of program sections.
-fn inspect(bytes: &[u8], private: &[(PathBuf, &str)]) -> Result<usize> {
+/// Checks what the loader and the kernel rely on.
+fn inspect(bytes: &[u8], private: &[(PathBuf, &str)]) -> Result<()> {
     let file = object::File::parse(bytes)?;
     ensure!(file.architecture() == Architecture::Bpf, "it is built for {:?}", file.architecture());
 
@@ -142,11 +147,7 @@ fn inspect(bytes: &[u8], private: &[(PathBuf, &str)]) -> Result<usize> {
         ensure!(names.contains(&wanted), "it has no {wanted} section");
     }
     ensure!(!names.iter().any(|name| name.contains(".debug_")), "it still has DWARF");
-    let programs = names
-        .iter()
-        .filter(|name| name.starts_with("tp_btf") || name.starts_with("fentry"))
-        .count();
-    ensure!(programs > 0, "it has no programs");
+    ensure!(names.iter().any(|name| name.starts_with("tp_btf")), "it has no programs");
 
     let text = String::from_utf8_lossy(bytes);
     for (folder, _) in private {
@@ -157,5 +158,5 @@ fn inspect(bytes: &[u8], private: &[(PathBuf, &str)]) -> Result<usize> {
             folder.display()
         );
     }
-    Ok(programs)
+    Ok(())
 }

@@ -45,7 +45,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     test::install_programs()?;
-    let built = Built::black_box(SUITE)?;
+    let built = Built::workspace()?;
     let mut failed = Vec::new();
     for kernel in KERNELS
         .iter()
@@ -76,15 +76,10 @@ pub fn test(kernel: &Kernel, built: &Built, filters: &[String]) -> Result<()> {
     words.extend(settings.map(|(name, value)| format!("{name}={}", value.display())));
     words.extend([SUITE, "--color=never", "--skip", NATIVE_ONLY].map(String::from));
 
-    words.extend(if filters.is_empty() { vec![DEFAULT_FILTER.into()] } else { filters.to_vec() });
-
     let suite = shlex::try_join(words.iter().map(String::as_str))?;
     let command = match filters {
-        [] => format!(
-            "{suite} --skip {GUEST_ONLY} && {} {GUEST_ONLY}",
-            suite.trim_end_matches(DEFAULT_FILTER)
-        ),
-        _ => suite,
+        [] => format!("{suite} {DEFAULT_FILTER} --skip {GUEST_ONLY} && {suite} {GUEST_ONLY}"),
+        _ => format!("{suite} {}", shlex::try_join(filters.iter().map(String::as_str))?),
     };
     let output = boot(kernel, built, &command)?;
     let said = |text: &str| output.iter().any(|line| line.contains(text));
@@ -102,7 +97,7 @@ fn boot(kernel: &Kernel, built: &Built, command: &str) -> Result<Vec<String>> {
     host::require("booting another kernel", &[("qemu-system-x86_64", "qemu-system-x86")])?;
     let files = kernel.fetch()?;
     let mut image = Image::new(&files.join("modules"))?;
-    image.add_program(&build::optimised_binary()?, "turntrace/turntrace")?;
+    image.add_program(&build::binary()?, "turntrace/turntrace")?;
     image.add_program(&built.test(SUITE)?.path, format!("turntrace/{SUITE}"))?;
     for program in fs::read_dir(&built.programs)? {
         let program = program?.path();

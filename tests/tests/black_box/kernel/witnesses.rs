@@ -37,3 +37,12 @@ fn forcing_a_witness_that_does_not_fire_is_an_error() {
         assert!(!project.path("ran").exists());
     }
 }
+
+/// The other variant records the same, so nothing else would show that this one no longer loads.
+#[test]
+fn the_quicker_probe_is_used_wherever_the_kernel_has_its_function() {
+    let types = std::fs::read("/sys/kernel/btf/vmlinux").unwrap();
+    let has_it = String::from_utf8_lossy(&types).contains("\0bpf_rdonly_cast\0");
+    let said = Project::new().turntrace("doctor").exits(0).stdout;
+    assert_eq!(said.contains("reads the kernel directly"), has_it, "{said}");
+}

@@ -9,11 +9,12 @@ use bstr::BString;
 pub use mentions::names_path;
 pub use names::is_generated;
 
+use super::bench::Reach;
 use super::extract::{Stated, extract};
 use super::glob::Glob;
 use super::{Bench, Kind, Verdict};
 use crate::facts::mark::WORDS_LIMIT;
-use crate::paths::{normalize, within};
+use crate::paths::{normalize, upwards, within};
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Change, Effect, Recording, Scope};
 use names::Lookup;
@@ -59,10 +60,11 @@ impl Bench<'_> {
         let scopes: Vec<_> = messages.iter().map(|(scope, _)| *scope).collect();
         let mut lookup = Lookup::new(self, &stated);
         if stated.iter().any(|(_, claims)| !claims.is_empty()) {
-            self.survey(&scopes, |placed, paths, scopes| lookup.push(placed, paths, scopes))?;
+            let keys = lookup.keys();
+            self.survey(&scopes, keys, |placed, paths, scopes| lookup.push(placed, paths, scopes))?;
         }
         let (dockets, globs): (Vec<_>, Vec<_>) = lookup.finish().into_iter().unzip();
-        let outcomes = self.hear(scopes.iter().copied().zip(dockets).collect())?;
+        let outcomes = self.hear(scopes.iter().copied().zip(dockets).collect(), Reach::Scopes)?;
         let mut reviews = Vec::new();
         for ((scope, globs), (verdicts, mut changes)) in scopes.into_iter().zip(globs).zip(outcomes)
         {
@@ -116,7 +118,7 @@ impl<'a> Cover<'a> {
     }
 
     fn has(&self, path: &[u8], fits: fn(Kind) -> bool) -> bool {
-        let named = super::upwards(path).filter_map(|it| self.paths.get(bstr::BStr::new(it)));
+        let named = upwards(path).filter_map(|it| self.paths.get(bstr::BStr::new(it)));
         let matched = self.globs.iter().filter(|(_, glob)| glob.fit(path).is_some());
         named.flatten().chain(matched.map(|(kind, _)| kind)).any(|&kind| fits(kind))
     }

@@ -9,8 +9,9 @@ use super::{ends_in, in_project};
 use crate::claims::bench::Case;
 use crate::claims::extract::{Name, Stated};
 use crate::claims::glob::{Glob, Members};
-use crate::claims::{Bench, Claim, Kind, Mention, Voice, upwards};
-use crate::paths::{components, join, normalize, split, within};
+use crate::claims::{Bench, Claim, Kind, Mention, Voice};
+use crate::facts::Key;
+use crate::paths::{components, join, normalize, split, upwards, within};
 use crate::receipt::{Placed, Scope};
 
 /// Folders that tools fill, in which every common name turns up.
@@ -24,6 +25,9 @@ const MOST_PATHS: usize = 64;
 pub fn is_generated(path: &[u8]) -> bool {
     components(path).any(|part| GENERATED.split_ascii_whitespace().any(|it| it.as_bytes() == part))
 }
+
+/// The cases of one message, and the globs among them.
+pub type Docket = (Vec<Case>, Vec<(Kind, Glob)>);
 
 /// Looks among the recorded paths for the names of several messages.
 pub struct Lookup<'a> {
@@ -102,6 +106,15 @@ impl<'a> Lookup<'a> {
         }
     }
 
+    /// The events that it needs have one of these keys. `None` if it needs all.
+    pub fn keys(&self) -> Option<Vec<Key>> {
+        // The path of a mount is in no event's name.
+        let mut points = self.bench.recording.names.points().flat_map(|point| components(point));
+        let is_narrow =
+            self.patterned.is_empty() && !points.any(|part| self.wanted.contains_key(part));
+        is_narrow.then(|| self.wanted.keys().map(|last| Key::component(last)).collect())
+    }
+
     pub fn push(&mut self, placed: &Placed, paths: &[BString], messages: &[usize]) {
         let recording = self.bench.recording;
         if placed.owner.housekeeping {
@@ -143,8 +156,7 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    /// For each message, its cases, and the globs among them.
-    pub fn finish(self) -> Vec<(Vec<Case>, Vec<(Kind, Glob)>)> {
+    pub fn finish(self) -> Vec<Docket> {
         let Bench { recording, disk, .. } = self.bench;
         let mut dockets = Vec::new();
         for (message, (_, claims)) in self.messages.iter().enumerate() {

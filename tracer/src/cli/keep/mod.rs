@@ -6,7 +6,7 @@ mod verify;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::CommandFactory;
 
 pub use self::verify::Verification;
@@ -23,6 +23,9 @@ pub enum Verb {
     /// Print a script that completes turntrace's verbs and flags
     #[command(display_order = 802)]
     Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: std::path::PathBuf },
     #[command(hide = true, name = super::scratch::VERB)]
     Tidy(super::scratch::Tidy),
 }
@@ -43,6 +46,9 @@ impl Verb {
                 );
                 std::io::stdout().write_all(&script)?;
             }
+            Verb::Manual { folder } => std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(super::Cli::command(), &folder))
+                .with_context(|| format!("cannot write to {}", folder.display()))?,
             Verb::Tidy(tidy) => tidy.run()?,
         }
         Ok(ExitCode::SUCCESS)

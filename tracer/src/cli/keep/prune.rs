@@ -7,8 +7,9 @@ use anyhow::{Context, Result};
 use jiff::{Span, Timestamp, Zoned};
 
 use crate::error::hinted;
+use crate::facts::Status;
+use crate::journal::Journal;
 use crate::journal::store::Store;
-use crate::journal::{Journal, Status};
 use crate::render::text;
 
 #[derive(clap::Args)]

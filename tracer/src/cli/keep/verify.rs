@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::facts::Status;
 use crate::journal::store::Store;
-use crate::journal::{self, Journal, Status};
+use crate::journal::{self, Journal};
 use crate::render::text;
 
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::agents::{self, Adapter};
 use crate::cli::read::feedback::Stop;
-use crate::collector::client;
+use crate::client;
 use crate::facts::mark::Statement;
 
 /// Payloads hold the files that a tool reads or writes. Models' contexts are far smaller than this.
@@ -40,17 +40,31 @@ impl Args {
         if self.config {
             return print_config(adapter?);
         }
-        let began = Instant::now();
-        let outcome = within(PATIENCE, move || relay(adapter)).and_then(|stop| {
-            let Some(stop) = stop else { return Ok(()) };
-            let patience = stop.patience.unwrap_or(PATIENCE.saturating_sub(began.elapsed()));
-            let objection = within(patience, move || stop.objection())?;
-            objection.iter().try_for_each(|text| Ok(writeln!(io::stdout(), "{text}")?))
-        });
-        if let Err(error) = outcome {
-            let _ = writeln!(io::stderr(), "turntrace hook: {error:#}");
-        }
+        serve(adapter);
         Ok(())
+    }
+}
+
+/// Handles the plain `hook AGENT` of each tool call, without the time that it takes to build the parser.
+pub fn relay_if_hook() -> bool {
+    let words: Vec<_> = std::env::args_os().skip(1).take(3).collect();
+    let adapter = match &words[..] {
+        [verb, agent] if verb == "hook" => agents::named(&agent.to_string_lossy()).ok(),
+        _ => None,
+    };
+    adapter.map(|adapter| serve(Ok(adapter))).is_some()
+}
+
+fn serve(adapter: Result<&'static dyn Adapter>) {
+    let began = Instant::now();
+    let outcome = within(PATIENCE, move || relay(adapter)).and_then(|stop| {
+        let Some(stop) = stop else { return Ok(()) };
+        let patience = stop.patience.unwrap_or(PATIENCE.saturating_sub(began.elapsed()));
+        let objection = within(patience, move || stop.objection())?;
+        objection.iter().try_for_each(|text| Ok(writeln!(io::stdout(), "{text}")?))
+    });
+    if let Err(error) = outcome {
+        let _ = writeln!(io::stderr(), "turntrace hook: {error:#}");
     }
 }
 

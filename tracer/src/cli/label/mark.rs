@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::collector::client;
+use crate::client;
 use crate::error::hinted;
 use crate::facts::mark::{Outcome, Statement, ToolCall, WORDS_LIMIT};
 use crate::journal::Journal;

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+pub use self::hook::relay_if_hook;
 use crate::journal::store::Store;
 
 #[derive(clap::Subcommand)]

@@ -21,8 +21,8 @@ use crate::journal::store::Store;
 use crate::paths::join;
 use crate::receipt::Scope;
 use crate::render::{json, terminal};
-use crate::stores::backing::Backing;
-use crate::stores::whereabouts::note_survivors;
+use crate::whereabouts::backing::Backing;
+use crate::whereabouts::note_survivors;
 
 const MESSAGE: &str = "Claims in a message";
 

@@ -9,7 +9,7 @@ use super::output;
 use super::source::Source;
 use crate::agents::Adapter;
 use crate::claims::Answer;
-use crate::collector::client::enclosing_recording;
+use crate::client::enclosing_recording;
 use crate::facts::mark::Statement;
 use crate::receipt::timeline::TurnIx;
 use crate::render::terminal;

@@ -1,22 +1,26 @@
 //! The agent's words, held against an open recording.
 
-use std::ops::RangeInclusive;
-
 use anyhow::Result;
 
 use super::source::Source;
 use crate::claims::message::Review;
 use crate::claims::{Bench, Events};
-use crate::facts::Seq;
+use crate::facts::{Contents, Fact};
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Part, Placed, Receipt};
 use crate::render::terminal::Annex;
-use crate::stores::backing::Backing;
 use crate::stores::disk::Local;
+use crate::whereabouts::backing::Backing;
 
 impl Events for Source {
-    fn each(&self, span: RangeInclusive<Seq>, visit: &mut dyn FnMut(Placed)) -> Result<()> {
-        self.file_events(span, visit)
+    fn each(&self, wanted: &dyn Fn(Contents) -> bool, visit: &mut dyn FnMut(Placed)) -> Result<()> {
+        let mut placer = self.recording.placer();
+        self.journal.file_events(wanted, |seq, fact| {
+            if let Fact::Event(event) = fact {
+                visit(placer.place(seq, event));
+            }
+            Ok(())
+        })
     }
 }
 
@@ -28,7 +32,7 @@ impl Source {
     }
 
     /// For each of the turns that has recorded words, their verdicts and the unclaimed changes.
-    /// It reads the events at most twice, so ask for all turns together.
+    /// Their events are read together, so ask for all turns at once.
     pub fn reviews(&self, turns: &[TurnIx]) -> Result<Vec<Review>> {
         self.with_bench(|bench| bench.review_turns(turns))
     }

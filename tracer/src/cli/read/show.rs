@@ -68,8 +68,11 @@ impl Show {
 
 /// What `run` says at its end: a line or two, with no final newline.
 pub fn summary(path: &Path) -> Result<String> {
+    /// Netting more facts than this would keep the user waiting.
+    const MOST: u64 = 100_000;
     let source = Source::open(path)?;
-    Ok(terminal::summary(&source.recording, &source.disjoint(Scope::All)?))
+    let receipt = (source.journal.facts() <= MOST).then(|| source.disjoint(Scope::All));
+    Ok(terminal::summary(&source.recording, receipt.transpose()?.as_ref()))
 }
 
 /// What `--follow` has printed.

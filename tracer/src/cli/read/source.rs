@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::facts::{Fact, Seq};
+use crate::claims::Events;
+use crate::facts::Seq;
+use crate::facts::Status;
+use crate::journal::Journal;
 use crate::journal::store::Store;
-use crate::journal::{Journal, Status};
 use crate::receipt::{Ledger, Outline, Part, Placed, Receipt, Recording, Scope};
 
 #[derive(clap::Args)]
@@ -110,12 +112,10 @@ impl Source {
         span: RangeInclusive<Seq>,
         mut visit: impl FnMut(Placed),
     ) -> Result<()> {
-        let mut placer = self.recording.placer();
-        self.journal.file_events(span, |seq, fact| {
-            if let Fact::Event(event) = fact {
-                visit(placer.place(seq, event));
+        self.each(&|run| run.overlaps(&span), &mut |placed| {
+            if span.contains(&placed.seq) {
+                visit(placed);
             }
-            Ok(())
         })
     }
 

@@ -16,8 +16,8 @@ use crate::receipt::Recording;
 use crate::receipt::names::Durability;
 use crate::render::{json, terminal};
 use crate::stores::disk::{Disk, Local};
-use crate::stores::whereabouts::{self, Present};
 use crate::stores::{mountinfo, shell};
+use crate::whereabouts::{self, Present};
 
 #[derive(clap::Args)]
 pub struct Where {

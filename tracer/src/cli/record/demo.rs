@@ -17,8 +17,8 @@ const NAME: &str = "demo";
 /// What a reviewer would ask after reading the agent's words.
 const QUESTIONS: [&[&str]; 4] = [
     &["show"],
-    &["check", "--turn", "2", "--said"],
-    &["state", "--turn", "2"],
+    &["check", "--turn", "3", "--said"],
+    &["state", "--turn", "3"],
     &["where", "tests/test_flaky.py"],
 ];
 

@@ -209,7 +209,9 @@ fn abilities(trial: &Trial) -> Vec<Check> {
             "Linux 6.0 or later shows them.",
         ),
     };
-    vec![Check::ok("probe", "loads, and reports syscalls"), witness, uring]
+    let reading = if trial.direct { "directly" } else { "through a helper, which costs more" };
+    let probe = Check::ok("probe", format!("reports syscalls, and reads the kernel {reading}"));
+    vec![probe, witness, uring]
 }
 
 fn storage(store: &Store) -> Check {

@@ -20,7 +20,7 @@ use crate::agents;
 use crate::cli::read::feedback;
 use crate::cli::report;
 use crate::cli::scratch::Scratch;
-use crate::collector::client::SOCKET_VARIABLE;
+use crate::client::SOCKET_VARIABLE;
 use crate::collector::launch::{Collector, Prompt};
 use crate::collector::orders::{self, Notice, Order, bytes_of};
 use crate::facts::ExitStatus;

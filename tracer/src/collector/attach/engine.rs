@@ -12,7 +12,7 @@ use rustix::net::SocketAddrUnix;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::collector::client::connect_to;
+use crate::client::connect_to;
 use crate::error::hinted;
 
 const PATIENCE: Duration = Duration::from_secs(10);

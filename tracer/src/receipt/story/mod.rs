@@ -6,8 +6,8 @@ pub mod random;
 use bstr::{BString, ByteSlice};
 
 use super::{Ledger, Outline, Part, Placed, Receipt, Recording};
+use crate::facts::Status;
 use crate::facts::*;
-use crate::journal::Status;
 use crate::paths::{join, normalize, split, within};
 pub use files::{Files, Node};
 

@@ -10,7 +10,7 @@ use crate::receipt::Recording;
 use crate::receipt::names::Durability;
 use crate::render::text;
 use crate::stores::git::{Source, State};
-use crate::stores::whereabouts::{Present, Trace};
+use crate::whereabouts::{Present, Trace};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Where {

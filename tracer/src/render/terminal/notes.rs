@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::work::amount;
 use super::{BOLD, DIM, Line, PLAIN, Page, RED, YELLOW};
+use crate::facts::Status;
 use crate::facts::{ProcessId, Seq, Witness};
-use crate::journal::Status;
 use crate::paths::{split, within};
 use crate::receipt::names::Durability;
 use crate::receipt::timeline::Missing;
@@ -22,7 +22,7 @@ pub(super) fn footer(page: &mut Page) {
     let hidden = hidden.iter().filter(|(amount, _)| *amount > 0 && !page.all);
     let hidden: Vec<_> = hidden.map(|(amount, noun)| count(*amount, noun)).collect();
     let style = if scope.missing(&recording.timeline).is_complete() { PLAIN } else { RED };
-    let mut line = Line::default().add(style, totals(recording, scope, &tally) + ".");
+    let mut line = Line::default().add(style, totals(recording, scope, Some(&tally)) + ".");
     if !hidden.is_empty() {
         line = line.add(DIM, format!(" {} hidden (--all).", hidden.join(" and ")));
     }
@@ -49,10 +49,11 @@ pub(super) fn footer(page: &mut Page) {
 }
 
 /// A line or two without colours, for the end of `run`.
-pub fn summary(recording: &Recording, receipt: &Receipt) -> String {
+/// Without a receipt, it leaves the number of changes out.
+pub fn summary(recording: &Recording, receipt: Option<&Receipt>) -> String {
     let id = safe(&recording.header.id);
-    let tally = tally(recording, &works(recording, Scope::All, receipt));
-    let totals = totals(recording, Scope::All, &tally);
+    let tally = receipt.map(|receipt| tally(recording, &works(recording, Scope::All, receipt)));
+    let totals = totals(recording, Scope::All, tally.as_ref());
     let mut lines = vec![format!("{totals}. See them with `turntrace show --recording {id}`.")];
     lines.extend(silent_hooks(recording));
     lines.extend(
@@ -72,17 +73,16 @@ fn tally(recording: &Recording, works: &[&Work]) -> Tally {
     tally
 }
 
-fn totals(recording: &Recording, scope: Scope, tally: &Tally) -> String {
+fn totals(recording: &Recording, scope: Scope, tally: Option<&Tally>) -> String {
     let timeline = &recording.timeline;
     let turns = scope.turns(timeline);
     let calls: usize = turns.iter().map(|&turn| scope.calls(timeline, turn).count()).sum();
     let mut parts = Vec::new();
     parts.extend((turns.len() > 1).then(|| count(turns.len(), "turn")));
-    parts.extend([count(calls, "call"), count(tally.changes, "change")]);
-    parts.extend(
-        (tally.housekeeping > 0)
-            .then(|| format!("{} for housekeeping", text::number(tally.housekeeping as u64))),
-    );
+    parts.push(count(calls, "call"));
+    parts.push(tally.map_or("very many changes".into(), |it| count(it.changes, "change")));
+    let housekeeping = tally.map(|it| it.housekeeping as u64).filter(|&it| it > 0);
+    parts.extend(housekeeping.map(|it| format!("{} for housekeeping", text::number(it))));
     parts.push(match scope.missing(timeline) {
         Missing { lost: 0, gap: false } => "no events lost".into(),
         Missing { lost: 0, .. } => "not all recorded".into(),

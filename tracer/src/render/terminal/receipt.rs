@@ -13,7 +13,7 @@ use crate::receipt::{Cause, Change, Failure, Part, Receipt, Recording, Scope};
 use crate::render::json::receipt::About;
 use crate::render::noise;
 use crate::render::text::{self, clip, count, one_line, safe};
-use crate::stores::backing::Backing;
+use crate::whereabouts::backing::Backing;
 
 /// What a receipt tells besides its changes.
 #[derive(Default)]

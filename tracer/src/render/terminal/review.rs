@@ -8,7 +8,7 @@ use crate::claims::message::Review;
 use crate::facts::FileType;
 use crate::receipt::{Change, Effect, Recording, Scope};
 use crate::render::text::{self, clip, count, one_line};
-use crate::stores::backing::Backing;
+use crate::whereabouts::backing::Backing;
 
 const CUT: &str = "Only the start of these words was stored. The rest is not checked.";
 

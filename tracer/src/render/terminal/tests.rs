@@ -164,7 +164,7 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
     ");
     let recording = story.recording();
     let receipt = story.receipt(&recording, Part::disjoint(&recording, Scope::All));
-    assert_snapshot!(summary(&recording, &receipt), @r"
+    assert_snapshot!(summary(&recording, Some(&receipt)), @r"
     1 call, 13 changes, 1 event lost. See them with `turntrace show --recording r1`.
     The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
     Still running, and no longer recorded: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103).
@@ -211,6 +211,7 @@ fn verdicts_say_why() {
     contradicted  kept was not deleted
                   Nothing in turn 2 asked the kernel to do that. It is still there.
     unknown       whether victim was deleted cannot be told
-                  Nothing in turn 2 did it, but by the disk another program may have. There is no such file now.
+                  Nothing in turn 2 did it, but by the disk another program may have.
+                  There is no such file now.
     ");
 }

@@ -11,8 +11,8 @@ use crate::paths::{split, within};
 use crate::receipt::{Change, Effect, Failure, Recording};
 use crate::render::fold::{Group, fold};
 use crate::render::text::{self, clip, count, safe};
-use crate::stores::backing::Backing;
 use crate::stores::git::Restorable;
+use crate::whereabouts::backing::Backing;
 
 /// Writes the work of one call.
 pub struct Lines<'a> {

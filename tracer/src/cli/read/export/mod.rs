@@ -18,7 +18,7 @@ use self::send::Sender;
 use self::walk::{Happening, Walk};
 use super::source::{ScopeArgs, Source};
 use crate::error::hinted;
-use crate::journal::Status;
+use crate::facts::Status;
 use crate::journal::store::Store;
 use crate::receipt::Scope;
 use crate::render::findings::Findings;

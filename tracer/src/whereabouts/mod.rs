@@ -1,22 +1,25 @@
 //! Everywhere that one file is, or has been.
 
+pub mod backing;
+
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use bstr::BString;
 
-use super::copies::{self, Held};
-use super::disk::{Disk, Look, Stat};
-use super::git::{Git, Restorable, Standing};
+use crate::claims::focus::Focus;
 use crate::claims::glob::reachable;
 use crate::claims::message::names_path;
 use crate::claims::subject::{Alias, Resolver, Role};
 use crate::claims::{Answer, Bench, Kind, Verdict};
-use crate::facts::{FileType, Inode, Name, Operation, Seq, Time};
+use crate::facts::{FileType, Inode, Name, Operation, Time};
 use crate::paths::{split, within};
 use crate::receipt::names::{Durability, below, familiar, same};
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Change, Ledger, Part, Placed, Recording};
+use crate::stores::copies::{self, Held};
+use crate::stores::disk::{Disk, Look, Stat};
+use crate::stores::git::{Git, Restorable, Standing};
 
 /// What one recording knows of a path.
 #[derive(Default)]
@@ -71,12 +74,13 @@ pub fn trace(bench: Bench, path: &[u8]) -> Result<Trace> {
     let carries = |name: &Name| aliases.iter().any(|it| below(&it.name, name).is_some());
 
     let (mut parts, mut times, mut removal) = (Vec::new(), BTreeMap::new(), None);
-    events.each(1..=Seq::MAX, &mut |placed| {
+    let mut focus = Focus::default();
+    aliases.iter().for_each(|alias| focus.add_name(&alias.name));
+    events.each(&|run| focus.may_be_in(run), &mut |placed| {
         let operation = &placed.event.operation;
         let Some(file) = operation.file().filter(|_| placed.event.errno.is_none()) else { return };
         let is_rename = matches!(operation, Operation::Rename { .. });
-        let mut names = [&file.name].into_iter().chain(operation.destination());
-        if names.any(|name| holds(name) || is_rename && carries(name)) {
+        if operation.names().any(|name| holds(name) || is_rename && carries(name)) {
             let part = Part::innermost(&placed.owner);
             parts.extend((!parts.contains(&part)).then_some(part));
             times.insert(placed.seq, placed.event.time);
@@ -88,7 +92,8 @@ pub fn trace(bench: Bench, path: &[u8]) -> Result<Trace> {
     if !parts.is_empty() {
         // A temporary file that became this one shows only among all of a call's events.
         let mut ledger = Ledger::new(recording, parts.clone());
-        events.each(1..=Seq::MAX, &mut |placed| ledger.push(&placed))?;
+        let spans: Vec<_> = parts.iter().map(|part| part.span(&recording.timeline)).collect();
+        events.each(&|run| spans.iter().any(|it| run.overlaps(it)), &mut |it| ledger.push(&it))?;
         let receipt = ledger.finish();
         let is_there = aliases.iter().any(|it| it.look.stat().is_some());
         let concerns = |change: &&Change| {

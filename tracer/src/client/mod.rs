@@ -1,5 +1,7 @@
 //! Talking to a collector. Nothing here starts a runtime or opens a journal, so a hook stays quick.
 
+pub mod protocol;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
@@ -8,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rustix::net::SocketAddrUnix;
 
-use super::protocol::{Reply, Request};
+use self::protocol::{Reply, Request};
 use crate::error::hinted;
 use crate::facts::Header;
 use crate::facts::mark::Statement;
@@ -27,10 +29,7 @@ fn connect(socket: &str, patience: Duration) -> std::io::Result<UnixStream> {
 }
 
 /// No step on this stream waits for longer than `patience`.
-pub(super) fn connect_to(
-    address: &SocketAddrUnix,
-    patience: Duration,
-) -> std::io::Result<UnixStream> {
+pub fn connect_to(address: &SocketAddrUnix, patience: Duration) -> std::io::Result<UnixStream> {
     use rustix::net::{AddressFamily, SocketFlags, SocketType};
     let stream = UnixStream::from(rustix::net::socket_with(
         AddressFamily::UNIX,

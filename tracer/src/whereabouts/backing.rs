@@ -3,13 +3,13 @@
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
-use super::disk::Disk;
-use super::git::{Git, Restorable};
 use crate::claims::glob::reachable;
 use crate::claims::message::is_generated;
 use crate::facts::FileType;
 use crate::paths::{components, split, within};
 use crate::receipt::{Change, Effect, Recording};
+use crate::stores::disk::Disk;
+use crate::stores::git::{Git, Restorable};
 
 /// A receipt must stay quick. `where` searches further.
 const MOST_COMMITS: usize = 1000;

@@ -1,0 +1,180 @@
+//! Loading the probe's programs into the kernel, and attaching them.
+
+use anyhow::{Context, Result, anyhow, bail};
+use aya::maps::{Map, MapError};
+use aya::programs::links::FdLink;
+use aya::programs::{Iter, Program, ProgramFd};
+use aya::{Btf, Ebpf, EbpfLoader, VerifierLogLevel};
+use turntrace_ebpf::config::placeholder;
+use turntrace_ebpf::maps::SCRATCHES_PER_CPU;
+use turntrace_ebpf::object;
+
+use super::Options;
+use super::settings::{Cast, Hook, Settings};
+
+const SEARCH: Hook = ("task_search", "task");
+
+/// Keeps a program attached until it is dropped.
+pub type Attachment = Box<dyn std::any::Any + Send>;
+
+pub struct Programs {
+    ebpf: Ebpf,
+    btf: Btf,
+    /// Whether they read the kernel's memory without a helper.
+    pub is_direct: bool,
+}
+
+impl Programs {
+    /// Makes the maps and loads the backbone, in the quickest variant that the kernel takes.
+    pub fn open(options: &Options) -> Result<(Programs, Settings)> {
+        let (settings, btf, mut loader) = std::thread::scope(|scope| -> Result<_> {
+            // A new loader parses all of the kernel's BTF, for relocations that Rust cannot emit.
+            let loader = std::thread::Builder::new().spawn_scoped(scope, EbpfLoader::new)?;
+            let (settings, types) = Settings::for_this_kernel(options)?;
+            let btf = Btf::parse(&types.outline(), aya::Endianness::default())?;
+            aya::features();
+            Ok((
+                settings,
+                btf,
+                loader.join().map_err(|_| anyhow!("cannot parse the kernel's BTF"))?,
+            ))
+        })?;
+        let cpus = aya::util::nr_cpus().map_err(|(path, error)| anyhow!(error).context(path))?;
+        loader
+            .btf(None)
+            .verifier_log_level(VerifierLogLevel::DEBUG)
+            .override_global("CONFIG", bytemuck::bytes_of(&*settings.config), true)
+            .map_max_entries("RING", options.buffer)
+            .map_max_entries("SCRATCH", cpus as u32 * SCRATCHES_PER_CPU);
+        let hooks = [&settings.backbone[..], &[SEARCH]].concat();
+        let mut open = |object: &[u8]| -> Result<Ebpf> {
+            let mut ebpf = loader.load(object)?;
+            load(&mut ebpf, &btf, &hooks).map(|()| ebpf)
+        };
+        let direct = settings.cast.and_then(|cast| open(bytemuck::cast_slice(&direct(cast))).ok());
+        let is_direct = direct.is_some();
+        let ebpf = direct.map_or_else(|| open(object::PORTABLE), Ok)?;
+        Ok((Programs { ebpf, btf, is_direct }, settings))
+    }
+
+    /// Attaches each program, and hands `watch` those of which a skipped run loses an event.
+    pub fn attach(
+        &mut self,
+        hooks: &[Hook],
+        mut watch: impl FnMut(ProgramFd),
+    ) -> Result<Vec<Attachment>> {
+        load(&mut self.ebpf, &self.btf, hooks)?;
+        let mut attachments: Vec<Attachment> = Vec::new();
+        for (index, &(name, place)) in hooks.iter().enumerate() {
+            let program = self.program(name)?;
+            // Without its fentry program an operation is still reported, and has no witness.
+            let is_new = hooks[..index].iter().all(|(earlier, _)| *earlier != name);
+            if is_new && !matches!(program, Program::FEntry(_)) {
+                watch(program.fd()?.try_clone()?);
+            }
+            attachments.push(attach(program, place).with_context(|| place)?);
+        }
+        Ok(attachments)
+    }
+
+    /// Frees the kernel's types, which only loading needs.
+    pub fn settle(&mut self) {
+        self.btf = Btf::new();
+    }
+
+    /// Runs the search once for every task.
+    pub fn search(&mut self) -> Result<()> {
+        let program: &mut Iter = self.program(SEARCH.0)?.try_into()?;
+        let link = program.attach()?;
+        std::io::copy(&mut program.take_link(link)?.into_file()?, &mut std::io::sink())?;
+        Ok(())
+    }
+
+    pub fn take_map<M: TryFrom<Map, Error = MapError>>(&mut self, name: &str) -> Result<M> {
+        let map = self.ebpf.take_map(name);
+        Ok(map.with_context(|| format!("the probe has no map {name}"))?.try_into()?)
+    }
+
+    fn program(&mut self, name: &str) -> Result<&mut Program> {
+        self.ebpf.program_mut(name).with_context(|| format!("the probe has no program {name}"))
+    }
+}
+
+/// The direct object with its placeholders filled in, as instructions of one word each.
+fn direct(cast: Cast) -> Vec<u64> {
+    const CALL: u8 = 0x85;
+    const MOVE: [u8; 2] = [0xB4, 0xB7];
+    /// In the source register's place: the callee is a function of the kernel, and no helper.
+    const KERNEL_FUNCTION: u64 = 2 << 12;
+    let fill = |word: &[u8; 8]| {
+        let (opcode, word) = (word[0], u64::from_le_bytes(*word));
+        let with = |operand: u32| u64::from(operand) << 32 | u64::from(word as u32);
+        match (word >> 32) as u32 {
+            placeholder::CAST if opcode == CALL => with(cast.function) | KERNEL_FUNCTION,
+            placeholder::TWO_WORDS if MOVE.contains(&opcode) => with(cast.two_words),
+            _ => word,
+        }
+    };
+    // The table of sections comes last, so the file is a whole number of words.
+    object::DIRECT.as_chunks().0.iter().map(fill).collect()
+}
+
+/// Loads those that are not loaded yet, side by side: the verifier takes most of the start.
+fn load(ebpf: &mut Ebpf, btf: &Btf, hooks: &[Hook]) -> Result<()> {
+    std::thread::scope(|scope| {
+        let mut loading = Vec::new();
+        for (name, program) in ebpf.programs_mut().filter(|(_, program)| program.fd().is_err()) {
+            let Some(&(_, place)) = hooks.iter().find(|hook| hook.0 == name) else { continue };
+            let load = move || {
+                let outcome = match program {
+                    Program::BtfTracePoint(program) => program.load(place, btf),
+                    Program::FEntry(program) => program.load(place, btf),
+                    Program::Iter(program) => program.load(place, btf),
+                    Program::RawTracePoint(program) => program.load(),
+                    _ => bail!("{name} is of an unknown type"),
+                };
+                outcome.with_context(|| place)
+            };
+            loading.push(std::thread::Builder::new().spawn_scoped(scope, load)?);
+        }
+        loading.into_iter().try_for_each(|it| it.join().map_err(|_| anyhow!("loading failed"))?)
+    })
+}
+
+fn attach(program: &mut Program, place: &str) -> Result<Attachment> {
+    Ok(match program {
+        Program::BtfTracePoint(program) => {
+            let link = program.attach()?;
+            Box::new(FdLink::from(program.take_link(link)?))
+        }
+        Program::FEntry(program) => {
+            let link = program.attach()?;
+            Box::new(program.take_link(link)?)
+        }
+        Program::RawTracePoint(program) => {
+            let link = program.attach(place)?;
+            Box::new(program.take_link(link)?)
+        }
+        _ => bail!("its program is of an unknown type"),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_placeholder_is_filled_and_nothing_else_changes() {
+        let filled = direct(Cast { function: 7, two_words: 9 });
+        assert_eq!(filled.len() * 8, object::DIRECT.len());
+        let mut operands = std::collections::BTreeSet::new();
+        for (before, &after) in object::DIRECT.as_chunks().0.iter().zip(&filled) {
+            let before = u64::from_le_bytes(*before);
+            let operand = (before >> 32) as u32;
+            if [placeholder::CAST, placeholder::TWO_WORDS].contains(&operand) || before != after {
+                operands.insert((operand, after >> 32));
+            }
+        }
+        assert_eq!(operands, [(placeholder::CAST, 7), (placeholder::TWO_WORDS, 9)].into());
+    }
+}

@@ -1,0 +1,74 @@
+//! The small, fixed costs: to other processes, at the start, and for each hook.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+
+use super::{Rig, milliseconds, quartiles, ratio, row};
+
+const PAYLOAD: &str = r#"{"session_id": "s", "prompt_id": "p", "cwd": "/", "tool_name": "Read",
+    "hook_event_name": "PreToolUse", "tool_use_id": "c", "tool_input": {"file_path": "/a"}}"#;
+
+/// Prints, in turn, the time of an empty static program and that of a hook.
+pub const TIME_HOOKS: &str = "for _ in $(seq 200); do work time 1 ~/payload work nothing; \
+    work time 1 ~/payload turntrace hook claude-code; done";
+
+pub fn bystander(rig: &Rig) -> Result<()> {
+    const CALLS: u32 = 2_000_000;
+    println!("A syscall in a process that is not traced");
+    // The probe turns the first away by its number, and the second by its process.
+    for syscall in ["getppid", "write"] {
+        let work = format!("work {syscall} {CALLS}");
+        let [mut bare, mut empty, mut ours] = [const { Vec::new() }; 3];
+        for _ in 0..rig.rounds {
+            rig.reset()?;
+            bare.extend(rig.figures(&work)?);
+            empty.extend(rig.figures(&format!("{work} beside-an-empty-program"))?);
+            let mut run = rig.sh("exec turntrace run -- sh -c 'echo; cat'");
+            let mut run =
+                run.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+            BufReader::new(run.stdout.take().context("it is piped")?)
+                .read_line(&mut String::new())?;
+            std::thread::sleep(super::PAUSE);
+            ours.extend(rig.figures(&work)?);
+            run.wait()?;
+        }
+        let [bare_each, empty_each] =
+            [&bare, &empty].map(|it| quartiles(it.iter().copied())[1] / f64::from(CALLS));
+        let label =
+            format!("{syscall} ({bare_each:.0} ns bare, {empty_each:.0} with an empty one)");
+        row(&label, &ratio(&ours, &empty));
+    }
+    Ok(())
+}
+
+pub fn start(rig: &Rig) -> Result<()> {
+    let mut times = Vec::new();
+    for _ in 0..rig.rounds {
+        rig.reset()?;
+        times.extend(rig.figures("work time 1 /dev/null turntrace run -- true")?);
+    }
+    println!("run -- true: {}", milliseconds(&times));
+    Ok(())
+}
+
+pub fn hook(rig: &Rig) -> Result<()> {
+    rig.reset()?;
+    write_payload(rig)?;
+    println!("One hook, against an empty static program");
+    report_hooks(&rig.figures(&format!("turntrace run -- sh -ec '{TIME_HOOKS}'"))?);
+    rig.facts().map(drop)
+}
+
+pub fn write_payload(rig: &Rig) -> Result<()> {
+    Ok(fs::write(rig.on_disk("payload"), PAYLOAD)?)
+}
+
+/// Takes what [`TIME_HOOKS`] printed.
+pub fn report_hooks(figures: &[f64]) {
+    let (empty, hooks): (Vec<_>, Vec<_>) = figures.chunks(2).map(|pair| (pair[0], pair[1])).unzip();
+    let label = format!("hook ({}, against {})", milliseconds(&hooks), milliseconds(&empty));
+    row(&label, &ratio(&hooks, &empty));
+}
