@@ -44,11 +44,16 @@ impl Outcome<'_> {
 
     /// The verdict and reason for one of the case's claims.
     pub fn verdict(&self, claim: &str) -> String {
+        self.whole_verdict(claim).map_or("missing".into(), receipt::describe_verdict)
+    }
+
+    /// The same with its note and its evidence.
+    pub fn whole_verdict(&self, claim: &str) -> Option<&Value> {
         let words = placed(claim, &self.folder);
         let is_it = |it: &&Value| {
             it["claim"] == words[0].trim_start_matches('-') && it["subject"] == words[1]
         };
-        self.verdicts.iter().find(is_it).map_or("missing".into(), receipt::describe_verdict)
+        self.verdicts.iter().find(is_it)
     }
 
     pub fn has_witness(&self) -> bool {
@@ -80,7 +85,8 @@ impl Outcome<'_> {
             let got = self.verdict(claim);
             let may_not_know = case.may_be_uncertain || !self.has_witness();
             if !(got.starts_with(wanted) || may_not_know && got.starts_with("unknown")) {
-                faults.push(format!("{claim} is {got}, wanted {wanted}"));
+                let whole = self.whole_verdict(claim).unwrap_or_default();
+                faults.push(format!("{claim} is {got}, wanted {wanted}\n    {whole}"));
             }
         }
 

@@ -9,7 +9,7 @@ use super::index::Index;
 use super::rules::Rules;
 use super::sieve::Sieve;
 use super::subject::{Alias, Resolver, Role, Subject};
-use super::watch::{Sighting, Standing, Watch};
+use super::watch::{Relation, Sighting, Standing, Watch};
 use super::{Answer, Claim, Finding, Kind, Mention, Reason, Verdict, programs};
 use crate::paths::{normalize, split};
 use crate::receipt::net::Net;
@@ -206,11 +206,15 @@ impl<'a> Inquiry<'a> {
         }
         let disk = sources.first()?.look().clone();
         let tried = sources.iter().any(|watch| watch.was_tried());
+        // What befell the destination, or a name that only looks alike, shows no file here.
+        let cited: foldhash::HashSet<_> = finding.evidence.iter().map(|it| it.seq).collect();
+        let mut sightings = sources.iter().flat_map(|watch| &watch.sightings);
         let real = disk.stat().is_some()
             || tried
             || !finding.is_idle(claim.kind)
                 && finding.reason != Reason::Outside
-                && !finding.evidence.is_empty();
+                && sightings
+                    .any(|it| it.relation != Relation::Lookalike && cited.contains(&it.placed.seq));
         let reached = targets
             .iter()
             .flatten()

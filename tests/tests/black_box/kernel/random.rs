@@ -1,7 +1,7 @@
 //! Seeded random histories over a few names, so that they collide: the receipt must equal the disk.
 
 use fastrand::Rng;
-use turntrace_tests::{Case, Filesystem, Outcome, check_many_cases};
+use turntrace_tests::{Case, Filesystem, Outcome, check_many_cases, items};
 
 super::on_every_filesystem!(random_histories_agree_with_the_disk, check_seeds);
 
@@ -40,8 +40,11 @@ fn no_verdict_belies_the_disk(it: &Outcome) {
             ("--written", present),
             ("--untouched", before.is_alike(after, &path)),
         ] {
-            let verdict = it.verdict(&format!("{flag} {name}"));
-            assert!(possible || !verdict.starts_with("confirmed"), "{flag} {name} is {verdict}");
+            let verdict = it.whole_verdict(&format!("{flag} {name}")).unwrap();
+            // An edit follows its file through a rename.
+            let moved = items(&verdict["evidence"]).iter().any(|event| event["op"] == "rename");
+            let possible = possible || flag == "--written" && moved;
+            assert!(possible || verdict["verdict"] != "confirmed", "{flag} {name}: {verdict}");
         }
     }
 }

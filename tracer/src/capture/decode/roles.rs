@@ -25,12 +25,22 @@ impl Move<'_> {
         match self.target {
             // overlayfs, which may leave a target unstamped, copies both files of an exchange up.
             None => flags & RENAME_EXCHANGE == 0,
+            // A rename between two names of one file does nothing, and so stamps nothing.
+            Some(target)
+                if identity(target).is_some_and(|it| Some(it) == identity(self.source)) =>
+            {
+                false
+            }
             Some(_) if flags & RENAME_EXCHANGE != 0 => true,
             Some(target) => {
                 flags & RENAME_NOREPLACE == 0 && is_folder(target) == is_folder(self.source)
             }
         }
     }
+}
+
+fn identity(file: &File) -> Option<(u64, u64)> {
+    file.inode.map(|inode| (inode.number, inode.volume))
 }
 
 fn child(folder: &File, last: &[u8]) -> Name {
@@ -81,7 +91,6 @@ impl<'a> Stamped<'a> {
 
     /// The names of the inode that was stamped last, among the files that `wanted` lets through.
     pub fn subject(&self, wanted: impl Fn(&File) -> bool) -> Vec<&'a File> {
-        let identity = |file: &File| file.inode.map(|inode| (inode.number, inode.volume));
         let Some(latest) = self.0.iter().rfind(|file| wanted(file)) else { return Vec::new() };
         self.0.iter().filter(|file| identity(file) == identity(latest)).collect()
     }
@@ -119,7 +128,7 @@ impl<'a> Stamped<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::FilesystemId;
+    use crate::facts::{FilesystemId, Inode};
 
     /// A trailing slash marks a folder.
     fn files(paths: &[&str]) -> Vec<File> {
@@ -165,6 +174,15 @@ mod tests {
     fn a_folder_is_not_mistaken_for_its_namesake_inside() {
         assert_eq!(moves(&["/p/", "/p/a/", "/p/a/a"], "a", "b"), ["/p/a/a /p/b false"]);
         assert_eq!(moves(&["/p/", "/p/a/"], "a", "b"), ["/p/a /p/b false"]);
+    }
+
+    #[test]
+    fn a_folder_is_not_mistaken_for_a_hard_link_inside_it() {
+        let mut stamped = files(&["/p/", "/p/c/", "/p/c/c", "/p/a"]);
+        let inode = Some(Inode { number: 7, generation: 0, volume: 0, linked: true });
+        (stamped[2].inode, stamped[3].inode) = (inode, inode);
+        let [reading] = &Stamped(&stamped).moves(b"c", b"a", RENAME_EXCHANGE)[..] else { panic!() };
+        assert_eq!(reading.source.name.path, "/p/c");
     }
 
     #[test]
