@@ -40,6 +40,13 @@ pub fn as_root(program: impl AsRef<OsStr>) -> Command {
 pub fn cargo() -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.current_dir(workspace());
+    // These describe xtask, and would make cargo rerun the build scripts that watch them.
+    for (name, _) in env::vars_os() {
+        let prefixes = ["CARGO_PKG_", "CARGO_MANIFEST_"];
+        if prefixes.iter().any(|it| name.as_encoded_bytes().starts_with(it.as_bytes())) {
+            command.env_remove(name);
+        }
+    }
     command
 }
 

@@ -26,6 +26,12 @@ pub struct Outcome<'a> {
     pub(super) events: &'a dyn Fn() -> &'a Vec<Value>,
 }
 
+impl Case {
+    fn story(&self) -> String {
+        format!("    given {}\n    when {}", self.given, self.when)
+    }
+}
+
 impl Outcome<'_> {
     /// The one change that has this path.
     #[track_caller]
@@ -119,7 +125,7 @@ impl Outcome<'_> {
         let guesses = items(&call["changes"]).iter().filter(|change| change["certain"] != true);
         let guesses: Vec<_> = guesses.map(|change| describe(change, folder)).collect();
         if self.has_witness() && call["complete"] != true {
-            faults.push("the call is incomplete".into());
+            faults.push(format!("the call is incomplete\n{}", case.story()));
         }
         if self.has_witness()
             && !(guesses.is_empty() || case.may_be_uncertain || case.reaches_outside)
@@ -156,10 +162,7 @@ impl Outcome<'_> {
                 .join("; ")
                 .replace(&format!("{}/", folder.display()), "");
             if !wrong.is_empty() {
-                faults.push(format!(
-                    "{wrong}\n    given {}\n    when {}\n    got {got:?}",
-                    case.given, case.when
-                ));
+                faults.push(format!("{wrong}\n{}\n    got {got:?}", case.story()));
             }
         }
         faults

@@ -251,7 +251,9 @@ impl Service {
 
     fn complete(&self, header: Header) -> Result<Header> {
         let started_at = wall_clock();
-        let id = format!("{:012x}", getrandom::u64()? >> 16);
+        let mut random = [0; 8];
+        rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::INSECURE)?;
+        let id = format!("{:012x}", u64::from_ne_bytes(random) >> 16);
         let system = rustix::system::uname();
         Ok(Header {
             // The time makes the names of sockets sort by age.

@@ -1,18 +1,21 @@
 //! Seeded random histories over a few names, so that they collide: the receipt must equal the disk.
 
 use fastrand::Rng;
-use turntrace_tests::{Case, Filesystem, Outcome, check_many_cases, items};
+use turntrace_tests::{Case, Filesystem, Outcome, check_many_cases};
 
 super::on_every_filesystem!(random_histories_agree_with_the_disk, check_seeds);
 
 const QUICK_SEEDS: u64 = 60;
+/// Renames that do nothing, in folders that are then exchanged.
+const HARD_SEEDS: [u64; 4] = [273, 796, 1265, 1987];
 const SEEDS_PER_RECORDING: usize = 60;
 const NAMES: [&str; 3] = ["a", "b", "c"];
 
 fn check_seeds(filesystem: Filesystem) {
     let count = std::env::var("TURNTRACE_TEST_SEEDS")
         .map_or(QUICK_SEEDS, |count| count.parse().expect("a number of seeds"));
-    check_many_cases(filesystem, (0..count).map(case), SEEDS_PER_RECORDING);
+    let seeds = (0..count).chain(HARD_SEEDS.into_iter().filter(|&seed| seed >= count));
+    check_many_cases(filesystem, seeds.map(case), SEEDS_PER_RECORDING);
 }
 
 fn case(seed: u64) -> Case {
@@ -41,8 +44,8 @@ fn no_verdict_belies_the_disk(it: &Outcome) {
             ("--untouched", before.is_alike(after, &path)),
         ] {
             let verdict = it.whole_verdict(&format!("{flag} {name}")).unwrap();
-            // An edit follows its file through a rename.
-            let moved = items(&verdict["evidence"]).iter().any(|event| event["op"] == "rename");
+            // An edit follows its file to another name.
+            let moved = verdict["note"].as_str().is_some_and(|note| note.starts_with("It is now"));
             let possible = possible || flag == "--written" && moved;
             assert!(possible || verdict["verdict"] != "confirmed", "{flag} {name}: {verdict}");
         }

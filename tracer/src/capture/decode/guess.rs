@@ -108,7 +108,8 @@ impl Guesser<'_> {
     }
 
     /// Follows `parts` from the folder `at` of the own view.
-    fn walk(&self, mut at: BString, parts: &[&[u8]], follow: bool) -> Option<Name> {
+    fn walk(&self, start: BString, parts: &[&[u8]], follow: bool) -> Option<Name> {
+        let mut at = start.clone();
         let mut ahead: Vec<BString> = parts.iter().rev().map(|&part| part.into()).collect();
         let mut links = 0;
         while let Some(part) = ahead.pop() {
@@ -121,9 +122,14 @@ impl Guesser<'_> {
                 continue;
             };
             links += 1;
+            // The loop may have been made since, and then the spelling is the best guess.
+            if links > MOST_LINKS {
+                at = normalize(&start, &bstr::join("/", parts));
+                break;
+            }
             // A link in /proc means one thing to the process, and another to us.
             let (mount, _) = self.filesystems.locate(None, &next)?;
-            if links > MOST_LINKS || self.filesystems.kind(mount.filesystem) == "proc" {
+            if self.filesystems.kind(mount.filesystem) == "proc" {
                 return None;
             }
             if target.starts_with(b"/") {

@@ -292,7 +292,8 @@ impl Reading<'_> {
         // No file lies inside the one that it is renamed to or from, so a link on the way has changed.
         let holds =
             |a: &Name, b: &Name| matches!(crate::paths::within(&b.path, &a.path), Some([_, ..]));
-        if from.filesystem != to.filesystem || holds(&from, &to) || holds(&to, &from) {
+        if !is_same && (from.filesystem != to.filesystem || holds(&from, &to) || holds(&to, &from))
+        {
             return None;
         }
         // xfs stamps only the folders of an exchange.
