@@ -93,9 +93,7 @@ pub fn run(options: &Options) -> Result<()> {
         );
     }
     if options.vm || options.all {
-        for kernel in vm::KERNELS {
-            note(kernel.name, vm::test(kernel, &built, &options.filters));
-        }
+        note("the guests", vm::test(&built, &options.filters));
     }
     ensure!(failed.is_empty(), "these failed: {}", failed.join(", "));
     Ok(())

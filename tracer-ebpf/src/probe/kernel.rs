@@ -134,7 +134,8 @@ pub fn copy_user(to: &mut [u8], address: u64) -> bool {
     }
 }
 
-/// Copies a string and its NUL. Gives how many bytes that took, or a negative error.
+/// Copies a string and its NUL. Gives how many bytes that took, or a negative error. Older kernels
+/// give 0 for an empty string.
 #[inline(always)]
 pub fn copy_string(to: &mut [u8], address: u64, in_kernel: bool) -> i64 {
     let (start, size) = (to.as_mut_ptr().cast(), to.len() as u32);

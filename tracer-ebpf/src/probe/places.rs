@@ -100,7 +100,7 @@ fn push_text(scratch: &mut Scratch, place: &mut Place) {
         if copied > 0 {
             place.text = copied as u16 - 1;
             scratch.length += copied as u64 - 1;
-        } else {
+        } else if copied < 0 {
             scratch.walk.flags |= u64::from(place::UNREADABLE);
         }
     }
