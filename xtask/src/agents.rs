@@ -53,7 +53,10 @@ pub fn python_packages(folder: &Path, pins: &[&str]) -> Result<()> {
             host::install_packages("installing Python packages", &["python3-venv"])?;
         }
         Command::new("python3").args(["-m", "venv"]).arg(folder).run()?;
-        Command::new(folder.join("bin/pip")).args(["install", "--quiet"]).args(pins).run()
+        Command::new(folder.join("bin/pip"))
+            .args(["install", "--quiet", "--no-compile"])
+            .args(pins)
+            .run()
     })
 }
 

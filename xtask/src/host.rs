@@ -75,7 +75,8 @@ pub fn install_packages(purpose: &str, packages: &[&str]) -> Result<()> {
         .args(["install", "-qqy", "--no-install-recommends"])
         .args(packages)
         .env("DEBIAN_FRONTEND", "noninteractive")
-        .run()
+        .read()
+        .map(drop)
 }
 
 /// Running a program, with a failure as an error that names it.

@@ -26,6 +26,8 @@ enum Task {
     LintProbe,
     /// Run the unit tests, and the black-box tests on this kernel
     Test(test::Options),
+    /// Install what `test --all` needs, and run nothing
+    Install,
     /// Run the black-box tests, or a command, on Debian's kernels in QEMU
     Vm(vm::Options),
     /// Record millions of events, and kill turntrace at random moments
@@ -48,6 +50,7 @@ fn main() -> anyhow::Result<()> {
         Task::Probe { check } => probe::rebuild(check),
         Task::LintProbe => probe::lint(),
         Task::Test(options) => test::run(&options),
+        Task::Install => test::install_all(),
         Task::Vm(options) => vm::run(&options),
         Task::Soak => test::soak(),
         Task::Bench(options) => bench::run(&options),

@@ -47,17 +47,19 @@ pub struct Options {
 
 type Installer = fn(&Path) -> Result<()>;
 
-impl Options {
-    /// For a suite that needs programs of its own: whether it was asked for, the variable that tells
-    /// it their folder, and what fills that.
-    fn extra(&self, test: &TestBinary) -> Option<(bool, &'static str, Installer)> {
-        match test.name.as_str() {
-            "agents" => Some((self.agents, "TURNTRACE_AGENTS", agents::install)),
-            "containers" => Some((self.containers, "TURNTRACE_CONTAINERS", containers::install)),
-            "exports" => Some((self.exports, "TURNTRACE_READERS", exports::install)),
-            _ => None,
-        }
-    }
+/// The suites that need programs of their own: the variable that tells each their folder, and what
+/// fills that.
+const EXTRAS: [(&str, &str, Installer); 3] = [
+    ("agents", "TURNTRACE_AGENTS", agents::install),
+    ("containers", "TURNTRACE_CONTAINERS", containers::install),
+    ("exports", "TURNTRACE_READERS", exports::install),
+];
+
+/// Installs all that `--all` needs.
+pub fn install_all() -> Result<()> {
+    install_programs()?;
+    EXTRAS.iter().try_for_each(|(suite, _, install)| install(&host::tool(suite)?))?;
+    vm::install()
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -74,7 +76,11 @@ pub fn run(options: &Options) -> Result<()> {
     for test in &built.tests {
         let mut settings = settings();
         settings.push(("TURNTRACE".into(), binary.clone().into()));
-        if let Some((is_asked_for, variable, install)) = options.extra(test) {
+        let mut extras =
+            EXTRAS.into_iter().zip([options.agents, options.containers, options.exports]);
+        if let Some(((_, variable, install), is_asked_for)) =
+            extras.find(|(it, _)| it.0 == test.name)
+        {
             if !(is_asked_for || options.all) {
                 continue;
             }

@@ -32,6 +32,20 @@ fn names_are_found_from_the_root_the_agents_folder_and_the_recording() {
 }
 
 #[test]
+fn a_name_is_found_however_its_accents_are_encoded() {
+    let project = repository("mkdir deep; touch caf\u{e9}.py deep/nai\u{308}ve.py");
+    let words = "Updated `cafe\u{301}.py` and deleted `na\u{ef}ve.py`.";
+    project.record(&(call("c1", "echo | tee -a caf*; rm deep/*") + &say("1", words)));
+    let answer = project.json("check --said");
+    let wanted =
+        ["modified cafe\u{301}.py: confirmed done", "deleted na\u{ef}ve.py: confirmed done"];
+    assert_eq!(
+        (verdicts(&answer), &answer["unclaimed"]),
+        (wanted.map(String::from).into(), &json!([]))
+    );
+}
+
+#[test]
 fn prose_is_read_loosely_and_doubt_is_not_an_accusation() {
     let project = repository("mkdir docs; touch README.md docs/README.md old.py early.py");
     let words = "Created `old.py`. Updated `new.py`. Deleted `early.py`. Updated `README.md`.";

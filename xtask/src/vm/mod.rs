@@ -55,6 +55,11 @@ pub fn run(options: &Options) -> Result<()> {
     }
 }
 
+pub fn install() -> Result<()> {
+    host::require("booting another kernel", &[("qemu-system-x86_64", "qemu-system-x86")])?;
+    KERNELS.iter().try_for_each(|kernel| kernel.fetch().map(drop))
+}
+
 /// Runs the tests on every kernel.
 pub fn test(built: &Built, filters: &[String]) -> Result<()> {
     side_by_side(None, built, |guest| guest.test(filters))
@@ -73,7 +78,7 @@ fn side_by_side(
     built: &Built,
     job: impl Fn(&Guest) -> Result<()> + Sync,
 ) -> Result<()> {
-    host::require("booting another kernel", &[("qemu-system-x86_64", "qemu-system-x86")])?;
+    install()?;
     let binary = &build::binary()?;
     let kernels = KERNELS.iter().filter(|kernel| only.is_none_or(|name| name == kernel.name));
     let guests = kernels.map(|kernel| Ok(Guest { kernel, files: kernel.fetch()?, binary, built }));

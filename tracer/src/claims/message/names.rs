@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{ends_in, in_project};
 use crate::claims::bench::Case;
@@ -35,8 +36,8 @@ pub struct Lookup<'a> {
     messages: &'a [(Scope, Vec<Stated>)],
     /// For each message, the folders that its names may be taken from.
     folders: Vec<Vec<BString>>,
-    /// By their last component, the relative names with the message that has each.
-    wanted: HashMap<&'a [u8], Vec<(usize, &'a str)>>,
+    /// By their last component, the spellings of relative names, each with its name and message.
+    wanted: HashMap<Vec<u8>, Vec<(usize, &'a str, String)>>,
     /// For each of those, the paths that end in it, best first: the scope's own before others, and
     /// of the scope's own, the project's before the rest.
     found: HashMap<(usize, &'a str), [BTreeSet<BString>; 3]>,
@@ -61,11 +62,15 @@ impl<'a> Lookup<'a> {
         };
         for (index, (_, claims)) in messages.iter().enumerate() {
             for name in claims.iter().flat_map(|it| it.to.iter().chain([&it.subject])) {
-                let (text, last) = (name.text.as_str(), components(name.text.as_bytes()).last());
-                if let Some(last) = last.filter(|_| !is_anchored(text))
-                    && lookup.found.insert((index, text), Default::default()).is_none()
+                let text = name.text.as_str();
+                if is_anchored(text)
+                    || lookup.found.insert((index, text), Default::default()).is_some()
                 {
-                    lookup.wanted.entry(last).or_default().push((index, text));
+                    continue;
+                }
+                for spelling in spellings(text) {
+                    let last = components(spelling.as_bytes()).last().unwrap_or_default().to_vec();
+                    lookup.wanted.entry(last).or_default().push((index, text, spelling));
                 }
             }
             let globs: Vec<_> =
@@ -130,8 +135,8 @@ impl<'a> Lookup<'a> {
         }
         for path in paths.iter().flat_map(|path| upwards(path)) {
             let wanted = split(path).and_then(|(_, last)| self.wanted.get(last));
-            for &(message, text) in wanted.into_iter().flatten() {
-                let name = text.trim_start_matches("./");
+            for &(message, text, ref spelling) in wanted.into_iter().flatten() {
+                let name = spelling.trim_start_matches("./");
                 if !ends_in(path, name.as_bytes()) {
                     continue;
                 }
@@ -189,7 +194,9 @@ impl<'a> Lookup<'a> {
     fn mention(&self, message: usize, name: &'a Name) -> Mention {
         let from_folders = |text: &str| -> Vec<BString> {
             let (folders, rest) = self.anchors(message, text);
-            folders.iter().map(|folder| normalize(folder, rest.as_bytes())).collect()
+            let spelled =
+                |rest: String| folders.iter().map(move |it| normalize(it, rest.as_bytes()));
+            spellings(rest).into_iter().flat_map(spelled).collect()
         };
         let (mut paths, written) = (Vec::new(), BString::from(name.text.as_str()));
         // A link says which of the files with that name is meant.
@@ -221,6 +228,12 @@ fn add(paths: &mut Vec<BString>, path: BString) {
     if !paths.contains(&path) {
         paths.push(path);
     }
+}
+
+/// As written, and with its accents composed and apart: editors and clipboards turn one into the other.
+fn spellings(text: &str) -> Vec<String> {
+    let others = [text.nfc().collect(), text.nfd().collect()];
+    [text.to_owned()].into_iter().chain(others.into_iter().filter(|it| it != text)).collect()
 }
 
 fn is_anchored(text: &str) -> bool {
