@@ -1,6 +1,7 @@
 //! Judges the claims of any number of scopes together, in a few passes over a recording's events.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use bstr::BString;
@@ -208,7 +209,7 @@ fn singles((claim, expansion): &Case) -> Vec<Claim> {
 struct Router<'a> {
     recording: &'a Recording,
     scopes: &'a [Scope],
-    owner: Option<Rc<Owner>>,
+    owner: Option<Arc<Owner>>,
     route: Vec<usize>,
 }
 
@@ -217,8 +218,8 @@ impl<'a> Router<'a> {
         Router { recording, scopes, owner: None, route: Vec::new() }
     }
 
-    fn route(&mut self, owner: &Rc<Owner>) -> &[usize] {
-        if !self.owner.replace(owner.clone()).is_some_and(|last| Rc::ptr_eq(&last, owner)) {
+    fn route(&mut self, owner: &Arc<Owner>) -> &[usize] {
+        if !self.owner.replace(owner.clone()).is_some_and(|last| Arc::ptr_eq(&last, owner)) {
             let timeline = &self.recording.timeline;
             let has = |it: Scope| it.holds(timeline, owner) || it.may_hold(timeline, owner);
             self.route = (0..self.scopes.len()).filter(|&it| has(self.scopes[it])).collect();

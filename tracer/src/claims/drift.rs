@@ -20,7 +20,7 @@ fn misses(bench: Bench, scope: Scope, lasts: &[&[u8]]) -> Result<Vec<(CallIx, Na
     use Operation::{Rename, Rmdir, Unlink};
     let (timeline, mut misses) = (&bench.recording.timeline, Vec::new());
     let span = scope.span(timeline);
-    let keys: Vec<_> = lasts.iter().map(|last| Key::component(last)).collect();
+    let keys: Vec<_> = lasts.iter().map(|last| Key::last(last)).collect();
     let wanted = |run: Contents| run.overlaps(&span) && keys.iter().any(|&key| run.has(key));
     bench.events.each(&wanted, &mut |placed| {
         if let Unlink { file } | Rmdir { file } | Rename { from: file, .. } = placed.event.operation

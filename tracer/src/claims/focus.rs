@@ -35,7 +35,7 @@ impl Focus {
         self.pairs.insert([Key::folder(name.filesystem, &name.path); 2]);
         for (folder, last) in upwards(&name.path).filter_map(split) {
             places.entry(folder.to_vec()).or_insert(false);
-            self.pairs.insert([Key::component(last), Key::folder(name.filesystem, folder)]);
+            self.pairs.insert([Key::last(last), Key::folder(name.filesystem, folder)]);
         }
     }
 

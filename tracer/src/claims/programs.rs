@@ -152,5 +152,5 @@ fn is_one_of(program: &[u8], names: &str) -> bool {
 fn placed(command: &Command) -> Rc<Placed> {
     let operation = Operation::Exec(command.exec.clone());
     let event = Event { time: command.time, process: command.process, operation, errno: None };
-    Rc::new(Placed { seq: command.seq, event, owner: Rc::new(command.owner.clone()) })
+    Rc::new(Placed { seq: command.seq, event, owner: command.owner.clone().into() })
 }

@@ -14,9 +14,19 @@ impl Key {
     /// A file that has several names.
     pub const LINKED: Key = Key(1);
 
-    /// A name with this among its components.
-    pub fn component(text: &[u8]) -> Key {
+    /// A name that ends in this component.
+    pub fn last(text: &[u8]) -> Key {
         Key::hash(0, FilesystemId(0), text)
+    }
+
+    /// A name with this among its other components.
+    pub fn inner(text: &[u8]) -> Key {
+        Key::hash(3, FilesystemId(0), text)
+    }
+
+    /// A name with this among its components has one of these keys.
+    pub fn component(text: &[u8]) -> [Key; 2] {
+        [Key::last(text), Key::inner(text)]
     }
 
     /// A name somewhere beneath this folder. A filesystem's root counts as beneath itself.

@@ -81,13 +81,13 @@ impl<'a> Head<'a> {
     }
 }
 
-/// The file events of the batch that starts at `first`.
-pub fn files(db: &Connection, first: Seq, digest: &[u8; 32]) -> Result<Vec<(Seq, Fact)>> {
+/// The file events of the batch that starts at `first`, still packed.
+pub fn files(db: &Connection, first: Seq, digest: &[u8; 32]) -> Result<Vec<u8>> {
     let mut statement = db.prepare_cached("SELECT files FROM batches WHERE first = ?")?;
     let mut rows = statement.query([first as i64])?;
     let packed = rows.next()?.context("it has gone")?.get_ref(0)?.as_blob()?;
     ensure!(blake3::hash(packed) == *digest, "it does not match its digest");
-    unpack(first, packed)
+    Ok(packed.to_vec())
 }
 
 /// Where the chain begins.

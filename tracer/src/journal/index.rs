@@ -28,7 +28,7 @@ impl Index {
         let Some((folder, last)) = split(path) else {
             return self.keys.push(Key::folder(*filesystem, path));
         };
-        let key = Key::component(last);
+        let key = Key::last(last);
         if self.keys.last() != Some(&key) {
             self.keys.push(key);
         }
@@ -41,7 +41,7 @@ impl Index {
                 break;
             }
             self.keys.push(Key::folder(*filesystem, path));
-            self.keys.extend(split(path).map(|(_, last)| Key::component(last)));
+            self.keys.extend(split(path).map(|(_, last)| Key::inner(last)));
         }
     }
 

@@ -1,9 +1,9 @@
 //! Reading a recording, live or ended.
 
-use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -18,7 +18,7 @@ use crate::facts::{Contents, Fact, Header, Seq, Status};
 /// A recording as it stood when it was opened. Facts that arrive later are not seen, so every pass
 /// over it agrees. Keep it open briefly: a collector cannot fold its log while a reader is there.
 pub struct Journal {
-    db: Connection,
+    db: Mutex<Connection>,
     path: PathBuf,
     header: Header,
     status: Status,
@@ -28,7 +28,7 @@ pub struct Journal {
     anchor: [u8; 32],
     digest: String,
     /// Filled by the first pass over the batches.
-    entries: OnceCell<Vec<Entry>>,
+    entries: OnceLock<Vec<Entry>>,
 }
 
 impl Journal {
@@ -75,7 +75,7 @@ impl Journal {
         let facts = (last_batch.max(1) as u64 - 1) + u64::from(count);
         let digest = blake3::Hash::from(digest).to_string();
         Ok(Journal {
-            db,
+            db: Mutex::new(db),
             path: path.to_owned(),
             header,
             status,
@@ -83,7 +83,7 @@ impl Journal {
             facts,
             anchor,
             digest,
-            entries: OnceCell::new(),
+            entries: OnceLock::new(),
         })
     }
 
@@ -111,13 +111,14 @@ impl Journal {
 
     /// Visits, in order, every fact that is not a file event.
     pub fn outline(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        self.scan(|head| batch::unpack(head.first, head.outline), visit)
+        self.scan(|_, head| batch::unpack(head.first, head.outline), visit)
     }
 
-    /// Visits every fact, in order.
+    /// Visits every fact, in order. `visit` must not read the journal.
     pub fn all(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        let both = |head: &Head| {
-            let mut facts = batch::files(&self.db, head.first, &head.files_digest)?;
+        let both = |db: &Connection, head: &Head| {
+            let files = batch::files(db, head.first, &head.files_digest)?;
+            let mut facts = batch::unpack(head.first, &files)?;
             facts.append(&mut batch::unpack(head.first, head.outline)?);
             facts.sort_by_key(|(seq, _)| *seq);
             Ok(facts)
@@ -132,11 +133,12 @@ impl Journal {
         mut visit: impl FnMut(Seq, Fact) -> Result<()>,
     ) -> Result<()> {
         if self.entries.get().is_none() {
-            self.scan(|_| Ok(Vec::new()), |_, _| Ok(()))?;
+            self.scan(|_, _| Ok(Vec::new()), |_, _| Ok(()))?;
         }
         for Entry { first, end, files_digest, keys } in self.entries.get().into_iter().flatten() {
             if wanted(Contents { first: *first, last: end - 1, keys }) {
-                let facts = batch::files(&self.db, *first, files_digest);
+                let files = batch::files(&self.db(), *first, files_digest);
+                let facts = files.and_then(|files| batch::unpack(*first, &files));
                 let facts = facts.with_context(|| self.damaged(*first))?;
                 facts.into_iter().try_for_each(|(seq, fact)| visit(seq, fact))?;
             }
@@ -147,19 +149,20 @@ impl Journal {
     /// Each batch that is read is held against its digest, so damage never passes for a fact.
     fn scan(
         &self,
-        read: impl Fn(&Head) -> Result<Vec<(Seq, Fact)>>,
+        read: impl Fn(&Connection, &Head) -> Result<Vec<(Seq, Fact)>>,
         mut visit: impl FnMut(Seq, Fact) -> Result<()>,
     ) -> Result<()> {
         let query =
             format!("SELECT {} FROM batches WHERE first <= ? ORDER BY first", Head::COLUMNS);
-        let mut statement = self.db.prepare(&query).with_context(|| self.damaged(1))?;
+        let db = self.db();
+        let mut statement = db.prepare(&query).with_context(|| self.damaged(1))?;
         let mut rows = statement.query([self.last_batch])?;
         let (mut next, mut link, mut entries) = (1, self.anchor, Vec::new());
         while let Some(row) = rows.next().with_context(|| self.damaged(next))? {
             let step = |link| -> Result<_> {
                 ensure!(row.get::<_, i64>(0)? == next as i64, "it is missing");
                 let head = Head::read(row, next, link)?;
-                Ok((read(&head)?, head))
+                Ok((read(&db, &head)?, head))
             };
             let (facts, head) = step(&mut link).with_context(|| self.damaged(next))?;
             let Head { first, files_digest, keys, .. } = head;
@@ -169,6 +172,10 @@ impl Journal {
         }
         self.entries.get_or_init(|| entries);
         Ok(())
+    }
+
+    fn db(&self) -> MutexGuard<'_, Connection> {
+        self.db.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn damaged(&self, first: Seq) -> String {

@@ -125,7 +125,7 @@ fn a_batch_that_lacks_a_name_is_passed_over() {
         Ok(())
     };
     let journal = Journal::open(&path).unwrap();
-    journal.file_events(|run| run.has(Key::component(b"f12")), visit).unwrap();
+    journal.file_events(|run| run.has(Key::last(b"f12")), visit).unwrap();
     assert_eq!(found, [unlink(2), unlink(12)]);
 }
 

@@ -47,7 +47,7 @@ pub fn verify(path: &Path) -> Result<Intact> {
         ensure!(first == next as i64, "fact {next} is missing: the next batch starts at {first}");
         let mut check = || -> Result<()> {
             let head = Head::read(row, next, &mut digest)?;
-            has_ended = check_facts(&head, batch::files(&db, next, &head.files_digest)?)?;
+            has_ended = check_facts(&head, &batch::files(&db, next, &head.files_digest)?)?;
             next = head.end();
             Ok(())
         };
@@ -80,7 +80,8 @@ fn tables(db: &Connection) -> Result<Vec<Option<String>>> {
 }
 
 /// Gives whether the batch holds the recording's end.
-fn check_facts(head: &Head, files: Vec<(Seq, Fact)>) -> Result<bool> {
+fn check_facts(head: &Head, files: &[u8]) -> Result<bool> {
+    let files = batch::unpack(head.first, files)?;
     let outline = batch::unpack(head.first, head.outline)?;
     let sorted = |column: &[(Seq, Fact)], files| {
         column.iter().all(|(_, fact)| fact.is_file_event() == files)

@@ -1,6 +1,6 @@
 //! What a receipt lists: changes and failed attempts.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::timeline::Owner;
 use crate::facts::{Errno, Event, FileType, Name, Operation, ProcessId, Seq};
@@ -10,7 +10,7 @@ use crate::facts::{Errno, Event, FileType, Name, Operation, ProcessId, Seq};
 pub struct Placed {
     pub seq: Seq,
     pub event: Event,
-    pub owner: Rc<Owner>,
+    pub owner: Arc<Owner>,
 }
 
 impl Placed {
@@ -24,7 +24,7 @@ impl Placed {
 pub struct Cause {
     pub seq: Seq,
     pub process: ProcessId,
-    pub owner: Rc<Owner>,
+    pub owner: Arc<Owner>,
 }
 
 #[derive(

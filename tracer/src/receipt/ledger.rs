@@ -1,7 +1,7 @@
 //! Sorts the file events of a recording into the parts of a receipt.
 
 use std::ops::RangeInclusive;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -75,7 +75,7 @@ pub struct Ledger<'a> {
     /// The one scope that an event's owner does not lead to.
     namesakes: Option<Scope>,
     /// The last event's owner, and the accounts that its events go to.
-    route: Option<(Rc<Owner>, Vec<usize>)>,
+    route: Option<(Arc<Owner>, Vec<usize>)>,
 }
 
 impl<'a> Ledger<'a> {
@@ -95,7 +95,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn push(&mut self, placed: &Placed) {
-        let known = self.route.take().filter(|(owner, _)| Rc::ptr_eq(owner, &placed.owner));
+        let known = self.route.take().filter(|(owner, _)| Arc::ptr_eq(owner, &placed.owner));
         let route = known.unwrap_or_else(|| (placed.owner.clone(), self.route(&placed.owner)));
         for &account in &route.1 {
             let (net, failed) = &mut self.accounts[account];

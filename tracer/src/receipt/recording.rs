@@ -1,6 +1,6 @@
 //! Everything about a recording but its file events.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
@@ -128,14 +128,14 @@ impl Recording {
     }
 
     pub fn placer(&self) -> Placer<'_> {
-        Placer { recording: self, previous: Rc::default() }
+        Placer { recording: self, previous: Arc::default() }
     }
 }
 
 /// Finds the owner of each event. Runs of events have one owner, which they then share.
 pub struct Placer<'a> {
     recording: &'a Recording,
-    previous: Rc<Owner>,
+    previous: Arc<Owner>,
 }
 
 impl Placer<'_> {
@@ -143,7 +143,7 @@ impl Placer<'_> {
         let Recording { timeline, names, .. } = self.recording;
         let owner = timeline.owner(seq, &event, &|name| names.shown(name));
         if owner != *self.previous {
-            self.previous = Rc::new(owner);
+            self.previous = Arc::new(owner);
         }
         Placed { seq, event, owner: self.previous.clone() }
     }

@@ -1,6 +1,6 @@
 //! Fits any number of paths in a few lines.
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
 use crate::paths::{join, within};
 
@@ -28,21 +28,16 @@ impl<T> Group<'_, T> {
     }
 
     fn open(&self) -> Vec<Self> {
-        let child = |item: &&(BString, T)| -> BString {
-            let rest = within(&item.0, &self.path).unwrap_or_default();
-            rest.split_str("/").next().unwrap_or_default().into()
-        };
         let mut groups: Vec<Self> = Vec::new();
         let mut last = None;
         for item in &self.items {
-            let name = child(item);
+            let rest = within(&item.0, &self.path).unwrap_or_default();
+            let name = rest.split(|&byte| byte == b'/').next().unwrap_or_default();
             match groups.last_mut() {
                 // Two files can show at one path, and opening must still get somewhere.
-                Some(group) if last.as_ref() == Some(&name) && !name.is_empty() => {
-                    group.items.push(item)
-                }
+                Some(group) if last == Some(name) && !name.is_empty() => group.items.push(item),
                 _ => groups.push(Group {
-                    path: join(&self.path, &name),
+                    path: join(&self.path, name),
                     items: vec![item],
                     rest: false,
                 }),

@@ -3,12 +3,12 @@
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
+use crate::claims::Bench;
 use crate::claims::glob::reachable;
 use crate::claims::message::is_generated;
 use crate::facts::FileType;
 use crate::paths::{components, split, within};
 use crate::receipt::{Change, Effect, Recording};
-use crate::stores::disk::Disk;
 use crate::stores::git::{Git, Restorable};
 
 /// A receipt must stay quick. `where` searches further.
@@ -26,50 +26,49 @@ pub struct Backing {
     pub lost: HashMap<BString, Restorable>,
 }
 
-impl Backing {
-    /// Sorts `listed` into minor and other, and looks for the deleted files among `changes`.
-    pub fn new<'a>(
-        recording: &Recording,
-        disk: &dyn Disk,
-        listed: impl Iterator<Item = &'a Change>,
-        changes: impl Iterator<Item = &'a Change>,
-    ) -> Backing {
-        let (names, project) = (&recording.names, &recording.header.project);
-        let (mut backing, mut git) = (Backing::default(), Git::searching(MOST_COMMITS));
-        // The repository went with a project that has moved, or is on another machine.
-        let in_sight =
-            reachable(recording, project).is_some_and(|it| disk.look(&it).stat().is_some());
-        let on_disk = |path: &[u8]| reachable(recording, path).filter(|_| in_sight);
-        for change in listed {
-            let path = names.shown(&change.name);
-            let is_lock = |(_, last): (_, &[u8])| {
-                LOCK_FILES.split_ascii_whitespace().any(|it| it.as_bytes() == last)
-            };
-            if is_generated(within(&path, project).unwrap_or(&path))
-                || change.effect != Effect::Deleted && split(&path).is_some_and(is_lock)
-                || on_disk(&path)
-                    .is_some_and(|it| git.is_ignored(&it, change.kind == FileType::Dir))
-            {
-                backing.minor.insert(path);
-            }
-        }
-        let is_deleted_file = |it: &&Change| {
-            it.effect == Effect::Deleted
-                && it.kind != FileType::Dir
-                && !it.cause.owner.housekeeping
-                && names.is_own(&it.name)
-        };
-        let mut asked = Vec::new();
-        for path in changes.filter(is_deleted_file).map(|it| names.shown(&it.name)) {
-            match on_disk(&path) {
-                _ if components(&path).any(|part| part == b".git") => {}
-                Some(seen) => asked.push((path, seen)),
-                None => {}
-            }
-        }
-        let answers = git.restorable(&asked.iter().map(|it| it.1.as_slice()).collect::<Vec<_>>());
-        let answers = asked.into_iter().map(|(path, _)| path).zip(answers);
-        backing.lost.extend(answers.filter(|(_, answer)| *answer != Restorable::Yes));
-        backing
-    }
+/// The changes that are ignored or generated.
+pub fn minor<'a>(bench: Bench, changes: impl Iterator<Item = &'a Change>) -> HashSet<BString> {
+    let Recording { names, header, .. } = bench.recording;
+    let (mut git, on_disk) = (Git::default(), on_disk(bench));
+    let is_lock = |(_, last): (&[u8], &[u8])| {
+        LOCK_FILES.split_ascii_whitespace().any(|it| it.as_bytes() == last)
+    };
+    let path_if_minor = |change: &Change| {
+        let path = names.shown(&change.name);
+        let is_minor = is_generated(within(&path, &header.project).unwrap_or(&path))
+            || change.effect != Effect::Deleted && split(&path).is_some_and(is_lock)
+            || on_disk(&path).is_some_and(|it| git.is_ignored(&it, change.kind == FileType::Dir));
+        is_minor.then_some(path)
+    };
+    changes.filter_map(path_if_minor).collect()
+}
+
+/// The deleted files that git cannot bring back, or may not.
+pub fn lost<'a>(
+    bench: Bench,
+    changes: impl Iterator<Item = &'a Change>,
+) -> HashMap<BString, Restorable> {
+    let (names, on_disk) = (&bench.recording.names, on_disk(bench));
+    let is_deleted_file = |it: &&Change| {
+        it.effect == Effect::Deleted
+            && it.kind != FileType::Dir
+            && !it.cause.owner.housekeeping
+            && names.is_own(&it.name)
+    };
+    let asked: Vec<_> = (changes.filter(is_deleted_file).map(|it| names.shown(&it.name)))
+        .filter(|path| !components(path).any(|part| part == b".git"))
+        .filter_map(|path| Some((on_disk(&path)?, path)))
+        .collect();
+    let seen: Vec<_> = asked.iter().map(|(seen, _)| seen.as_slice()).collect();
+    let answers = Git::searching(MOST_COMMITS).restorable(&seen);
+    let answers = asked.into_iter().map(|(_, path)| path).zip(answers);
+    answers.filter(|(_, answer)| *answer != Restorable::Yes).collect()
+}
+
+/// Where the reader can look at a path of the receipt.
+fn on_disk(Bench { recording, disk, .. }: Bench) -> impl Fn(&[u8]) -> Option<BString> {
+    // The repository went with a project that has moved, or is on another machine.
+    let project = reachable(recording, &recording.header.project);
+    let in_sight = project.is_some_and(|it| disk.look(&it).stat().is_some());
+    move |path| reachable(recording, path).filter(|_| in_sight)
 }

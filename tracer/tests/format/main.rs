@@ -10,7 +10,7 @@ use serde_json::Value;
 use turntrace::journal::Journal;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format/format-1.turntrace");
-const DIGEST: &str = "1929178403dde2c39d2556b25a3aeaa3ba36f4067b48077bcd1cd6b01b0468f6";
+const DIGEST: &str = "848a3618e3c58ef570f9d8080d345b9783583b37194354aec233e0fe7b5f35a1";
 
 fn turntrace(words: &str) -> Value {
     let mut command = Command::new(env!("CARGO_BIN_EXE_turntrace"));

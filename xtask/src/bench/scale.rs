@@ -43,6 +43,7 @@ pub fn history(rig: &Rig, turns: usize) -> Result<()> {
     let middle = turns / 2;
     for (words, rounds) in [
         (format!("check --deleted turn{middle}/file7"), rig.rounds),
+        (format!("check --turn {} --deleted turn{middle}/file7", middle + 1), rig.rounds),
         (format!("show --turn {middle}"), rig.rounds),
         ("show".into(), rig.rounds.min(3)),
     ] {

@@ -117,7 +117,7 @@ impl<'a> Lookup<'a> {
         let mut points = self.bench.recording.names.points().flat_map(|point| components(point));
         let is_narrow =
             self.patterned.is_empty() && !points.any(|part| self.wanted.contains_key(part));
-        is_narrow.then(|| self.wanted.keys().map(|last| Key::component(last)).collect())
+        is_narrow.then(|| self.wanted.keys().flat_map(|last| Key::component(last)).collect())
     }
 
     pub fn push(&mut self, placed: &Placed, paths: &[BString], messages: &[usize]) {

@@ -21,7 +21,7 @@ use crate::journal::store::Store;
 use crate::paths::join;
 use crate::receipt::Scope;
 use crate::render::{json, terminal};
-use crate::whereabouts::backing::Backing;
+use crate::whereabouts::backing::{self, Backing};
 use crate::whereabouts::note_survivors;
 
 const MESSAGE: &str = "Claims in a message";
@@ -93,7 +93,9 @@ impl Check {
             output::json(&answer)
         } else {
             let unclaimed = || reviews.iter().flat_map(|review| &review.unclaimed);
-            let backing = Backing::new(recording, bench.disk, unclaimed(), unclaimed());
+            let (minor, lost) =
+                (backing::minor(bench, unclaimed()), backing::lost(bench, unclaimed()));
+            let backing = Backing { minor, lost };
             let layout = &output::layout();
             let mut out = terminal::verdicts(recording, scope, &verdicts, layout);
             out += &terminal::reviews(recording, &reviews, &backing, self.said, layout);

@@ -10,7 +10,7 @@ use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Part, Placed, Receipt};
 use crate::render::terminal::Annex;
 use crate::stores::disk::Local;
-use crate::whereabouts::backing::Backing;
+use crate::whereabouts::backing::{self, Backing};
 
 impl Events for Source {
     fn each(&self, wanted: &dyn Fn(Contents) -> bool, visit: &mut dyn FnMut(Placed)) -> Result<()> {
@@ -37,12 +37,27 @@ impl Source {
         self.with_bench(|bench| bench.review_turns(turns))
     }
 
-    /// The verdicts on the words of `turns`, and what git says of the changes in `parts`.
-    pub fn annex(&self, turns: &[TurnIx], receipt: &Receipt, parts: &[Part]) -> Result<Annex> {
-        let reviews = self.reviews(turns)?;
-        let unclaimed = reviews.iter().flat_map(|review| &review.unclaimed);
-        let changes = parts.iter().flat_map(|&part| &receipt.work(part).changes);
-        let backing = self.with_bench(|it| Backing::new(it.recording, it.disk, unclaimed, changes));
-        Ok(Annex { reviews, backing })
+    /// Nets a receipt, and adds the verdicts on the words of `turns` and what git says of the changes
+    /// in `parts`. The words take a pass of their own over the events, so the two run side by side.
+    pub fn annotated(
+        &self,
+        net: impl FnOnce() -> Result<Receipt> + Send,
+        turns: &[TurnIx],
+        parts: &[Part],
+    ) -> Result<(Receipt, Annex)> {
+        let netted = || -> Result<_> {
+            let receipt = net()?;
+            let changes = parts.iter().flat_map(|&part| &receipt.work(part).changes);
+            Ok((self.with_bench(|bench| backing::lost(bench, changes)), receipt))
+        };
+        std::thread::scope(|scope| {
+            let netted = std::thread::Builder::new().spawn_scoped(scope, netted)?;
+            let reviews = self.reviews(turns)?;
+            let unclaimed = reviews.iter().flat_map(|review| &review.unclaimed);
+            let minor = self.with_bench(|bench| backing::minor(bench, unclaimed));
+            let (lost, receipt) =
+                netted.join().unwrap_or_else(|it| std::panic::resume_unwind(it))?;
+            Ok((receipt, Annex { reviews, backing: Backing { minor, lost } }))
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! `turntrace show`.
 
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -47,10 +48,13 @@ impl Show {
             let receipt = source.receipt(scope.span(&recording.timeline), parts)?;
             output::json(&json::receipt::Receipt::new(recording, scope, &receipt))?;
         } else {
-            let (receipt, layout) = (&source.disjoint(scope)?, &output::layout());
+            let (parts, layout) = (Part::disjoint(recording, scope), &output::layout());
             let turns =
                 if scope.call().is_none() { scope.turns(&recording.timeline) } else { Vec::new() };
-            let annex = &source.annex(&turns, receipt, &Part::disjoint(recording, scope))?;
+            // Freeing millions of changes just before the exit would only take time.
+            let whole =
+                ManuallyDrop::new(source.annotated(|| source.disjoint(scope), &turns, &parts)?);
+            let (receipt, annex) = &*whole;
             let page = Page {
                 recording,
                 scope,
@@ -110,19 +114,17 @@ impl Follower {
             return Ok(());
         }
         let first = due.iter().map(|(turn, ..)| *timeline.turns[turn.0].span.start()).min();
-        let receipt = &match last {
-            true => source.disjoint(scope)?,
-            false => source.receipt(
-                first.unwrap_or(Seq::MAX)..=Seq::MAX,
-                due.iter().map(|it| it.1).collect(),
-            )?,
+        let net = || match last {
+            true => source.disjoint(scope),
+            false => source
+                .receipt(first.unwrap_or(Seq::MAX)..=Seq::MAX, due.iter().map(|it| it.1).collect()),
         };
         let layout = &output::layout();
         let ends =
             due.iter().filter(|it| matches!(it, (_, Part::NoCall(_), 0)) && scope.call().is_none());
         let turns: Vec<_> = ends.map(|(turn, ..)| *turn).collect();
         let parts: Vec<_> = due.iter().map(|it| it.1).chain([Part::NoCall(None)]).collect();
-        let annex = &source.annex(&turns, receipt, &parts)?;
+        let (receipt, annex) = &source.annotated(net, &turns, &parts)?;
         let mut page =
             Page { recording, scope, receipt, annex, all: self.all, layout, out: String::new() };
         if !std::mem::replace(&mut self.begun, true) {

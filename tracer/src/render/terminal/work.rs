@@ -193,16 +193,16 @@ impl Lines<'_> {
             Zone::Outside => "outside the project",
             Zone::Sandbox => "in a sandbox only",
         };
-        let deleted =
-            || changes.iter().filter(|it| it.effect == Effect::Deleted && it.kind != FileType::Dir);
-        let lost = |answer, words: &str| {
-            let fate = |it: &Change| self.backing.lost.get(&self.recording.names.shown(&it.name));
-            match deleted().filter(|it| fate(it) == Some(&answer)).count() {
+        let fates: Vec<_> = (changes.iter())
+            .filter(|it| it.effect == Effect::Deleted && it.kind != FileType::Dir)
+            .map(|it| self.backing.lost.get(&self.recording.names.shown(&it.name)))
+            .collect();
+        let lost =
+            |answer, words: &str| match fates.iter().filter(|it| **it == Some(&answer)).count() {
                 0 => String::new(),
-                some if some == deleted().count() => words.into(),
+                some if some == fates.len() => words.into(),
                 some => format!("{} {words}", text::number(some as u64)),
-            }
-        };
+            };
         line.pad(REMARKS)
             .note(RED, lost(Restorable::No, "not in git"))
             .note(YELLOW, lost(Restorable::Unknown, "perhaps not in git"))
