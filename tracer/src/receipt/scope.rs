@@ -45,7 +45,9 @@ impl Scope {
         match (0..calls.len()).filter(fits).collect::<Vec<_>>()[..] {
             [call] => Ok(Scope::Call(CallIx(call))),
             [] => {
-                let place = turn.map(|turn| format!(" in turn {}", turn.0 + 1)).unwrap_or_default();
+                let place = turn
+                    .map(|turn| format!(" in turn {}", recording.timeline.label(turn)))
+                    .unwrap_or_default();
                 let hint = "`turntrace show` prints each call with its ID.".into();
                 Err(unknown(recording, format!("call {wanted:?}{place}"), hint))
             }
@@ -53,7 +55,9 @@ impl Scope {
                 Ok(Scope::Namesakes(CallIx(first)))
             }
             ref several => {
-                let numbers = several.iter().map(|&call| (calls[call].turn.0 + 1).to_string());
+                let numbers = several
+                    .iter()
+                    .map(|&call| recording.timeline.label(calls[call].turn).to_string());
                 let numbers = numbers.collect::<Vec<_>>().join(", ");
                 let message = format!("turns {numbers} each have a call {wanted:?}");
                 Err(hinted(message, "Say which one with --turn."))

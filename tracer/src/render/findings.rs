@@ -112,7 +112,7 @@ impl<'a> Findings<'a> {
     /// Which part of the recording this is, unless it is all.
     pub fn part(&self) -> Option<String> {
         let Excerpt { recording, scope, .. } = self.excerpt;
-        let turn = scope.turn(&recording.timeline)?.0 + 1;
+        let turn = recording.timeline.label(scope.turn(&recording.timeline)?);
         Some(format!("only {}turn {turn}", if scope.call().is_some() { "a call of " } else { "" }))
     }
 
@@ -160,7 +160,7 @@ impl Claim {
         let to = claim.to.iter().map(|to| format!(" → {}", safe(&to.written)));
         let errno = finding.errno.map(|it| format!(": {} ({})", it.meaning(), it.name()));
         Claim {
-            turn: turn.0 + 1,
+            turn: recording.timeline.label(turn),
             answer: finding.answer,
             deed: match claim.kind {
                 Kind::Deleted => "deleted",
@@ -243,7 +243,7 @@ pub fn lines<'c>(
                 path.push('/');
             }
             lines.push(Line {
-                turn: turn.map(|turn| turn.0 + 1),
+                turn: turn.map(|turn| recording.timeline.label(turn)),
                 effect: effect.name(),
                 path: (!group.rest || only.is_some()).then_some(path),
                 from: only.and_then(|it| Some(text::name(recording, it.1.from.as_ref()?))),

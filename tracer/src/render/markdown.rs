@@ -140,7 +140,9 @@ fn turn(section: &Section, findings: &Findings, detail: &Detail) -> String {
     let failed: Vec<_> =
         section.works().flat_map(|(_, it)| noise::notable(recording, it)).collect();
     let calls: Vec<_> = section.works().filter_map(|(call, _)| call).collect();
-    let about = section.turn.map(|turn| (turn.0 + 1, &recording.timeline.turns[turn.0]));
+    let about = section
+        .turn
+        .map(|turn| (recording.timeline.label(turn), &recording.timeline.turns[turn.0]));
     let mut title = match about {
         None if news.is_empty() && failed.is_empty() => return String::new(),
         None => "Outside every turn".to_owned(),

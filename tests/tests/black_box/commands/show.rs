@@ -153,3 +153,18 @@ fn names_from_the_traced_side_cannot_drive_the_terminal() {
         );
     }
 }
+
+#[test]
+fn a_harness_that_counts_from_zero_sees_its_own_numbers() {
+    let project = Project::new();
+    let receipt = project.record(&(call_in("0", "c1", "touch a") + &call_in("1", "c2", "rm a")));
+    assert_eq!(
+        (&receipt["turns"][1]["id"], &receipt["turns"][1]["number"]),
+        (&"1".into(), &2.into())
+    );
+    for words in ["show --turn 1", "state --turn 1", "export --turn 1 --format markdown", "where a"]
+    {
+        let shown = project.turntrace(words).succeeds().stdout.to_lowercase();
+        assert!(shown.contains("turn 1") && !shown.contains("turn 2"), "{shown}");
+    }
+}

@@ -77,6 +77,16 @@ impl Decoder {
         Some(())
     }
 
+    /// The start, within `period`, of the oldest operation under way whose name another has changed since.
+    pub(super) fn contested(&self, period: std::ops::Range<Time>) -> Option<Time> {
+        let is_contested = |it: &&Pending| {
+            let names = it.sightings.files.iter().map(|file| &file.name);
+            it.ticket.is_some_and(|ticket| self.order.was_overlapped(ticket, names))
+        };
+        let old = self.pending.values().filter(|it| period.contains(&it.since));
+        old.filter(is_contested).map(|it| it.since).min()
+    }
+
     /// Stops waiting for the operations of one process, or of all.
     pub(super) fn abandon(&mut self, process: Option<ProcessId>, time: Time) {
         let is_theirs = |_: &u64, pending: &mut Pending| {

@@ -8,6 +8,8 @@ mod operations;
 mod order;
 mod processes;
 mod roles;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use bstr::{BString, ByteSlice};
@@ -29,6 +31,8 @@ use crate::stores::mountinfo;
 /// How long an operation may hold back the events behind it, and how many.
 const PATIENCE: Time = 400_000_000;
 const BACKLOG: usize = 1 << 16;
+/// How long it may if one of them is on the same name. Freeing a very large file takes seconds.
+const LONG_PATIENCE: Time = 30_000_000_000;
 
 /// The present state of the recorded command's view, with the user's rights.
 pub trait Surroundings {
@@ -146,9 +150,9 @@ impl Decoder {
 
     /// Hands out the facts that are ready at `now`.
     pub fn release(&mut self, now: Time, take: impl FnMut(Fact)) {
-        let stale =
-            if self.order.waiting() > BACKLOG { Time::MAX } else { now.saturating_sub(PATIENCE) };
-        self.hand_out(stale, take);
+        let stale = now.saturating_sub(PATIENCE);
+        let contested = self.contested(now.saturating_sub(LONG_PATIENCE)..stale).unwrap_or(stale);
+        self.hand_out(if self.order.waiting() > BACKLOG { Time::MAX } else { contested }, take);
     }
 
     /// Hands out every fact, without waiting for the operations that are still under way.

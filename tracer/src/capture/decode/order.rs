@@ -60,7 +60,7 @@ impl Order {
     pub fn fill(&mut self, ticket: Ticket, mut event: Event, exact: bool) {
         self.tickets -= 1;
         let index = self.index(ticket);
-        if !(exact && index.is_some()) && self.was_overlapped(ticket, &event) {
+        if !(exact && index.is_some()) && self.was_overlapped(ticket, changed_names(&event)) {
             names_mut(&mut event.operation).for_each(|name| name.certain = false);
         }
         let Some(index) = index else { return self.push(Fact::Event(event)) };
@@ -104,12 +104,16 @@ impl Order {
         }
     }
 
-    /// Whether another operation changed one of the event's names, or a folder above one, meanwhile.
-    fn was_overlapped(&self, ticket: Ticket, event: &Event) -> bool {
+    /// Whether another operation changed one of the names, or a folder above one, meanwhile.
+    pub fn was_overlapped<'a>(
+        &self,
+        ticket: Ticket,
+        mut names: impl Iterator<Item = &'a Name>,
+    ) -> bool {
         let count = (self.changes - ticket.changes) as usize;
         let holds =
             |a: &Name, b: &Name| a.filesystem == b.filesystem && within(&b.path, &a.path).is_some();
-        changed_names(event).any(|own| {
+        names.any(|own| {
             count > self.recent.len()
                 || self.recent.iter().rev().take(count).any(|other| holds(other, own))
         })

@@ -15,8 +15,9 @@ const AGENT: &str = include_str!("demo.sh");
 const NAME: &str = "demo";
 
 /// What a reviewer would ask after reading the agent's words.
-const QUESTIONS: [&[&str]; 4] = [
+const QUESTIONS: [&[&str]; 5] = [
     &["show"],
+    &["check", "--turn", "1", "--created", "retry_helper.py"],
     &["check", "--turn", "3", "--said"],
     &["state", "--turn", "3"],
     &["where", "tests/test_flaky.py"],

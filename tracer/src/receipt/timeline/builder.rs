@@ -66,7 +66,9 @@ impl Builder {
         for (at, step) in self.steps {
             walk.step(at, step);
         }
-        walk.settle(self.last, &self.losses, cut)
+        let timeline = walk.settle(self.last, &self.losses, cut);
+        let is_plain = |id: &str| id.parse::<u32>().is_ok_and(|number| number.to_string() == id);
+        Timeline { is_numbered: timeline.turns.iter().all(|turn| is_plain(&turn.id)), ..timeline }
     }
 
     fn event(&mut self, at: Moment, event: Event) {

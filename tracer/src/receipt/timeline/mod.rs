@@ -52,6 +52,8 @@ pub struct Timeline {
     /// Whether any hook of an agent got through.
     pub heard_from_agent: bool,
 
+    /// Whether every turn's ID is a plain number.
+    is_numbered: bool,
     processes: Processes,
     ties: Vec<Tie>,
     /// For each call, when it was open and what its marks said.
@@ -167,6 +169,13 @@ pub struct Owner {
 }
 
 impl Timeline {
+    /// What people know a turn by. A harness may count from 0, and `--turn` takes an ID first, so
+    /// its own numbers are used if it has them.
+    pub fn label(&self, turn: TurnIx) -> usize {
+        let own = self.turns[turn.0].id.parse().ok().filter(|_| self.is_numbered);
+        own.unwrap_or(turn.0 + 1)
+    }
+
     /// The process's ID in the collector's namespace.
     pub fn pid(&self, process: ProcessId) -> Option<u32> {
         Some(self.processes.get(process)?.start.pid)

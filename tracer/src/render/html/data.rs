@@ -121,7 +121,7 @@ impl Turn {
         };
         let calls = section.works().map(call).filter(|it| it.id.is_some() || !it.items.is_empty());
         Turn {
-            number: section.turn.map(|turn| turn.0 + 1),
+            number: section.turn.map(|turn| recording.timeline.label(turn)),
             prompt: turn.and_then(|turn| turn.prompt.as_deref()).map(prose),
             said: turn.and_then(|turn| turn.said.as_deref()).map(prose),
             started: clock(recording, turn.map_or(0, |turn| turn.started)),

@@ -44,6 +44,8 @@ pub struct Mentioned {
     pub recording: String,
     pub turn: String,
     pub number: usize,
+    #[serde(skip)]
+    pub label: usize,
     /// `agent`, or `user` when only the prompt names it.
     pub by: &'static str,
 }
@@ -74,6 +76,8 @@ pub struct Past {
     pub turn: Option<String>,
     /// The turn's number.
     pub number: Option<usize>,
+    #[serde(skip)]
+    pub label: Option<usize>,
     pub call: Option<String>,
     /// RFC 3339.
     pub time: String,
@@ -108,6 +112,7 @@ impl Where {
             recording: id.clone(),
             turn: timeline.turns[turn.0].id.clone(),
             number: turn.0 + 1,
+            label: timeline.label(*turn),
             by: if *by_agent { "agent" } else { "user" },
         }));
         self.history.extend(trace.history.iter().map(|(time, change)| {
@@ -120,6 +125,7 @@ impl Where {
                 recording: id.clone(),
                 turn: owner.turn.map(|turn| timeline.turns[turn.0].id.clone()),
                 number: owner.turn.map(|turn| turn.0 + 1),
+                label: owner.turn.map(|turn| timeline.label(turn)),
                 call: call.map(|call| call.id.clone()),
                 time: recording.timestamp(*time).to_string(),
                 command: tool.or_else(command),

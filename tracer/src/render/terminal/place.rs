@@ -37,7 +37,7 @@ pub fn place(it: &Where, caller: &[u8], layout: &Layout) -> String {
     };
 
     let named = it.chat.chunk_by(|a, b| (&a.recording, a.by) == (&b.recording, b.by)).map(|run| {
-        let numbers: Vec<_> = run.iter().map(|turn| turn.number.to_string()).collect();
+        let numbers: Vec<_> = run.iter().map(|turn| turn.label.to_string()).collect();
         let turns = if run.len() == 1 { "turn" } else { "turns" };
         plain(format!("the {} named it in {turns} {}", run[0].by, numbers.join(", ")))
             .note(DIM, format!("recording {}", safe(&run[0].recording)))
@@ -108,7 +108,7 @@ pub fn place(it: &Where, caller: &[u8], layout: &Layout) -> String {
             effect => (CYAN, effect.name()),
         };
         let mut who = vec![format!("recording {}", safe(&past.recording))];
-        who.extend(past.number.map(|number| format!("turn {number}")));
+        who.extend(past.label.map(|number| format!("turn {number}")));
         who.push(match (&past.call, change.attribution.basis) {
             (Some(call), _) => format!("call {}", safe(call)),
             (None, None) => "no call".into(),

@@ -74,7 +74,7 @@ impl<'a> Page<'a> {
 
     pub fn turn_heading(&mut self, index: TurnIx) {
         let turn = &self.recording.timeline.turns[index.0];
-        let number = (index.0 + 1).to_string();
+        let number = self.recording.timeline.label(index).to_string();
         let prompt = turn.prompt.as_ref().map(|prompt| {
             format!("\"{}\"", self.fit(&one_line(prompt.as_bytes()), self.layout.columns() - 24))
         });

@@ -26,7 +26,8 @@ pub fn reviews(
             out += if out.is_empty() { "" } else { "\n" };
             let said = recording.timeline.turns[turn.0].said.as_deref().unwrap_or_default();
             let said = clip(&one_line(said.as_bytes()), layout.columns() - 16);
-            let line = Line::default().add(BOLD, format!("turn {}", turn.0 + 1));
+            let line =
+                Line::default().add(BOLD, format!("turn {}", recording.timeline.label(turn)));
             line.note(DIM, format!("\"{said}\"")).end(&mut out);
         }
         if review.verdicts.is_empty() {

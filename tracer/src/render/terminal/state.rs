@@ -19,7 +19,9 @@ pub fn state(recording: &Recording, state: &State, listed: &[&Shell], all: &[She
     for (row, shell) in state.calls.iter().zip(listed).filter(|(_, it)| it.exec.is_some()) {
         let (call, id) = (&timeline.calls[shell.call.0], safe(&row.id));
         if turn.replace(call.turn) != Some(call.turn) {
-            Line::default().add(BOLD, format!("turn {}", call.turn.0 + 1)).end(&mut out);
+            Line::default()
+                .add(BOLD, format!("turn {}", recording.timeline.label(call.turn)))
+                .end(&mut out);
         }
         let mut place =
             shell.cwd.as_ref().map(|it| format!("in {}", folder(it))).unwrap_or_default();

@@ -114,7 +114,7 @@ fn headline(verdict: &Verdict) -> String {
 fn why(recording: &Recording, scope: Scope, verdict: &Verdict) -> Option<String> {
     let place = match scope {
         Scope::All => "the recording".into(),
-        Scope::Turn(turn) => format!("turn {}", turn.0 + 1),
+        Scope::Turn(turn) => format!("turn {}", recording.timeline.label(turn)),
         Scope::Call(call) | Scope::Namesakes(call) => {
             format!("call {}", safe(&recording.timeline.calls[call.0].id))
         }
@@ -182,7 +182,7 @@ fn event(recording: &Recording, scope: Scope, placed: &Placed, layout: &Layout) 
     if let Some(turn) = owner.turn.filter(|_| {
         timeline.turns.len() > 1 && (scope == Scope::All || !scope.holds(timeline, owner))
     }) {
-        who.push(format!("turn {}", turn.0 + 1));
+        who.push(format!("turn {}", recording.timeline.label(turn)));
     }
     who.extend(owner.call.map(|call| format!("call {}", safe(&timeline.calls[call.0].id))));
     let name = |name| text::name(recording, name);
