@@ -46,6 +46,7 @@ pub fn history(rig: &Rig, turns: usize) -> Result<()> {
         (format!("check --turn {} --deleted turn{middle}/file7", middle + 1), rig.rounds),
         (format!("show --turn {middle}"), rig.rounds),
         ("show".into(), rig.rounds.min(3)),
+        ("show --json".into(), 1),
     ] {
         let times = rig.figures(&format!("work time {rounds} /dev/null turntrace {words}"))?;
         row(&words, &milliseconds(&times));

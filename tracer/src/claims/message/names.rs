@@ -1,9 +1,10 @@
 //! From the names in a message to the paths that they may mean.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use bstr::{BString, ByteSlice};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{ends_in, in_project};
@@ -24,7 +25,9 @@ const MOST_PATHS: usize = 64;
 
 /// Whether a path from the project is, or is in, a folder that only tools write to.
 pub fn is_generated(path: &[u8]) -> bool {
-    components(path).any(|part| GENERATED.split_ascii_whitespace().any(|it| it.as_bytes() == part))
+    static FOLDERS: LazyLock<HashSet<&[u8]>> =
+        LazyLock::new(|| GENERATED.split_ascii_whitespace().map(str::as_bytes).collect());
+    components(path).any(|part| FOLDERS.contains(part))
 }
 
 /// The cases of one message, and the globs among them.

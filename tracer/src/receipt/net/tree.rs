@@ -11,6 +11,9 @@ use crate::facts::{FileType, FilesystemId, Name, ProcessId};
 use crate::paths::components;
 use crate::receipt::Cause;
 
+/// The component that stands for a filesystem's root.
+const ROOT: &[u8] = b"/";
+
 pub type NodeIx = usize;
 pub type SlotIx = usize;
 pub type BodyIx = usize;
@@ -79,8 +82,8 @@ pub struct Tree {
     index: HashMap<(Parent, u32), SlotIx>,
     symbols: HashMap<Rc<[u8]>, u32>,
     texts: Vec<Rc<[u8]>>,
-    /// The last folder that was looked up: events come in runs within one.
-    recent: Option<(FilesystemId, Vec<u8>, NodeIx)>,
+    /// The last few folders that were looked up, latest first: events come in runs within those.
+    recent: Vec<(FilesystemId, Vec<u8>, NodeIx)>,
 }
 
 impl Tree {
@@ -88,22 +91,21 @@ impl Tree {
     pub fn slot(&mut self, name: &Name) -> SlotIx {
         let root = Parent::Root(name.filesystem);
         let Some((folder, last)) = crate::paths::split(&name.path) else {
-            return self.slot_in(root, b"");
+            return self.slot_in(root, ROOT);
         };
-        let node = match &self.recent {
-            Some((filesystem, path, node)) if *filesystem == name.filesystem && path == folder => {
-                *node
-            }
-            _ => {
+        let node = match self.recent.iter().find(|it| it.0 == name.filesystem && it.1 == folder) {
+            Some(&(.., node)) => node,
+            None => {
                 let mut parent = root;
                 let mut node = 0;
-                for component in std::iter::once(&b""[..]).chain(components(folder)) {
+                for component in std::iter::once(ROOT).chain(components(folder)) {
                     let slot = self.slot_in(parent, component);
                     node = self.occupant(slot);
                     self.nodes[node].kind = FileType::Dir;
                     parent = Parent::Folder(node);
                 }
-                self.recent = Some((name.filesystem, folder.to_vec(), node));
+                self.recent.truncate(3);
+                self.recent.insert(0, (name.filesystem, folder.to_vec(), node));
                 node
             }
         };
@@ -173,7 +175,7 @@ impl Tree {
         it.live = false;
         self.slots[it.place].taken = false;
         if it.kind == FileType::Dir {
-            self.recent = None;
+            self.recent.clear();
         }
     }
 
@@ -198,7 +200,7 @@ impl Tree {
     fn descend(&self, name: &Name, enter: impl Fn(SlotIx) -> Option<NodeIx>) -> Found {
         let mut parent = Parent::Root(name.filesystem);
         let mut found = Found::Unseen;
-        for text in std::iter::once(&b""[..]).chain(components(&name.path)) {
+        for text in std::iter::once(ROOT).chain(components(&name.path)) {
             let slot = self.symbols.get(text).and_then(|&symbol| self.known_slot(parent, symbol));
             match (slot.map(&enter), found) {
                 (Some(Some(node)), _) => {
