@@ -18,7 +18,12 @@ mount -t cgroup2 cgroup2 /sys/fs/cgroup
 mount -t devtmpfs devtmpfs /dev
 mkdir /dev/pts
 mount -t devpts devpts /dev/pts
+# The tests' programs keep the paths that they were built at, which may be in /tmp.
+mv /tmp /kept
+mkdir /tmp
 mount -t tmpfs -o size=90% tmpfs /tmp
+cp -a /kept/. /tmp
+chmod 1777 /tmp
 ln -s /proc/self/fd /dev/fd
 for module in /modules/*; do insmod "$module"; done
 echo "Linux $(uname -r), $(dmesg | grep -o 'Dynamic Preempt: .*')"
