@@ -188,7 +188,11 @@ fn under_sudo_gemini_clis_state_is_saved_with_the_users_rights() {
     project.env.extend(settings.map(|(name, value)| (name.into(), value.into())));
     project.env.insert("TURNTRACE_STORE".into(), format!("{home}/store"));
     let agent = "cd $GEMINI_CLI_HOME/.gemini; rm planted; mkdir planted; touch planted/file chat";
-    let done = project.turntrace(&format!("run --agent gemini -- sh -c {}", quote(agent)));
+    // That user may not be able to reach the checkout.
+    let copy = project.top().join("turntrace");
+    project.sh(&format!("install -m 755 \"$(command -v turntrace)\" {}", copy.display()));
+    let words = ["run", "--agent", "gemini", "--", "sh", "-c", agent];
+    let done = turntrace_tests::finish(project.command(copy).args(words));
     assert!(done.succeeds().stderr.contains("cannot save"));
     assert_eq!(project.sh("stat -c %u ~/.gemini/chat; ls ../roots"), "65534\n");
 }
