@@ -59,7 +59,7 @@ const EXTRAS: [(&str, &str, Installer); 3] = [
 pub fn install_all() -> Result<()> {
     install_programs()?;
     EXTRAS.iter().try_for_each(|(suite, _, install)| install(&host::tool(suite)?))?;
-    vm::install()
+    vm::install(None).map(drop)
 }
 
 pub fn run(options: &Options) -> Result<()> {

@@ -66,8 +66,10 @@ pub enum Standing {
 }
 
 impl Act {
+    pub const NAMING: &[Act] = &[Act::Make, Act::Remove, Act::Leave, Act::Arrive];
+
     fn is_naming(self) -> bool {
-        matches!(self, Act::Make | Act::Remove | Act::Leave | Act::Arrive)
+        Act::NAMING.contains(&self)
     }
 }
 

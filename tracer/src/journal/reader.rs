@@ -167,7 +167,14 @@ impl Journal {
             let (facts, head) = step(&mut link).with_context(|| self.damaged(next))?;
             let Head { first, files_digest, keys, .. } = head;
             next = head.end();
-            entries.push(Entry { first, end: next, files_digest, keys: keys.as_chunks().0.into() });
+            if self.entries.get().is_none() {
+                entries.push(Entry {
+                    first,
+                    end: next,
+                    files_digest,
+                    keys: keys.as_chunks().0.into(),
+                });
+            }
             facts.into_iter().try_for_each(|(seq, fact)| visit(seq, fact))?;
         }
         self.entries.get_or_init(|| entries);

@@ -4,7 +4,6 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 use super::*;
-use crate::facts::Status;
 use crate::facts::*;
 
 fn unlink(number: u64) -> Fact {

@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use super::names::Names;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
 use super::{Cause, Placed};
-use crate::facts::Status;
-use crate::facts::{Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Time};
+use crate::facts::{
+    Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Status, Time,
+};
 
 pub struct Recording {
     pub header: Header,

@@ -55,9 +55,11 @@ pub fn run(options: &Options) -> Result<()> {
     }
 }
 
-pub fn install() -> Result<()> {
+/// Installs QEMU and one kernel or all, and gives each kernel's folder.
+pub fn install(only: Option<&str>) -> Result<Vec<(&'static Kernel, PathBuf)>> {
     host::require("booting another kernel", &[("qemu-system-x86_64", "qemu-system-x86")])?;
-    KERNELS.iter().try_for_each(|kernel| kernel.fetch().map(drop))
+    let kernels = KERNELS.iter().filter(|kernel| only.is_none_or(|name| name == kernel.name));
+    kernels.map(|kernel| Ok((kernel, kernel.fetch()?))).collect()
 }
 
 /// Runs the tests on every kernel.
@@ -78,11 +80,9 @@ fn side_by_side(
     built: &Built,
     job: impl Fn(&Guest) -> Result<()> + Sync,
 ) -> Result<()> {
-    install()?;
-    let binary = &build::binary()?;
-    let kernels = KERNELS.iter().filter(|kernel| only.is_none_or(|name| name == kernel.name));
-    let guests = kernels.map(|kernel| Ok(Guest { kernel, files: kernel.fetch()?, binary, built }));
-    let guests: Vec<_> = guests.collect::<Result<_>>()?;
+    let (kernels, binary) = (install(only)?, &build::binary()?);
+    let guests: Vec<_> =
+        kernels.into_iter().map(|(kernel, files)| Guest { kernel, files, binary, built }).collect();
     let failure = |guest: &Guest| {
         job(guest).err().map(|error| format!("Linux {}: {error:#}", guest.kernel.name))
     };

@@ -107,7 +107,7 @@ impl Guesser<'_> {
             .is_some_and(|path| self.surroundings.exists(&path))
     }
 
-    /// Follows `parts` from the folder `at` of the own view.
+    /// Follows `parts` from the folder `start` of the own view.
     fn walk(&self, start: BString, parts: &[&[u8]], follow: bool) -> Option<Name> {
         let mut at = start.clone();
         let mut ahead: Vec<BString> = parts.iter().rev().map(|&part| part.into()).collect();

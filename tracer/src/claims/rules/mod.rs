@@ -25,7 +25,6 @@ pub struct Rules<'a> {
     pub voice: Voice,
 }
 
-const NAMING: &[Act] = &[Act::Make, Act::Remove, Act::Leave, Act::Arrive];
 const CHANGING: &[Act] =
     &[Act::Make, Act::Remove, Act::Leave, Act::Arrive, Act::Write, Act::Attributes];
 

@@ -1,6 +1,6 @@
 //! Claims that a file was deleted or renamed.
 
-use super::{NAMING, Rules, events, sure};
+use super::{Rules, events, sure};
 use crate::claims::watch::Relation::{Above, At, Beneath};
 use crate::claims::watch::{Act, Sighting, Watch};
 use crate::claims::{Answer, Finding, Reason};
@@ -12,7 +12,7 @@ use crate::receipt::net::Presence;
 impl Rules<'_> {
     pub(super) fn deleted(&self, watch: &Watch) -> Finding {
         let name = watch.name();
-        let history = self.seen(watch, NAMING, &[At]);
+        let history = self.seen(watch, Act::NAMING, &[At]);
         let renames = self.seen(watch, &[Act::Leave], &[At, Above]);
         let unlinked = history.iter().any(|it| it.act == Act::Remove);
         let cited = |finding: Finding| finding.citing(events(&history)).citing(events(&renames));

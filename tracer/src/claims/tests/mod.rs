@@ -6,10 +6,9 @@ use bstr::ByteSlice;
 
 use super::bench::Reach;
 use super::*;
-use crate::facts::Status;
 use crate::facts::mark::{Statement, ToolCall};
 use crate::facts::{
-    Contents, Fact, File, FileType, FilesystemId, Name, Operation, Subject, View, Witness,
+    Contents, Fact, File, FileType, FilesystemId, Name, Operation, Status, Subject, View, Witness,
 };
 use crate::journal::Index;
 use crate::paths::{join, within};

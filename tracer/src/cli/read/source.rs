@@ -7,8 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::claims::Events;
-use crate::facts::Seq;
-use crate::facts::Status;
+use crate::facts::{Seq, Status};
 use crate::journal::Journal;
 use crate::journal::store::Store;
 use crate::receipt::{Ledger, Outline, Part, Placed, Receipt, Recording, Scope};

@@ -6,7 +6,6 @@ pub mod random;
 use bstr::{BString, ByteSlice};
 
 use super::{Ledger, Outline, Part, Placed, Receipt, Recording};
-use crate::facts::Status;
 use crate::facts::*;
 use crate::paths::{join, normalize, split, within};
 pub use files::{Files, Node};

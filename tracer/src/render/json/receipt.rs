@@ -4,8 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Changes, Each, Failure, Failures, changes, event, lossy, words};
-use crate::facts::Status;
-use crate::facts::{ProcessId, Seq, Subject, Time};
+use crate::facts::{ProcessId, Seq, Status, Subject, Time};
 use crate::receipt::timeline::{CallIx, TurnIx};
 use crate::receipt::{self as net, Part, Recording, Scope};
 

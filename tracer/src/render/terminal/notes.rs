@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::work::amount;
 use super::{BOLD, DIM, Line, PLAIN, Page, RED, YELLOW};
-use crate::facts::Status;
-use crate::facts::{ProcessId, Seq, Witness};
+use crate::facts::{ProcessId, Seq, Status, Witness};
 use crate::paths::{split, within};
 use crate::receipt::names::Durability;
 use crate::receipt::timeline::Missing;

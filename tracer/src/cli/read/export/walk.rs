@@ -7,8 +7,7 @@ use foldhash::{HashMap, HashSet};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::cli::read::source::Source;
-use crate::facts::Status;
-use crate::facts::{Fact, Loss, Seq, Time};
+use crate::facts::{Fact, Loss, Seq, Status, Time};
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Ledger, Placed, Scope};
 use crate::render::section::{Excerpt, Section, Written};
