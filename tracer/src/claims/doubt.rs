@@ -216,8 +216,8 @@ impl<'a> Doubt<'a> {
         const SLACK: i128 = 2_000_000;
         let Look::Absent { folder, stat } = watch.look() else { return false };
         let is_strange = |(name, _): &(BString, bool)| {
-            let is_new =
-                |stat: &Stat| stat.born.unwrap_or(stat.changed) >= self.recording.wall(self.start);
+            let since = self.recording.wall(self.start) - LAG;
+            let is_new = |stat: &Stat| stat.born.unwrap_or(stat.changed) >= since;
             !watch.neighbours.contains(name.as_slice())
                 && self.disk.look(&join(folder, name)).stat().is_some_and(is_new)
         };

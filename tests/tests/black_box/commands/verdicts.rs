@@ -174,3 +174,16 @@ fn a_verdict_comes_with_its_evidence_and_sets_the_exit_status() {
     super::assert_has(&told, &["confirmed", "unknown", "contradicted", "sub/locked", "EACCES"]);
     assert!(project.sh("cd sub; turntrace check --deleted ../gone").starts_with("confirmed"));
 }
+
+/// A file's times come from a coarse clock, so the stranger's file can seem older than the recording.
+#[test]
+fn a_strangers_work_in_the_first_milliseconds_is_noticed() {
+    let project = Project::new();
+    project.sh("touch victim");
+    let work = "until [ -e ready ] || [ ! -d \"$HOME\" ]; do :; done; : > outsider; rm victim; : > ../done";
+    let stranger = turntrace_tests::Running::start(project.command("sh").args(["-c", work]), "");
+    project
+        .record(&call("c1", &format!(": > ready; {}", turntrace_tests::until_exists("../done"))));
+    stranger.finish().succeeds();
+    assert_eq!(project.verdict("--deleted victim"), "unknown outside");
+}
