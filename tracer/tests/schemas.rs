@@ -6,8 +6,9 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use turntrace::cli;
+use turntrace::collector::front::diagnosis::Diagnosis;
 use turntrace::render::{json, jsonl};
+use turntrace::report::verification::Verification;
 
 fn schema<T: JsonSchema>(name: &str) -> (String, String) {
     let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
@@ -27,8 +28,8 @@ fn the_published_schemas_are_fresh() {
         schema::<json::state::Variable>("variable"),
         schema::<jsonl::Row>("row"),
         schema::<jsonl::EventRow>("event"),
-        schema::<cli::Diagnosis>("doctor"),
-        schema::<cli::Verification>("verification"),
+        schema::<Diagnosis>("doctor"),
+        schema::<Verification>("verification"),
     ];
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/schemas");
     for (name, text) in &schemas {

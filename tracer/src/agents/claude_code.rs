@@ -7,9 +7,9 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use serde_json::Value;
 
+use super::adapter::{Adapter, Launch, Setup, first_word, hook_settings, put};
 use super::payload::{text, tool_call, turn_event};
-use super::{Adapter, Launch, Setup, hook_settings, put, shell};
-
+use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
 const EVENTS: &[&str] = &[
@@ -33,10 +33,6 @@ const PLUGINS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
 pub struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
-    fn name(&self) -> &'static str {
-        "claude-code"
-    }
-
     fn installed_as(&self) -> (&'static str, &'static str) {
         ("claude", "@anthropic-ai/claude-code")
     }
@@ -92,6 +88,12 @@ impl Adapter for ClaudeCode {
             _ => turn_event(payload, turn, subagent),
         }
     }
+}
+
+impl Habits for ClaudeCode {
+    fn name(&self) -> &'static str {
+        "claude-code"
+    }
 
     fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
         let (before, file) = script.rsplit_once_str(" && pwd -P >| ")?;
@@ -102,7 +104,7 @@ impl Adapter for ClaudeCode {
         Some(
             before
                 .split_once_str(" && eval ")
-                .map(|(_, rest)| shell::first_word(rest))
+                .map(|(_, rest)| first_word(rest))
                 .unwrap_or_default(),
         )
     }

@@ -8,9 +8,9 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::adapter::{Adapter, Launch, Setup, find, first_word, hook_command, hook_settings};
 use super::payload::{text, tool_call, turn_event};
-use super::{Adapter, Launch, Setup, hook_command, hook_settings, launcher, shell};
-
+use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
 /// Each event as the settings spell it, and as the table of trusted hooks does.
@@ -29,10 +29,6 @@ const EVENTS: [(&str, &str); 8] = [
 pub struct Codex;
 
 impl Adapter for Codex {
-    fn name(&self) -> &'static str {
-        "codex"
-    }
-
     fn installed_as(&self) -> (&'static str, &'static str) {
         ("codex", "@openai/codex")
     }
@@ -57,7 +53,7 @@ impl Adapter for Codex {
         settings.push(format!("hooks.state={{{}}}", trusted.join(",")));
 
         let mut argv = argv.to_vec();
-        let at = place_for_settings(&argv, launcher::find(self, &argv).unwrap_or(0));
+        let at = place_for_settings(&argv, find(self, &argv).unwrap_or(0));
         argv.splice(at..at, settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
         Ok(Launch { argv, env: Vec::new() })
     }
@@ -94,11 +90,17 @@ impl Adapter for Codex {
             _ => turn_event(payload, turn, subagent),
         }
     }
+}
+
+impl Habits for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
 
     fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
         let (_, last) =
             script.rsplit_once_str("\nexec '").filter(|_| script.contains_str("__CODEX_"))?;
-        Some(shell::first_word(last.split_once_str("' -c ")?.1))
+        Some(first_word(last.split_once_str("' -c ")?.1))
     }
 
     fn own_files(&self) -> &'static [&'static str] {

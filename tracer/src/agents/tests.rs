@@ -2,8 +2,11 @@
 
 use std::fs;
 
+use super::adapter::put;
 use super::*;
 use crate::facts::mark::ToolCall;
+use serde_json::json;
+use std::path::Path;
 
 fn words(line: &str) -> Vec<OsString> {
     line.split(' ').map(OsString::from).collect()
@@ -29,14 +32,14 @@ fn an_agent_is_recognised_through_launchers_but_not_as_an_argument() {
         ("python3 harness.py claude", None),
         ("env A=claude rm codex", None),
     ] {
-        assert_eq!(recognise(None, &words(line)).unwrap().map(Adapter::name), expected, "{line}");
+        assert_eq!(recognise(None, &words(line)).unwrap().map(|it| it.name()), expected, "{line}");
     }
 }
 
 #[test]
 fn a_named_agent_wins_and_an_unknown_one_is_an_error() {
     let name =
-        |named| recognise(Some(named), &words("claude")).map(|found| found.map(Adapter::name));
+        |named| recognise(Some(named), &words("claude")).map(|found| found.map(|it| it.name()));
     assert_eq!((name("gemini").unwrap(), name("none").unwrap()), (Some("gemini-cli"), None));
     assert!(crate::error::hint(&name("hal").unwrap_err()).unwrap().contains("claude-code, codex"));
 }
@@ -108,9 +111,9 @@ fn an_agents_own_folder_is_not_housekeeping_in_a_project() {
         home: Some("/home".into()),
         ..Default::default()
     };
-    let mut upkeep = Upkeep::new(&header);
-    ADAPTERS.iter().for_each(|adapter| upkeep.learn(adapter.name()));
-    let own = |path: &str| upkeep.is_own(path.as_bytes());
+    let mut housekeeping = crate::receipt::timeline::Housekeeping::new(&header);
+    ADAPTERS.iter().for_each(|adapter| housekeeping.learn(*adapter));
+    let own = |path: &str| housekeeping.is_own(path.as_bytes());
     assert!(
         ["/home/.claude.json.tmp.1", "/home/.codex/a/b", "/home/shop/.git/opencode"]
             .into_iter()

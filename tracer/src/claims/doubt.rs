@@ -1,16 +1,19 @@
 //! Holds a finding against what the scope's events cannot show: other scopes, misread names, lost
 //! events, and programs that were not recorded.
 
+use std::rc::Rc;
+
 use bstr::BString;
 
 use super::watch::Relation::{Above, At, Beneath, Link, Lookalike};
 use super::watch::{Act, LAG, Sighting, Standing, Watch};
-use super::{Answer, Claim, Finding, Kind, Reason, Voice, programs, rules};
+use super::{Answer, Claim, Finding, Kind, Reason, Voice, rules};
+use crate::facts::clients::is_client;
+use crate::facts::disk::{Disk, Look, Stat};
 use crate::facts::{FileType, Operation, Time, Witness};
 use crate::paths::join;
 use crate::receipt::timeline::Owner;
-use crate::receipt::{Recording, Scope};
-use crate::stores::disk::{Disk, Look, Stat};
+use crate::receipt::{Placed, Recording, Scope};
 
 pub struct Doubt<'a> {
     pub recording: &'a Recording,
@@ -35,6 +38,13 @@ impl<'a> Doubt<'a> {
         } else {
             Standing::Outside
         }
+    }
+
+    /// The first client of a daemon that the scope ran.
+    pub fn client(&self) -> Option<Rc<Placed>> {
+        let commands = self.recording.timeline.commands.iter();
+        let mut ours = commands.filter(|it| self.standing(&it.owner) != Standing::Outside);
+        ours.find(|it| is_client(&it.exec.program)).map(|it| Rc::new(Placed::of(it)))
     }
 
     pub fn weigh(
@@ -196,7 +206,7 @@ impl<'a> Doubt<'a> {
         let unknown = Finding::unknown(Reason::Outside);
         if *watch.look() == Look::Unknown || kind == Kind::Read {
             let note = "The disk cannot tell, and a daemon may have done it for this client.";
-            return Some(unknown.citing(&[programs::client(self)?]).noting(note));
+            return Some(unknown.citing(&[self.client()?]).noting(note));
         }
         let possible = match kind {
             Kind::Deleted => self.may_have_gone(watch) && !self.accounts_for_folder(watch),
@@ -207,7 +217,7 @@ impl<'a> Doubt<'a> {
             Kind::Untouched => self.was_disturbed(watch),
             Kind::Read | Kind::Ran | Kind::OnlyUnder => false,
         };
-        possible.then(|| unknown.citing(&programs::client(self)))
+        possible.then(|| unknown.citing(&self.client()))
     }
 
     /// Whether the folder that lacks the file shows no sign of any work but the recording's.
@@ -223,7 +233,7 @@ impl<'a> Doubt<'a> {
         };
         watch.folder_changed.is_some_and(|time| stat.changed <= self.recording.wall(time) + SLACK)
             && !watch.was_tried()
-            && programs::client(self).is_none()
+            && self.client().is_none()
             && !self.disk.list(folder).iter().any(is_strange)
     }
 
@@ -234,7 +244,7 @@ impl<'a> Doubt<'a> {
             Act::Remove | Act::Leave => last.relation == At || last.time() < self.start,
             // Another program would have had to put the file in a new folder, and take it out again.
             Act::Make if last.relation == Above => {
-                self.end.is_none_or(|end| last.time() <= end) && programs::client(self).is_none()
+                self.end.is_none_or(|end| last.time() <= end) && self.client().is_none()
             }
             _ => false,
         });

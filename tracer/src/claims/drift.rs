@@ -4,25 +4,25 @@ use anyhow::Result;
 use bstr::BString;
 
 use super::glob::reachable;
-use super::{Bench, Kind, Verdict};
-use crate::facts::{Contents, Errno, Key, Name, Operation};
+use super::{Judge, Kind, Verdict};
+use crate::facts::{BatchIndex, Errno, Key, Name, Operation};
 use crate::paths::{join, split, within};
 use crate::receipt::Scope;
 use crate::receipt::names::{familiar, from_home};
+use crate::receipt::shells::shells;
 use crate::receipt::timeline::CallIx;
-use crate::stores::shell;
 
 /// More misses than this are a program's routine.
 const MOST: usize = 1000;
 
 /// The scope's deletes and renames that found no file with one of these last components.
-fn misses(bench: Bench, scope: Scope, lasts: &[&[u8]]) -> Result<Vec<(CallIx, Name)>> {
+fn misses(judge: Judge, scope: Scope, lasts: &[&[u8]]) -> Result<Vec<(CallIx, Name)>> {
     use Operation::{Rename, Rmdir, Unlink};
-    let (timeline, mut misses) = (&bench.recording.timeline, Vec::new());
+    let (timeline, mut misses) = (&judge.recording.timeline, Vec::new());
     let span = scope.span(timeline);
     let keys: Vec<_> = lasts.iter().map(|last| Key::last(last)).collect();
-    let wanted = |run: Contents| run.overlaps(&span) && keys.iter().any(|&key| run.has(key));
-    bench.events.each(&wanted, &mut |placed| {
+    let wanted = |run: BatchIndex| run.overlaps(&span) && keys.iter().any(|&key| run.has(key));
+    judge.events.each(&wanted, &mut |placed| {
         if let Unlink { file } | Rmdir { file } | Rename { from: file, .. } = placed.event.operation
             && let (Some(Errno::ENOENT), Some(call)) = (placed.event.errno, placed.owner.call)
             && split(&file.name.path).is_some_and(|(_, last)| lasts.contains(&last))
@@ -36,24 +36,24 @@ fn misses(bench: Bench, scope: Scope, lasts: &[&[u8]]) -> Result<Vec<(CallIx, Na
 }
 
 pub fn explain<'v>(
-    bench: Bench,
+    judge: Judge,
     scope: Scope,
     verdicts: impl Iterator<Item = &'v mut Verdict>,
 ) -> Result<()> {
-    let Bench { recording, disk, .. } = bench;
+    let Judge { recording, disk, .. } = judge;
     let is_removal = |it: &&mut Verdict| matches!(it.claim.kind, Kind::Deleted | Kind::Renamed);
     let removals: Vec<_> = verdicts.filter(is_removal).collect();
     let lasts: Vec<_> =
         removals.iter().filter_map(|it| Some(split(it.path.as_ref()?)?.1)).collect();
-    let misses = if lasts.is_empty() { Vec::new() } else { misses(bench, scope, &lasts)? };
+    let misses = if lasts.is_empty() { Vec::new() } else { misses(judge, scope, &lasts)? };
     if misses.is_empty() {
         return Ok(());
     }
-    let shells = shell::shells(recording);
+    let shells = shells(recording);
     let shown = |path: &[u8]| from_home(&recording.header, path);
     let short = |path: &[u8]| familiar(&recording.header, path);
     let id = |call: CallIx| &recording.timeline.calls[call.0].id;
-    // The path that was tried, the one that was meant, and the story.
+    // The path that was tried, the one that was meant, and the note.
     let drift = |(call, name): &(CallIx, Name)| -> Option<(BString, BString, [String; 2])> {
         let (shell, tried) = (&shells[call.0], recording.names.shown(name));
         let start = shell.cwd.as_ref()?;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use super::Events;
-use crate::facts::{Contents, Event, FilesystemId, Key, Name, Operation};
+use crate::facts::{BatchIndex, Event, FilesystemId, Key, Name, Operation};
 use crate::paths::{split, upwards};
 
 /// With more names and files than this, or a longer chain of renames, reading everything is quicker.
@@ -62,7 +62,7 @@ impl Focus {
         Ok(None)
     }
 
-    pub fn may_be_in(&self, run: Contents) -> bool {
+    pub fn may_be_in(&self, run: BatchIndex) -> bool {
         self.pairs.iter().any(|pair| pair.iter().all(|&key| run.has(key)))
     }
 

@@ -7,28 +7,28 @@ use foldhash::HashSet;
 use super::doubt::Doubt;
 use super::glob::recorded_path;
 use super::watch::Standing;
-use super::{Bench, Claim, Finding, Reason, Verdict, programs};
+use super::{Claim, Finding, Judge, Reason, Verdict};
+use crate::facts::disk::Look;
 use crate::facts::{FileType, Name};
 use crate::paths::within;
+use crate::receipt::effects::NetEffects;
 use crate::receipt::names::{Durability, familiar};
-use crate::receipt::net::Net;
 use crate::receipt::{Change, Effect, Scope};
-use crate::stores::disk::Look;
 
 /// How many of the changes are cited.
 const CITED: usize = 3;
 
 /// The claim's subject has the folders.
-pub fn only_under(bench: Bench, scope: Scope, claim: Claim) -> Result<Verdict> {
-    let Bench { recording, disk, .. } = bench;
+pub fn only_under(judge: Judge, scope: Scope, claim: Claim) -> Result<Verdict> {
+    let Judge { recording, disk, .. } = judge;
     let (names, timeline) = (&recording.names, &recording.timeline);
     let folders: Vec<_> =
         claim.subject.paths.iter().map(|path| recorded_path(recording, disk, path)).collect();
     let doubt = Doubt::new(recording, scope, disk);
     // What calls did, what they may have done, and what anything in the scope did.
-    let mut nets = [(); 3].map(|()| Net::new(recording.header.witness));
+    let mut nets = [(); 3].map(|()| NetEffects::new(recording.header.witness));
     let span = scope.span(timeline);
-    bench.events.each(&|run| run.overlaps(&span), &mut |placed| {
+    judge.events.each(&|run| run.overlaps(&span), &mut |placed| {
         let owner = &placed.owner;
         let first = match doubt.standing(owner) {
             Standing::Outside => return,
@@ -67,7 +67,7 @@ pub fn only_under(bench: Bench, scope: Scope, claim: Claim) -> Result<Verdict> {
         let mut finding = finding;
         for change in changes.iter().take(CITED) {
             let seq = change.cause.seq;
-            bench.events.each(&|run| run.overlaps(&(seq..=seq)), &mut |placed| {
+            judge.events.each(&|run| run.overlaps(&(seq..=seq)), &mut |placed| {
                 finding.evidence.extend((placed.seq == seq).then(|| placed.into()))
             })?;
         }
@@ -103,7 +103,7 @@ pub fn only_under(bench: Bench, scope: Scope, claim: Claim) -> Result<Verdict> {
     } else if !others.is_empty() && !knows_calls {
         let lead = "The calls are not known, and something changed";
         cite(Finding::unknown(Reason::NotRecorded), &others, lead)?
-    } else if let Some(client) = programs::client(&doubt) {
+    } else if let Some(client) = doubt.client() {
         let note = "A daemon may have changed files for this client.";
         Finding::unknown(Reason::Outside).citing(&[client]).noting(note)
     } else if !others.is_empty() {

@@ -10,10 +10,10 @@ use foldhash::HashMap;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::{Answer, Finding, Kind, Reason, Verdict};
+use crate::facts::disk::Disk;
 use crate::facts::{FileType, Operation, View};
 use crate::paths::{components, join, normalize, split, upwards, within};
 use crate::receipt::{Placed, Recording, op};
-use crate::stores::disk::Disk;
 
 /// How many files with one and the same history are judged. The rest would fare alike.
 const ALIKE: usize = 16;

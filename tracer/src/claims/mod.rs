@@ -1,12 +1,13 @@
 //! Claims about files, and whether a recording bears them out.
 //!
-//! An `inquiry` works out which names each claim may mean (`subject`), and gathers the events that
+//! A `check` works out which names each claim may mean (`subject`), and gathers the events that
 //! bear on them (`watch`). `rules` says what the scope's events show, and `doubt` whether that
-//! stands against what the recording cannot have seen. A [`Bench`] runs inquiries over a recording:
+//! stands against what the recording cannot have seen. A [`Judge`] runs checks over a recording:
 //! for flags, and in `message` for the claims that `extract` finds in prose. `focus` spares it the
 //! events that cannot matter.
 
-mod bench;
+mod check;
+mod decide;
 mod doubt;
 mod drift;
 pub mod extract;
@@ -14,15 +15,15 @@ pub mod focus;
 mod gate;
 pub mod glob;
 mod index;
-mod inquiry;
+mod judge;
 pub mod message;
 mod programs;
 mod rules;
-mod sieve;
 pub mod subject;
 #[cfg(test)]
 pub mod tests;
 mod watch;
+mod watch_index;
 
 use std::rc::Rc;
 
@@ -30,11 +31,11 @@ use bstr::BString;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use bench::{Bench, Events};
+pub use judge::{Events, Judge};
 
 use crate::facts::Errno;
+use crate::facts::disk::Look;
 use crate::receipt::Placed;
-use crate::stores::disk::Look;
 
 #[derive(Clone, Debug)]
 pub struct Claim {

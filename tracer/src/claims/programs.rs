@@ -7,6 +7,7 @@ use bstr::{BString, ByteSlice};
 use super::doubt::Doubt;
 use super::watch::Standing;
 use super::{Claim, Finding, Reason};
+use crate::facts::command::{basename, is_called, is_one_of, is_shell};
 use crate::facts::{Errno, Event, Exec, Operation};
 use crate::paths::normalize;
 use crate::receipt::timeline::Command;
@@ -18,13 +19,8 @@ const BUILTINS: &str = ". : [ [[ alias bg bind break builtin cd command continue
     mapfile popd print printf pushd pwd read readarray readonly return set shift shopt source test \
     time times trap true type typeset ulimit umask unalias unset wait whence which";
 
-/// Programs that run the script or module that their arguments name.
-const INTERPRETERS: &str = "sh bash dash zsh python pypy node bun deno ruby perl php lua";
-
-/// Programs that have a daemon, or another machine, do their work.
-const CLIENTS: &str = "docker docker-compose podman nerdctl ctr crictl kubectl oc lxc incus \
-    machinectl systemctl systemd-run service busctl dbus-send gdbus ssh scp sftp tmux screen at \
-    psql mysql redis-cli";
+/// Programs besides the shells that run the script or module that their arguments name.
+const INTERPRETERS: &str = "python pypy node bun deno ruby perl php lua";
 
 pub fn ran(doubt: &Doubt, claim: &Claim) -> Finding {
     let recording = doubt.recording;
@@ -40,7 +36,7 @@ pub fn ran(doubt: &Doubt, claim: &Claim) -> Finding {
     }
     let cite = |finding: Finding, found: &[(Standing, &Command)], standing| {
         let found = found.iter().filter(|(it, _)| *it == standing);
-        let events: Vec<_> = found.map(|(_, command)| placed(command)).collect();
+        let events: Vec<_> = found.map(|(_, command)| Rc::new(Placed::of(command))).collect();
         (!events.is_empty()).then(|| finding.citing(&events))
     };
     if let Some(finding) = cite(Finding::done(), &runs, Standing::Inside) {
@@ -58,17 +54,10 @@ pub fn ran(doubt: &Doubt, claim: &Claim) -> Finding {
     doubt.unless_missing(finding.unwrap_or(Finding::against(Reason::NeverAttempted)))
 }
 
-/// The first client of a daemon that the scope ran.
-pub fn client(doubt: &Doubt) -> Option<Rc<Placed>> {
-    let commands = doubt.recording.timeline.commands.iter();
-    let mut ours = commands.filter(|it| doubt.standing(&it.owner) != Standing::Outside);
-    ours.find(|it| is_one_of(&it.exec.program, CLIENTS)).map(placed)
-}
-
 fn refused(doubt: &Doubt, wanted: &Wanted) -> Option<Finding> {
     let mut placer = doubt.recording.placer();
     let is_wanted = |event: &Event| match &event.operation {
-        Operation::FailedExec { program } => is_called(program, base(&wanted.program)),
+        Operation::FailedExec { program } => is_called(program, basename(&wanted.program)),
         _ => false,
     };
     let attempts = doubt.recording.failed_execs.iter().filter(|(_, event)| is_wanted(event));
@@ -111,7 +100,8 @@ impl Wanted<'_> {
         if is_it(&exec.program) || exec.argv.first().is_some_and(is_it) {
             return Some(rest);
         }
-        let interpreter = exec.argv.first().is_some_and(|it| is_one_of(it, INTERPRETERS));
+        let interpreter =
+            exec.argv.first().is_some_and(|it| is_shell(it) || is_one_of(it, INTERPRETERS));
         let script =
             rest.iter().position(|word| !word.starts_with(b"-")).filter(|_| interpreter)?;
         // After `-c` comes a command's text, and after `-n` a script that is only parsed.
@@ -130,27 +120,4 @@ impl Wanted<'_> {
             Finding::unknown(Reason::NotRecorded).noting("A shell can run it without a program.")
         })
     }
-}
-
-fn base(program: &[u8]) -> &[u8] {
-    program.rsplit_str("/").next().unwrap_or(program)
-}
-
-/// A version at the end does not make another program: `python3.13` is `python` and `python3`.
-fn is_called(program: &[u8], name: &[u8]) -> bool {
-    let versioned = |rest: &[u8]| {
-        let mid_number = name.last().is_some_and(u8::is_ascii_digit) && !rest.starts_with(b".");
-        !mid_number && rest.iter().all(|byte| byte.is_ascii_digit() || b".-".contains(byte))
-    };
-    base(program).strip_prefix(name).is_some_and(|rest| rest.is_empty() || versioned(rest))
-}
-
-fn is_one_of(program: &[u8], names: &str) -> bool {
-    names.split_ascii_whitespace().any(|name| is_called(program, name.as_bytes()))
-}
-
-fn placed(command: &Command) -> Rc<Placed> {
-    let operation = Operation::Exec(command.exec.clone());
-    let event = Event { time: command.time, process: command.process, operation, errno: None };
-    Rc::new(Placed { seq: command.seq, event, owner: command.owner.clone().into() })
 }

@@ -3,10 +3,10 @@
 use bstr::BString;
 
 use super::Kind;
+use crate::facts::disk::{Disk, Look};
 use crate::facts::{FileType, Name, View};
 use crate::paths::{components, join, normalize, split};
 use crate::receipt::names::{Durability, Names, same};
-use crate::stores::disk::{Disk, Look};
 
 /// One file that a path may mean.
 pub struct Subject {

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::subject::Alias;
+use crate::facts::disk::{Disk, Look, Stat};
 use crate::facts::{Event, File, FileType, Name, Operation, Target, Time};
 use crate::paths::{split, within};
 use crate::receipt::names::below;
 use crate::receipt::{Placed, Recording};
-use crate::stores::disk::{Disk, Look, Stat};
 
 pub struct Watch {
     pub alias: Alias,

@@ -1,22 +1,37 @@
 //! The command line: one file for each verb.
 
-mod keep;
-mod label;
-mod read;
-mod record;
-mod scratch;
+mod attach;
+mod check;
+mod claims;
+mod collect;
+mod demo;
+mod doctor;
+mod export;
+mod hook;
+mod list;
+mod mark;
+mod output;
+mod prune;
+mod run;
+mod scope;
+mod settings;
+mod show;
+mod state;
+mod tidy;
+mod verify;
+mod r#where;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Parser, Subcommand};
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser, Subcommand};
 
-pub use self::keep::Verification;
-pub use self::record::Diagnosis;
-use crate::error;
+use crate::collector::front;
+use crate::host::invoker::invoking_user;
 use crate::journal::store::Store;
+use crate::{console, error, log};
 
 /// A receipt, from the kernel, of what a coding agent really did.
 #[derive(Parser)]
@@ -35,68 +50,118 @@ pub struct Cli {
         display_order = 900
     )]
     store: Option<std::ffi::OsString>,
+
+    /// Say on standard error what is going on, and why each change went to its call. Twice for more
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, display_order = 901)]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
 enum Verb {
-    #[command(flatten)]
-    Record(record::Verb),
-    #[command(flatten)]
-    Read(read::Verb),
-    #[command(flatten)]
-    Label(label::Verb),
-    #[command(flatten)]
-    Keep(keep::Verb),
+    /// Run a command, and record what it and its descendants do
+    Run(run::Run),
+    /// Record containers, processes or cgroups that are already running
+    Attach(attach::Attach),
+    /// Watch a small scripted agent make claims, and see them checked
+    #[command(display_order = 800)]
+    Demo,
+    /// Say what this kernel and this user can do, and what to change if that is not enough
+    #[command(display_order = 801)]
+    Doctor(doctor::Doctor),
+    #[command(hide = true, name = front::launch::VERB)]
+    Collect,
+    /// Print what each tool call changed
+    Show(show::Show),
+    /// Say whether a claimed thing happened
+    Check(check::Check),
+    /// Write a receipt or its events for other programs
+    Export(export::Export),
+    /// Say where a file or a variable really lives: the chat, a shell, the disk or git
+    Where(r#where::Where),
+    /// Print the folder and the variables that each call started and ended with
+    State(state::State),
+    /// List the recordings, newest first
+    List(list::List),
+    /// Say that a turn or a tool call begins or ends, or what the agent said
+    Mark(mark::Mark),
+    /// Take an agent's hook payload on standard input
+    Hook(hook::Hook),
+    /// Check that a recording is as its collector wrote it
+    #[command(display_order = 700)]
+    Verify(verify::Verify),
+    /// Remove old recordings
+    #[command(display_order = 701)]
+    Prune(prune::Prune),
+    /// Print a script that completes turntrace's verbs and flags
+    #[command(display_order = 802)]
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
+    #[command(hide = true, name = front::scratch::VERB)]
+    Tidy(tidy::Tidy),
 }
 
 pub fn main() -> ExitCode {
-    if label::relay_if_hook() {
+    if hook::relay_if_hook() {
         return ExitCode::SUCCESS;
     }
+    let verb = std::env::args_os().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-v"));
+    // Any other status of `run` is its command's.
+    let failed = if verb.is_some_and(|verb| verb == "run") { front::run::FAILED } else { 2 };
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        // Any other status of `run` is its command's.
-        Err(error)
-            if error.use_stderr()
-                && std::env::args_os().nth(1).is_some_and(|verb| verb == "run") =>
-        {
+        Err(error) if error.use_stderr() => {
             let _ = error.print();
-            return ExitCode::from(record::FAILED);
+            return ExitCode::from(failed);
         }
         Err(error) => error.exit(),
     };
-    let store = Store::new(cli.store.filter(|folder| !folder.is_empty()).map(PathBuf::from));
-    let outcome: Result<ExitCode> = match cli.verb {
-        Verb::Record(verb) => verb.run(&store),
-        Verb::Read(verb) => verb.run(&store),
-        Verb::Label(verb) => verb.run(&store),
-        Verb::Keep(verb) => verb.run(&store),
-    };
-    match outcome {
+    match cli.run() {
         Ok(code) => code,
-        Err(error) if error::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if error::is_closed_pipe(&error) && failed == 2 => ExitCode::SUCCESS,
         Err(error) => {
-            report(&error);
-            ExitCode::from(2)
+            console::report(&error);
+            ExitCode::from(failed)
         }
     }
 }
 
-/// Prints an error with its causes and its hint.
-fn report(error: &anyhow::Error) {
-    let red = anstyle::AnsiColor::Red.on_default().bold();
-    let bold = anstyle::Style::new().bold();
-    // A message may quote a name from the traced side.
-    let plain = |text: &str| -> String {
-        text.chars()
-            .map(|c| {
-                if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() }
-            })
-            .collect()
-    };
-    let mut out = anstream::stderr();
-    let _ = writeln!(out, "{red}error{red:#}: {}", plain(&format!("{error:#}")));
-    if let Some(hint) = error::hint(error) {
-        let _ = writeln!(out, "{bold}hint{bold:#}: {}", plain(hint));
+impl Cli {
+    fn run(self) -> Result<ExitCode> {
+        // A hook and a collector start logs of their own, which go to the front process.
+        if !matches!(self.verb, Verb::Hook(_) | Verb::Collect) {
+            log::wanted(self.verbose).map(|it| log::start(&it, console::tell)).transpose()?;
+        }
+        let named = self.store.filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let store = &Store::new(named, invoking_user());
+        let done = match self.verb {
+            Verb::Run(verb) => return verb.run(store),
+            Verb::Attach(verb) => return verb.run(store),
+            Verb::Demo => return demo::run(store),
+            Verb::Doctor(verb) => return verb.run(store),
+            Verb::Check(verb) => return verb.run(store),
+            Verb::Verify(verb) => return verb.run(store),
+            Verb::Collect => collect::run(),
+            Verb::Show(verb) => verb.run(store),
+            Verb::Export(verb) => verb.run(store),
+            Verb::Where(verb) => verb.run(store),
+            Verb::State(verb) => verb.run(store),
+            Verb::List(verb) => verb.run(store),
+            Verb::Mark(verb) => verb.run(store),
+            Verb::Hook(verb) => verb.run(),
+            Verb::Prune(verb) => verb.run(store),
+            Verb::Tidy(verb) => verb.run(),
+            Verb::Completions { shell } => {
+                // Into memory first, because the generator panics on a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "turntrace", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
+            }
+            Verb::Manual { folder } => std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+                .with_context(|| format!("cannot write to {}", folder.display())),
+        };
+        done.map(|()| ExitCode::SUCCESS)
     }
 }

@@ -1,16 +1,18 @@
 //! The live side: the privileged process that records, and the ways to talk to it.
 //!
-//! The front process (`run`, `attach`) stays the user. It [`launch`]es a collector and gives it
+//! The [`front`] process (`run`, `attach`) stays the user. It launches a collector and gives it
 //! [`orders`]. In the collector one thread drains the ring, and another, with the user's rights,
-//! decodes and stores. Hooks and readers are [`client`](crate::client)s of a socket for each recording.
+//! decodes and stores. Hooks and readers are clients of a [`socket`] for each recording.
 
-pub mod attach;
-pub mod launch;
+mod attach;
+pub mod engine;
+pub mod front;
+pub mod hook;
 pub mod orders;
 mod recorder;
 mod recording;
-pub mod rights;
-pub mod service;
-mod socket;
+pub mod serve;
+mod service;
+pub mod socket;
 mod storage;
 mod view;

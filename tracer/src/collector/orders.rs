@@ -9,16 +9,18 @@ use bstr::BString;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::attach::engine::Container;
-use super::rights::User;
+use super::engine::Container;
 use crate::capture::{Options, Trial};
 use crate::facts::ExitStatus;
+use crate::host::rights::User;
 
 /// A command line can take 6 MB, and a byte takes up to four in JSON.
 const LINE_LIMIT: u64 = 32 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
+    /// Send the lines of the log that pass this filter. It comes first, or not at all.
+    Log(String),
     /// Try the probe and every witness, report, and end.
     Examine,
     /// Record what the front process starts from now on.
@@ -59,7 +61,7 @@ pub struct Command {
 pub struct Target {
     /// What orders and notices know it by.
     pub number: usize,
-    pub aim: Aim,
+    pub selector: Selector,
     /// Its recording's name.
     pub name: Option<String>,
     /// Whether its recording stays open when it ends, for its return.
@@ -67,7 +69,7 @@ pub struct Target {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Aim {
+pub enum Selector {
     Pid(u32),
     /// `cwd` is the user's folder, which serves as the project of a cgroup that is still empty.
     Cgroup {
@@ -77,12 +79,12 @@ pub enum Aim {
     Container(Box<Container>),
 }
 
-impl std::fmt::Display for Aim {
+impl std::fmt::Display for Selector {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
-            Aim::Pid(pid) => write!(out, "process {pid}"),
-            Aim::Cgroup { folder, .. } => write!(out, "cgroup {folder}"),
-            Aim::Container(container) => write!(out, "container {}", container.name),
+            Selector::Pid(pid) => write!(out, "process {pid}"),
+            Selector::Cgroup { folder, .. } => write!(out, "cgroup {folder}"),
+            Selector::Container(container) => write!(out, "container {}", container.name),
         }
     }
 }
@@ -114,6 +116,7 @@ pub enum Notice {
         failure: Failure,
     },
     Warning(String),
+    Log(String),
     Ended {
         id: String,
         file: BString,

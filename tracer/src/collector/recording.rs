@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use tracing::debug;
 
+use super::socket::server::Peer;
 use crate::capture::decode::Decoder;
 use crate::capture::now;
-use crate::client::protocol::{Reply, Request};
+use crate::collector::socket::protocol::{Reply, Request};
+use crate::facts::mark::Statement;
 use crate::facts::{End, ExitStatus, Fact, Header, Loss, LossCause, Mark, Time};
 use crate::journal::Writer;
 
@@ -18,13 +21,6 @@ const UNWRITTEN_LIMIT: usize = 8 << 20;
 
 /// A smaller change of the wall clock is drift, and not a step.
 const CLOCK_STEP: i64 = 200_000_000;
-
-/// Who sent a request, by the kernel's word.
-#[derive(Clone, Copy)]
-pub struct Peer {
-    pub uid: u32,
-    pub pid: u32,
-}
 
 pub struct Recording {
     pub header: Header,
@@ -141,6 +137,7 @@ impl Recording {
                 let (sender, time) = (sender.map(|process| process.id), self.decoder.time(asked));
                 for mut statement in statements {
                     statement.clean();
+                    debug!(peer.pid, recorded = sender.is_some(), "mark: {}", describe(&statement));
                     self.append(&Fact::Mark(Box::new(Mark { time, sender, process, statement })));
                 }
                 Reply::Done
@@ -160,6 +157,19 @@ impl Recording {
         };
         self.output.store(&Fact::End(End { time, status, early, survivors }));
         self.output.writer
+    }
+}
+
+/// A statement for the log, without its text.
+fn describe(statement: &Statement) -> String {
+    match statement {
+        Statement::Hook { agent } => format!("a hook of {agent:?} arrived"),
+        Statement::TurnBegan { turn, .. } => format!("turn {turn:?} began"),
+        Statement::TurnEnded { turn } => format!("turn {turn:?} ended"),
+        Statement::Said { turn, text } => format!("{} bytes of words in turn {turn:?}", text.len()),
+        Statement::CallBegan(call) => format!("call {:?} of {:?} began", call.id, call.tool),
+        Statement::CallEnded(call, _) => format!("call {:?} ended", call.id),
+        Statement::SubagentEnded { subagent } => format!("subagent {subagent:?} ended"),
     }
 }
 

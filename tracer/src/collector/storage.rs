@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::rights::User;
 use crate::error::hinted;
 use crate::facts::Header;
+use crate::host::rights::User;
 use crate::journal::store::{SYSTEM_STORE, system_folder};
 use crate::journal::{EXTENSION, Writer};
 

@@ -10,9 +10,10 @@ use bstr::BString;
 use rustix::fs::{AtFlags, Mode, OFlags, ResolveFlags};
 
 use super::orders::bytes_of;
-use super::rights::User;
 use crate::capture::decode::Surroundings;
-use crate::stores::mountinfo;
+use crate::facts::MountEntry;
+use crate::host::mountinfo;
+use crate::host::rights::User;
 
 /// Holds the view's root and mount table open, so that they outlast its processes. Its copies
 /// share them.
@@ -77,7 +78,7 @@ impl Surroundings for View {
             .is_some_and(|file| rustix::fs::statat(file, "", AtFlags::EMPTY_PATH).is_ok())
     }
 
-    fn mounts(&self) -> Vec<mountinfo::Entry> {
+    fn mounts(&self) -> Vec<MountEntry> {
         let mut table = Vec::new();
         if let Ok(Some(Held { mounts, .. })) = self.held.lock().as_deref_mut() {
             let _ = mounts.rewind().and_then(|()| mounts.read_to_end(&mut table));

@@ -82,3 +82,15 @@ pub struct File {
     /// (`O_TMPFILE`). Only `inode` says which file it is.
     pub unlinked: bool,
 }
+
+/// A line of a process's mount table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MountEntry {
+    pub id: u32,
+    pub parent: u32,
+    pub device: (u32, u32),
+    /// The folder or file of the filesystem that is mounted.
+    pub root: BString,
+    pub point: BString,
+    pub kind: String,
+}

@@ -51,6 +51,18 @@ pub enum Subject {
     },
 }
 
+impl Subject {
+    /// What `attach` was given, such as `container box`.
+    pub fn target(&self) -> Option<String> {
+        match self {
+            Subject::Command => None,
+            Subject::Pid(pid) => Some(format!("pid {pid}")),
+            Subject::Cgroup(folder) => Some(format!("cgroup {folder}")),
+            Subject::Container { name, .. } => Some(format!("container {name}")),
+        }
+    }
+}
+
 /// What told the probe which files a syscall's strings led to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -3,30 +3,30 @@
 //! They are the stored format: the journal encodes them by position. Add variants at the end of an
 //! enum, and never reorder, remove or change what is there.
 
-mod contents;
+pub mod clients;
+pub mod command;
+pub mod disk;
 mod errno;
 mod event;
 mod file;
+mod habits;
 mod header;
+mod index;
 mod loss;
 pub mod mark;
+mod time;
 
 use serde::{Deserialize, Serialize};
 
-pub use contents::{Contents, Key};
 pub use errno::Errno;
 pub use event::{Event, Exec, ExitStatus, Operation, Origin, ProcessId, Start, Target};
-pub use file::{File, FileType, Filesystem, FilesystemId, Inode, Mount, Name, View};
+pub use file::{File, FileType, Filesystem, FilesystemId, Inode, Mount, MountEntry, Name, View};
+pub use habits::Habits;
 pub use header::{End, Header, Status, Subject, Witness};
+pub use index::{BatchIndex, Key};
 pub use loss::{Loss, LossCause};
 pub use mark::Mark;
-
-/// Nanoseconds since the recording began, on a clock that never steps and runs through suspend.
-pub type Time = u64;
-
-/// A fact's place in its recording, from 1. Facts are stored in the order of their effects, which
-/// their times follow only roughly.
-pub type Seq = u64;
+pub use time::{Seq, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fact {

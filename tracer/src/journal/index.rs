@@ -45,7 +45,7 @@ impl Index {
         }
     }
 
-    /// The stored form, which [`Contents`](crate::facts::Contents) reads.
+    /// The stored form, which [`BatchIndex`](crate::facts::BatchIndex) reads.
     pub fn pack(&mut self) -> Vec<u8> {
         self.keys.sort_unstable();
         self.keys.dedup();

@@ -13,7 +13,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension};
 use super::batch::{self, Head};
 use super::{APPLICATION_ID, FORMAT};
 use crate::error::hinted;
-use crate::facts::{Contents, Fact, Header, Seq, Status};
+use crate::facts::{BatchIndex, Fact, Header, Seq, Status};
 
 /// A recording as it stood when it was opened. Facts that arrive later are not seen, so every pass
 /// over it agrees. Keep it open briefly: a collector cannot fold its log while a reader is there.
@@ -32,17 +32,13 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Opens a recording. Of a live one, it shows every event that happened before this call.
-    pub fn open(path: &Path) -> Result<Journal> {
-        Journal::open_with(path, crate::client::flush)
-    }
-
-    /// Like [`Journal::open`], without waiting for a collector to store its latest events.
+    /// Opens a recording without asking its collector, so that a live one seems cut off.
     pub fn peek(path: &Path) -> Result<Journal> {
-        Journal::open_with(path, |header| Ok(crate::client::is_listening(header)))
+        Journal::open(path, |_| Ok(false))
     }
 
-    fn open_with(path: &Path, is_live: impl Fn(&Header) -> Result<bool>) -> Result<Journal> {
+    /// `is_live` is asked about a recording that has no seal, before its facts are counted.
+    pub fn open(path: &Path, is_live: impl Fn(&Header) -> Result<bool>) -> Result<Journal> {
         let db = connect(path)?;
         let damaged = || format!("{} is damaged", path.display());
         let header: String = db
@@ -129,14 +125,14 @@ impl Journal {
     /// Visits, in order, the file events of each batch that is `wanted`.
     pub fn file_events(
         &self,
-        wanted: impl Fn(Contents) -> bool,
+        wanted: impl Fn(BatchIndex) -> bool,
         mut visit: impl FnMut(Seq, Fact) -> Result<()>,
     ) -> Result<()> {
         if self.entries.get().is_none() {
             self.scan(|_, _| Ok(Vec::new()), |_, _| Ok(()))?;
         }
         for Entry { first, end, files_digest, keys } in self.entries.get().into_iter().flatten() {
-            if wanted(Contents { first: *first, last: end - 1, keys }) {
+            if wanted(BatchIndex { first: *first, last: end - 1, keys }) {
                 let files = batch::files(&self.db(), *first, files_digest);
                 let facts = files.and_then(|files| batch::unpack(*first, &files));
                 let facts = facts.with_context(|| self.damaged(*first))?;

@@ -12,13 +12,6 @@ use crate::facts::Header;
 /// Holds a folder for each user, which root owns and that user can read.
 pub const SYSTEM_STORE: &str = "/var/lib/turntrace";
 
-/// The user on whose behalf this process runs: under `sudo`, the one who typed it.
-pub fn invoking_user() -> u32 {
-    let uid = rustix::process::getuid().as_raw();
-    let behind_sudo = || std::env::var("SUDO_UID").ok()?.parse().ok();
-    if uid == 0 { behind_sudo().unwrap_or(0) } else { uid }
-}
-
 pub fn system_folder(uid: u32) -> PathBuf {
     Path::new(SYSTEM_STORE).join(uid.to_string())
 }
@@ -33,6 +26,8 @@ pub fn personal_folder() -> Option<PathBuf> {
 pub struct Store {
     /// The folder from `--store` or `TURNTRACE_STORE`.
     named: Option<PathBuf>,
+    /// Whose recordings it holds.
+    user: u32,
 }
 
 /// A file in the store, with its header or the reason why that cannot be read.
@@ -42,8 +37,8 @@ pub struct Entry {
 }
 
 impl Store {
-    pub fn new(named: Option<PathBuf>) -> Store {
-        Store { named }
+    pub fn new(named: Option<PathBuf>, user: u32) -> Store {
+        Store { named, user }
     }
 
     pub fn named(&self) -> Option<&Path> {
@@ -53,9 +48,7 @@ impl Store {
     pub fn folders(&self) -> Vec<PathBuf> {
         match &self.named {
             Some(folder) => vec![folder.clone()],
-            None => {
-                std::iter::once(system_folder(invoking_user())).chain(personal_folder()).collect()
-            }
+            None => std::iter::once(system_folder(self.user)).chain(personal_folder()).collect(),
         }
     }
 
@@ -87,7 +80,7 @@ impl Store {
         Ok(files)
     }
 
-    /// The file of the recording that `--recording` names, or of the default one.
+    /// The file of the recording that `--recording` names, else of this project's newest, else of the newest.
     pub fn find(&self, wanted: Option<&str>) -> Result<PathBuf> {
         match wanted {
             Some(wanted) => self.find_named(wanted),
@@ -129,9 +122,6 @@ impl Store {
     }
 
     fn find_default(&self) -> Result<PathBuf> {
-        if let Some(path) = crate::client::enclosing_recording() {
-            return Ok(path);
-        }
         let entries = self.entries()?;
         let here = std::env::current_dir().unwrap_or_default();
         let holds_us = |header: &Header| here.starts_with(header.project.to_path_lossy());

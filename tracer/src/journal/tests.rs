@@ -44,7 +44,7 @@ fn sealed() -> (TempDir, PathBuf, String) {
 
 fn read(path: &Path) -> anyhow::Result<Vec<Fact>> {
     let mut all = Vec::new();
-    Journal::open(path)?.all(|_, fact| {
+    Journal::peek(path)?.all(|_, fact| {
         all.push(fact);
         Ok(())
     })?;
@@ -64,7 +64,7 @@ fn a_recording_whose_collector_died_keeps_what_was_stored() {
     let (_folder, path, writer) = begin();
     drop(writer);
     assert_eq!(
-        (read(&path).unwrap(), Journal::open(&path).unwrap().status()),
+        (read(&path).unwrap(), Journal::peek(&path).unwrap().status()),
         (facts(), Status::Cut)
     );
     assert!(!verify(&path).unwrap().sealed);
@@ -73,7 +73,7 @@ fn a_recording_whose_collector_died_keeps_what_was_stored() {
 #[test]
 fn a_reader_does_not_see_what_comes_after_it_opened() {
     let (_folder, path, mut writer) = begin();
-    let journal = Journal::open(&path).unwrap();
+    let journal = Journal::peek(&path).unwrap();
     writer.append(&unlink(99)).unwrap();
     writer.flush().unwrap();
     let mut numbers = Vec::new();
@@ -123,7 +123,7 @@ fn a_batch_that_lacks_a_name_is_passed_over() {
         found.push(fact);
         Ok(())
     };
-    let journal = Journal::open(&path).unwrap();
+    let journal = Journal::peek(&path).unwrap();
     journal.file_events(|run| run.has(Key::last(b"f12")), visit).unwrap();
     assert_eq!(found, [unlink(2), unlink(12)]);
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::timeline::Owner;
+use super::timeline::{Command, Owner};
 use crate::facts::{Errno, Event, FileType, Name, Operation, ProcessId, Seq};
 
 /// An event, with its number and whose it is.
@@ -14,6 +14,12 @@ pub struct Placed {
 }
 
 impl Placed {
+    pub fn of(command: &Command) -> Placed {
+        let operation = Operation::Exec(command.exec.clone());
+        let event = Event { time: command.time, process: command.process, operation, errno: None };
+        Placed { seq: command.seq, event, owner: command.owner.clone().into() }
+    }
+
     pub fn cause(&self) -> Cause {
         Cause { seq: self.seq, process: self.event.process, owner: self.owner.clone() }
     }

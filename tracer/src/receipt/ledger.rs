@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::net::Net;
+use super::effects::NetEffects;
 use super::timeline::{CallIx, Owner, Timeline, TurnIx};
 use super::{Change, Failure, Placed, Recording, Scope};
 use crate::facts::Seq;
@@ -71,7 +71,7 @@ impl Receipt {
 pub struct Ledger<'a> {
     recording: &'a Recording,
     index: HashMap<Part, usize>,
-    accounts: Vec<(Net, Vec<Failure>)>,
+    accounts: Vec<(NetEffects, Vec<Failure>)>,
     /// The one scope that an event's owner does not lead to.
     namesakes: Option<Scope>,
     /// The last event's owner, and the accounts that its events go to.
@@ -83,7 +83,7 @@ impl<'a> Ledger<'a> {
         let (mut index, mut accounts) = (HashMap::default(), Vec::new());
         for part in parts {
             index.entry(part).or_insert_with(|| {
-                accounts.push((Net::new(recording.header.witness), Vec::new()));
+                accounts.push((NetEffects::new(recording.header.witness), Vec::new()));
                 accounts.len() - 1
             });
         }
@@ -123,7 +123,7 @@ impl<'a> Ledger<'a> {
     pub fn finish(self) -> Receipt {
         let mut parts: Vec<_> = self.index.into_iter().collect();
         parts.sort_unstable_by_key(|(_, account)| *account);
-        let settle = |(net, failed): (Net, _)| Work { changes: net.changes(), failed };
+        let settle = |(net, failed): (NetEffects, _)| Work { changes: net.changes(), failed };
         let works = self.accounts.into_iter().map(settle);
         let parts = parts.into_iter().map(|(part, _)| part).zip(works).collect();
         Receipt { parts, nothing: Work::default() }

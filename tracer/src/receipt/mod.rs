@@ -4,13 +4,14 @@
 //! them for each [`Part`] that was asked for.
 
 mod change;
+pub mod effects;
 mod ledger;
 pub mod names;
-pub mod net;
 mod recording;
-mod scope;
 #[cfg(test)]
-pub mod story;
+pub mod scenario;
+mod scope;
+pub mod shells;
 pub mod timeline;
 
 pub use change::{Cause, Change, Effect, Failure, Placed, op};

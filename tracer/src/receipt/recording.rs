@@ -36,7 +36,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn new(header: &Header, status: Status) -> Outline {
+    pub fn new(header: &Header, status: Status, agents: timeline::Agents) -> Outline {
         let recording = Recording {
             header: header.clone(),
             status,
@@ -49,7 +49,7 @@ impl Outline {
             parents: HashMap::default(),
             steps: Vec::new(),
         };
-        Outline { recording, timeline: timeline::Builder::new(header), began: None }
+        Outline { recording, timeline: timeline::Builder::new(header, agents), began: None }
     }
 
     pub fn push(&mut self, seq: Seq, fact: Fact) {

@@ -127,6 +127,11 @@ impl Scope {
         }
     }
 
+    /// The turns whose words are about it. A turn's words say nothing of one call.
+    pub fn whole_turns(self, timeline: &Timeline) -> Vec<TurnIx> {
+        if self.call().is_some() { Vec::new() } else { self.turns(timeline) }
+    }
+
     /// The calls that it lists for one of them.
     pub fn calls(self, timeline: &Timeline, turn: TurnIx) -> impl Iterator<Item = CallIx> {
         let calls = timeline.turns[turn.0].calls.iter().copied();

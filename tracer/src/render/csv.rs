@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::text;
+use crate::report::text;
 
 /// The columns of one kind of table. New ones go at the end.
 #[derive(Clone, Copy)]

@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::json::event::Event;
 use super::json::receipt::{AboutCall, AboutTurn};
 use super::json::{Change, Failure};
-use super::section::{Excerpt, Section, Written};
 use crate::receipt::timeline::CallIx;
+use crate::report::section::{Excerpt, Section, Written};
 
 /// A turn, a call, a change or a failed attempt.
 #[derive(Serialize, JsonSchema)]

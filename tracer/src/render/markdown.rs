@@ -3,13 +3,14 @@
 //! Text from the traced side stands only in code spans and code blocks, where GitHub makes no link,
 //! mention or image of it.
 
-use super::findings::{self, Claim, Findings, Line};
-use super::noise;
-use super::section::Section;
-use super::text::{self, clip, count, number, one_line, safe};
 use crate::claims::Answer;
 use crate::receipt::timeline::CallIx;
 use crate::receipt::{Failure, Recording};
+use crate::report::changes;
+use crate::report::findings::{self, Claim, Findings, Line};
+use crate::report::noise;
+use crate::report::section::Section;
+use crate::report::text::{self, clip, count, number, one_line, safe};
 
 /// GitHub takes 65,536 characters. This many bytes leave room for a bot's own words.
 const LIMIT: usize = 60_000;
@@ -136,7 +137,7 @@ fn head(findings: &Findings) -> String {
 fn turn(section: &Section, findings: &Findings, detail: &Detail) -> String {
     let recording = section.excerpt.recording;
     let net = section.net().into_iter().flat_map(|work| &work.changes);
-    let news: Vec<_> = net.filter(|change| findings::is_news(recording, change)).collect();
+    let news: Vec<_> = net.filter(|change| changes::is_news(recording, change)).collect();
     let failed: Vec<_> =
         section.works().flat_map(|(_, it)| noise::notable(recording, it)).collect();
     let calls: Vec<_> = section.works().filter_map(|(call, _)| call).collect();

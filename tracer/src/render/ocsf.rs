@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 
 use super::json::event::Event;
-use super::section::Excerpt;
-use super::text;
 use crate::facts::{FileType, Loss, Operation, ProcessId, Seq, Time};
 use crate::receipt::{Placed, Recording};
+use crate::report::section::Excerpt;
+use crate::report::text;
 
 /// The oldest release that SIEMs commonly take. Later ones keep all that is used here.
 const VERSION: &str = "1.1.0";

@@ -22,7 +22,7 @@ fn turntrace(words: &str) -> Value {
 
 #[test]
 fn format_1_holds_the_facts_that_were_put_in() {
-    let (journal, mut found) = (Journal::open(Path::new(FORMAT_1)).unwrap(), Vec::new());
+    let (journal, mut found) = (Journal::peek(Path::new(FORMAT_1)).unwrap(), Vec::new());
     let keep = |_, fact| {
         found.push(fact);
         Ok(())

@@ -11,8 +11,9 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use serde_json::Value;
 
+use super::adapter::{Adapter, Launch, Setup, hook_settings, put};
 use super::payload::{answer, text, tool_call};
-use super::{Adapter, Launch, Setup, hook_settings, put};
+use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
 const EVENTS: &[&str] =
@@ -25,10 +26,6 @@ const TRANSCRIPT_TAIL: u64 = 4 << 20;
 pub struct GeminiCli;
 
 impl Adapter for GeminiCli {
-    fn name(&self) -> &'static str {
-        "gemini-cli"
-    }
-
     fn installed_as(&self) -> (&'static str, &'static str) {
         ("gemini", "@google/gemini-cli")
     }
@@ -70,6 +67,12 @@ impl Adapter for GeminiCli {
             _ => Vec::new(),
         }
     }
+}
+
+impl Habits for GeminiCli {
+    fn name(&self) -> &'static str {
+        "gemini-cli"
+    }
 
     fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
         let inner = script.strip_prefix(b"shopt -u promptvars")?.split_once_str("EXIT\n")?.1;
@@ -78,6 +81,10 @@ impl Adapter for GeminiCli {
 
     fn own_files(&self) -> &'static [&'static str] {
         &["**/{.gemini,gemini-shell-*}", "**/{.gemini,gemini-shell-*}/**"]
+    }
+
+    fn uses_a_subshell(&self) -> bool {
+        true
     }
 
     fn plumbing(&self) -> &'static [&'static str] {

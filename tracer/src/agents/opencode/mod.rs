@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::adapter::{Adapter, Launch, Setup, put, text_of};
 use super::payload::{text, tool_call};
-use super::{Adapter, Launch, Setup, put, text_of};
 use crate::error::hinted;
+use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
 /// Settings that OpenCode merges into the user's.
@@ -18,10 +19,6 @@ const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 pub struct OpenCode;
 
 impl Adapter for OpenCode {
-    fn name(&self) -> &'static str {
-        "opencode"
-    }
-
     fn installed_as(&self) -> (&'static str, &'static str) {
         ("opencode", "opencode-ai")
     }
@@ -75,6 +72,12 @@ impl Adapter for OpenCode {
             _ => None,
         };
         statement.into_iter().collect()
+    }
+}
+
+impl Habits for OpenCode {
+    fn name(&self) -> &'static str {
+        "opencode"
     }
 
     fn own_files(&self) -> &'static [&'static str] {

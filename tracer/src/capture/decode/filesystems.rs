@@ -8,9 +8,9 @@ use turntrace_ebpf::record::{BTRFS, OVERLAY, place};
 
 use super::Surroundings;
 use super::wire::{Place, major_minor};
+use crate::facts::MountEntry;
 use crate::facts::{Fact, Filesystem, FilesystemId, Mount, Name, View};
 use crate::paths::{join, within};
-use crate::stores::mountinfo;
 
 /// A table that would outgrow this starts again, at the cost of repeating some facts.
 const REMEMBERED: usize = 1 << 14;
@@ -63,7 +63,7 @@ pub struct Filesystems {
     /// Those that were mounted at the start and that no event has touched yet, by device. The mount
     /// table does not give their UUIDs.
     untouched: HashMap<(u32, u32), FilesystemId>,
-    initial: Vec<mountinfo::Entry>,
+    initial: Vec<MountEntry>,
     /// The one at the own view's root, and those that the host has too, by its mount and device.
     layer: Option<FilesystemId>,
     lent: HashMap<(u32, (u32, u32)), FilesystemId>,
@@ -79,11 +79,7 @@ pub struct Filesystems {
 }
 
 impl Filesystems {
-    pub fn new(
-        own_view: Option<u64>,
-        own: Vec<mountinfo::Entry>,
-        host: &[mountinfo::Entry],
-    ) -> Filesystems {
+    pub fn new(own_view: Option<u64>, own: Vec<MountEntry>, host: &[MountEntry]) -> Filesystems {
         let mut all = Filesystems::default();
         all.move_to(own, host, false);
         Filesystems { own_view, ..all }
@@ -91,12 +87,7 @@ impl Filesystems {
 
     /// Takes `own` as the own view's mounts. Of the filesystems so far, only those that the host lent
     /// are still the same, and with `same_layer` the one at the root.
-    pub fn move_to(
-        &mut self,
-        own: Vec<mountinfo::Entry>,
-        host: &[mountinfo::Entry],
-        same_layer: bool,
-    ) {
+    pub fn move_to(&mut self, own: Vec<MountEntry>, host: &[MountEntry], same_layer: bool) {
         let old = std::mem::take(self);
         (self.known, self.facts) = (old.known, old.facts);
         // A container's own layer is mounted on the host too, and is no volume.
@@ -105,9 +96,8 @@ impl Filesystems {
             .find(|entry| entry.point == "/" && entry.root == "/")
             .map(|entry| entry.device);
         let host: Vec<_> = host.iter().filter(|entry| Some(entry.device) != layer).collect();
-        let still_lent = |entry: &&mountinfo::Entry| {
-            Some((entry.device, *old.lent.get(&(entry.id, entry.device))?))
-        };
+        let still_lent =
+            |entry: &&MountEntry| Some((entry.device, *old.lent.get(&(entry.id, entry.device))?));
         self.untouched.extend(host.iter().filter_map(still_lent));
         self.untouched.extend(layer.zip(old.layer).filter(|_| same_layer));
         for entry in &own {

@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use crate::agents::LABELS;
+use crate::facts::command::LABELS;
 use crate::facts::{Exec, Name, mark};
 use crate::redact;
 

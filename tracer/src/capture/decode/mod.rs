@@ -23,10 +23,10 @@ use self::order::Order;
 pub use self::processes::Processes;
 use self::wire::Parts;
 use super::RawLoss;
+use crate::facts::MountEntry;
 use crate::facts::{
     Event, ExitStatus, Fact, Loss, LossCause, Operation, Origin, ProcessId, Start, Time, Witness,
 };
-use crate::stores::mountinfo;
 
 /// How long an operation may hold back the events behind it, and how many.
 const PATIENCE: Time = 400_000_000;
@@ -39,7 +39,7 @@ pub trait Surroundings {
     /// The text of the symbolic link at `path`, if there is one.
     fn link(&self, path: &[u8]) -> Option<BString>;
     fn exists(&self, path: &[u8]) -> bool;
-    fn mounts(&self) -> Vec<mountinfo::Entry>;
+    fn mounts(&self) -> Vec<MountEntry>;
     /// The program, the arguments and the environment of a running process.
     fn image(&self, pid: u32) -> [Vec<u8>; 3];
 }
@@ -70,7 +70,7 @@ impl Decoder {
         witness: Witness,
         own_view: Option<u64>,
         surroundings: Box<dyn Surroundings + Send>,
-        host: &[mountinfo::Entry],
+        host: &[MountEntry],
     ) -> Decoder {
         let filesystems = Filesystems::new(own_view, surroundings.mounts(), host);
         let (processes, order, pending, strings) = Default::default();
@@ -92,7 +92,7 @@ impl Decoder {
     pub fn move_to(
         &mut self,
         surroundings: Box<dyn Surroundings + Send>,
-        host: &[mountinfo::Entry],
+        host: &[MountEntry],
         same_layer: bool,
     ) {
         self.filesystems.move_to(surroundings.mounts(), host, same_layer);

@@ -14,7 +14,7 @@ impl Surroundings for Nowhere {
         false
     }
 
-    fn mounts(&self) -> Vec<mountinfo::Entry> {
+    fn mounts(&self) -> Vec<MountEntry> {
         Vec::new()
     }
 

@@ -2,8 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{ends_in, in_project};
-use crate::paths::{normalize, split};
+use crate::paths::{normalize, split, within};
 use crate::receipt::Recording;
 
 /// `path` is absolute, as the recorded command sees it.
@@ -29,4 +28,13 @@ pub fn names_path(recording: &Recording, words: &str, path: &[u8]) -> bool {
                 && ends_in(path, name.trim_start_matches("./").as_bytes());
         is_it && is_marked && !runs_on
     })
+}
+
+/// Whether `path` ends in the relative path `name`, in whole components.
+pub fn ends_in(path: &[u8], name: &[u8]) -> bool {
+    path.strip_suffix(name).is_some_and(|folder| folder.ends_with(b"/"))
+}
+
+pub fn in_project(recording: &Recording, path: &[u8]) -> bool {
+    within(path, &recording.header.project).is_some()
 }

@@ -9,12 +9,12 @@ use bstr::BString;
 pub use mentions::names_path;
 pub use names::is_generated;
 
-use super::bench::Reach;
+use super::decide::Reach;
 use super::extract::{Stated, extract};
 use super::glob::Glob;
-use super::{Bench, Kind, Verdict};
+use super::{Judge, Kind, Verdict};
 use crate::facts::mark::WORDS_LIMIT;
-use crate::paths::{normalize, upwards, within};
+use crate::paths::{normalize, upwards};
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Change, Effect, Recording, Scope};
 use names::Lookup;
@@ -28,7 +28,7 @@ pub struct Review {
     pub cut: bool,
 }
 
-impl Bench<'_> {
+impl Judge<'_> {
     /// One review for each of the turns that has recorded words.
     pub fn review_turns(self, turns: &[TurnIx]) -> Result<Vec<Review>> {
         let words = |&turn: &TurnIx| {
@@ -63,8 +63,8 @@ impl Bench<'_> {
             let keys = lookup.keys();
             self.survey(&scopes, keys, |placed, paths, scopes| lookup.push(placed, paths, scopes))?;
         }
-        let (dockets, globs): (Vec<_>, Vec<_>) = lookup.finish().into_iter().unzip();
-        let outcomes = self.hear(scopes.iter().copied().zip(dockets).collect(), Reach::Scopes)?;
+        let (scoped, globs): (Vec<_>, Vec<_>) = lookup.finish().into_iter().unzip();
+        let outcomes = self.decide(scopes.iter().copied().zip(scoped).collect(), Reach::Scopes)?;
         let mut reviews = Vec::new();
         for ((scope, globs), (verdicts, mut changes)) in scopes.into_iter().zip(globs).zip(outcomes)
         {
@@ -126,13 +126,4 @@ impl<'a> Cover<'a> {
 
 fn is_write(kind: Kind) -> bool {
     matches!(kind, Kind::Created | Kind::Modified | Kind::Written)
-}
-
-/// Whether `path` ends in the relative path `name`, in whole components.
-fn ends_in(path: &[u8], name: &[u8]) -> bool {
-    path.strip_suffix(name).is_some_and(|folder| folder.ends_with(b"/"))
-}
-
-fn in_project(recording: &Recording, path: &[u8]) -> bool {
-    within(path, &recording.header.project).is_some()
 }

@@ -7,11 +7,11 @@ use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{ends_in, in_project};
-use crate::claims::bench::Case;
+use super::mentions::{ends_in, in_project};
+use crate::claims::decide::Case;
 use crate::claims::extract::{Name, Stated};
 use crate::claims::glob::{Glob, Members};
-use crate::claims::{Bench, Claim, Kind, Mention, Voice};
+use crate::claims::{Claim, Judge, Kind, Mention, Voice};
 use crate::facts::Key;
 use crate::paths::{components, join, normalize, split, upwards, within};
 use crate::receipt::{Placed, Scope};
@@ -31,11 +31,11 @@ pub fn is_generated(path: &[u8]) -> bool {
 }
 
 /// The cases of one message, and the globs among them.
-pub type Docket = (Vec<Case>, Vec<(Kind, Glob)>);
+pub type MessageCases = (Vec<Case>, Vec<(Kind, Glob)>);
 
 /// Looks among the recorded paths for the names of several messages.
 pub struct Lookup<'a> {
-    bench: Bench<'a>,
+    judge: Judge<'a>,
     messages: &'a [(Scope, Vec<Stated>)],
     /// For each message, the folders that its names may be taken from.
     folders: Vec<Vec<BString>>,
@@ -51,11 +51,11 @@ pub struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    pub fn new(bench: Bench<'a>, messages: &'a [(Scope, Vec<Stated>)]) -> Lookup<'a> {
-        let folders = messages.iter().map(|(scope, _)| folders(bench, *scope)).collect();
+    pub fn new(judge: Judge<'a>, messages: &'a [(Scope, Vec<Stated>)]) -> Lookup<'a> {
+        let folders = messages.iter().map(|(scope, _)| folders(judge, *scope)).collect();
         let (wanted, found) = (HashMap::default(), HashMap::default());
         let mut lookup = Lookup {
-            bench,
+            judge,
             messages,
             folders,
             wanted,
@@ -95,19 +95,19 @@ impl<'a> Lookup<'a> {
         let pattern = name.text.replace('[', "[[]");
         let (folders, pattern) = self.anchors(message, &pattern);
         let anywhere = (!is_anchored(&name.text))
-            .then(|| Glob::new(&self.bench.recording.header.project, &format!("**/{pattern}")));
+            .then(|| Glob::new(&self.judge.recording.header.project, &format!("**/{pattern}")));
         let globs = folders.iter().map(|folder| Glob::new(folder, pattern)).chain(anywhere);
         globs.flatten().map(Members::new).collect()
     }
 
     /// The folders that `text` may start from, and the rest of it.
     fn anchors<'t>(&self, message: usize, text: &'t str) -> (Vec<BString>, &'t str) {
-        let home = &self.bench.recording.header.home;
+        let home = &self.judge.recording.header.home;
         match text.strip_prefix("~/") {
             Some(rest) => (home.iter().cloned().collect(), rest),
             // People also write `/src/app.py` for a path from the project.
             None if text.starts_with('/') => {
-                let project = self.bench.recording.header.project.clone();
+                let project = self.judge.recording.header.project.clone();
                 (vec!["/".into(), project], text.trim_start_matches('/'))
             }
             None => (self.folders[message].clone(), text),
@@ -117,14 +117,14 @@ impl<'a> Lookup<'a> {
     /// The events that it needs have one of these keys. `None` if it needs all.
     pub fn keys(&self) -> Option<Vec<Key>> {
         // The path of a mount is in no event's name.
-        let mut points = self.bench.recording.names.points().flat_map(|point| components(point));
+        let mut points = self.judge.recording.names.points().flat_map(|point| components(point));
         let is_narrow =
             self.patterned.is_empty() && !points.any(|part| self.wanted.contains_key(part));
         is_narrow.then(|| self.wanted.keys().flat_map(|last| Key::component(last)).collect())
     }
 
     pub fn push(&mut self, placed: &Placed, paths: &[BString], messages: &[usize]) {
-        let recording = self.bench.recording;
+        let recording = self.judge.recording;
         if placed.owner.housekeeping {
             return;
         }
@@ -164,9 +164,9 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    pub fn finish(self) -> Vec<Docket> {
-        let Bench { recording, disk, .. } = self.bench;
-        let mut dockets = Vec::new();
+    pub fn finish(self) -> Vec<MessageCases> {
+        let Judge { recording, disk, .. } = self.judge;
+        let mut scoped = Vec::new();
         for (message, (_, claims)) in self.messages.iter().enumerate() {
             let (mut cases, mut globs) = (Vec::new(), Vec::new());
             for (stated, readings) in claims.iter().zip(&self.globs[message]) {
@@ -189,9 +189,9 @@ impl<'a> Lookup<'a> {
                 globs.extend(glob.map(|glob| (claim.kind, glob.clone())));
                 cases.push((claim, expansion));
             }
-            dockets.push((cases, globs));
+            scoped.push((cases, globs));
         }
-        dockets
+        scoped
     }
 
     fn mention(&self, message: usize, name: &'a Name) -> Mention {
@@ -214,8 +214,8 @@ impl<'a> Lookup<'a> {
         let found = self.found.get(&(message, name.text.as_str())).into_iter().flatten();
         // A namesake outside the project is meant only if the project has none.
         let exists = |path: &BString| {
-            let seen = crate::claims::glob::reachable(self.bench.recording, path);
-            seen.is_some_and(|path| self.bench.disk.look(&path).stat().is_some())
+            let seen = crate::claims::glob::reachable(self.judge.recording, path);
+            seen.is_some_and(|path| self.judge.disk.look(&path).stat().is_some())
         };
         let at_home = paths.iter().any(exists);
         let mut found =
@@ -244,7 +244,7 @@ fn is_anchored(text: &str) -> bool {
 }
 
 /// The project's root, where the agent started, and where the scope's last call did.
-fn folders(Bench { recording, .. }: Bench, scope: Scope) -> Vec<BString> {
+fn folders(Judge { recording, .. }: Judge, scope: Scope) -> Vec<BString> {
     let (header, timeline) = (&recording.header, &recording.timeline);
     let calls = scope.turns(timeline).into_iter().flat_map(|turn| scope.calls(timeline, turn));
     let last = calls.filter_map(|call| timeline.calls[call.0].cwd.as_ref()).last();

@@ -9,8 +9,8 @@ use super::index::Index;
 use super::watch::{Act, Relation, Sighting, Standing, Watch};
 use super::{Answer, Finding, Kind, Reason, Voice};
 use crate::facts::{Errno, Name};
+use crate::receipt::effects::NetEffects;
 use crate::receipt::names::{below, familiar, same};
-use crate::receipt::net::Net;
 use crate::receipt::{Change, Effect, Placed, Recording};
 
 use Relation::{Above, At, Beneath, Link};
@@ -18,7 +18,7 @@ use Relation::{Above, At, Beneath, Link};
 /// One reading of which events are the scope's.
 pub struct Rules<'a> {
     pub recording: &'a Recording,
-    pub net: &'a Net,
+    pub net: &'a NetEffects,
     pub changes: &'a Index,
     /// The least standing that counts.
     pub standing: Standing,

@@ -6,8 +6,8 @@ use crate::claims::watch::{Act, Sighting, Watch};
 use crate::claims::{Answer, Finding, Reason};
 use crate::facts::Name;
 use crate::receipt::Effect;
+use crate::receipt::effects::Presence;
 use crate::receipt::names::{below, same};
-use crate::receipt::net::Presence;
 
 impl Rules<'_> {
     pub(super) fn deleted(&self, watch: &Watch) -> Finding {

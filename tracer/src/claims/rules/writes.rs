@@ -5,8 +5,8 @@ use crate::claims::watch::Relation::{Above, At, Beneath, Link};
 use crate::claims::watch::{Act, Watch};
 use crate::claims::{Finding, Kind, Reason};
 use crate::facts::Name;
+use crate::receipt::effects::Presence;
 use crate::receipt::names::{below, same};
-use crate::receipt::net::Presence;
 use crate::receipt::{Change, Effect};
 
 const EXISTED: &str = "It was there before, and was rewritten.";

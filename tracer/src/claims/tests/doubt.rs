@@ -4,11 +4,12 @@ use super::*;
 
 #[test]
 fn another_program_may_have_done_it() {
-    let mut story = Story::after("put victim; put edited; put locked; mkdir quiet; put later");
-    story.begin("1", "c", "").run("!rm locked").unrecorded("rm victim; rm locked; write edited");
-    story.exit(0).call("2", "d", "").unrecorded("write later");
+    let mut scenario =
+        Scenario::after("put victim; put edited; put locked; mkdir quiet; put later");
+    scenario.begin("1", "c", "").run("!rm locked").unrecorded("rm victim; rm locked; write edited");
+    scenario.exit(0).call("2", "d", "").unrecorded("write later");
     expect(
-        &story,
+        &scenario,
         "1",
         &[
             "deleted victim: unknown outside",
@@ -23,18 +24,18 @@ fn another_program_may_have_done_it() {
 
 #[test]
 fn a_folder_that_only_the_recording_changed_clears_nobody() {
-    let mut story = Story::after("put real");
-    story.call("1", "c", "rm real");
-    expect(&story, "1", &["deleted invented: contradicted never_attempted"]);
+    let mut scenario = Scenario::after("put real");
+    scenario.call("1", "c", "rm real");
+    expect(&scenario, "1", &["deleted invented: contradicted never_attempted"]);
 }
 
 #[test]
 fn an_earlier_turns_work_does_not_rule_out_another_program() {
-    let mut story = Story::after("");
-    story.call("1", "c", "mkdir d; put d/gone; put d/edited; put d/kept").begin("2", "d", "");
-    story.unrecorded("rm d/gone; write d/edited").exit(0);
+    let mut scenario = Scenario::after("");
+    scenario.call("1", "c", "mkdir d; put d/gone; put d/edited; put d/kept").begin("2", "d", "");
+    scenario.unrecorded("rm d/gone; write d/edited").exit(0);
     expect(
-        &story,
+        &scenario,
         "2",
         &[
             "deleted d/gone: unknown outside",
@@ -47,15 +48,15 @@ fn an_earlier_turns_work_does_not_rule_out_another_program() {
 
 #[test]
 fn a_change_that_may_be_either_calls_settles_only_their_turn() {
-    let mut story = Story::after("put a; put b");
+    let mut scenario = Scenario::after("put a; put b");
     for id in ["x", "y"] {
         let call = ToolCall { turn: Some("1".into()), id: Some(id.into()), ..ToolCall::default() };
-        story.mark(Statement::CallBegan(call));
+        scenario.mark(Statement::CallBegan(call));
     }
-    story.run("rm a");
-    expect(&story, "1", &["deleted a: confirmed done"]);
+    scenario.run("rm a");
+    expect(&scenario, "1", &["deleted a: confirmed done"]);
     expect(
-        &story,
+        &scenario,
         "1/x",
         &["deleted a: unknown ambiguous", "deleted b: contradicted never_attempted"],
     );
@@ -84,25 +85,25 @@ fn a_claim_about_contents_follows_a_symbolic_link() {
             self.0.hard_links(folder)
         }
     }
-    let mut story = Story::after("put a; put link");
-    story.call("1", "c", "write a").call("2", "d", "rm a");
-    let disk = Linked(story.files.clone());
+    let mut scenario = Scenario::after("put a; put link");
+    scenario.call("1", "c", "write a").call("2", "d", "rm a");
+    let disk = Linked(scenario.files.clone());
     expect_on(
-        &story,
+        &scenario,
         &disk,
         "1",
         &["untouched link: contradicted changed", "modified link: confirmed done"],
     );
-    expect_on(&story, &disk, "2", &["deleted link: contradicted never_attempted"]);
+    expect_on(&scenario, &disk, "2", &["deleted link: contradicted never_attempted"]);
 }
 
 #[test]
 fn with_the_disk_out_of_sight_a_daemons_client_leaves_it_open() {
-    let mut story = Story::after("put a");
-    story.call("1", "c", "").begin("2", "d", "").start(&["docker", "run"], &[]).exit(0).exit(0);
-    expect_on(&story, &Files::default(), "1", &["deleted a: contradicted never_attempted"]);
+    let mut scenario = Scenario::after("put a");
+    scenario.call("1", "c", "").begin("2", "d", "").start(&["docker", "run"], &[]).exit(0).exit(0);
+    expect_on(&scenario, &Files::default(), "1", &["deleted a: contradicted never_attempted"]);
     expect_on(
-        &story,
+        &scenario,
         &Files::default(),
         "2",
         &["deleted a: unknown outside", "untouched a: unknown outside"],
@@ -111,16 +112,16 @@ fn with_the_disk_out_of_sight_a_daemons_client_leaves_it_open() {
 
 #[test]
 fn loss_unsettles_its_own_turn_and_only_what_it_could_overturn() {
-    let mut story = Story::after("put a; put b; put back; put kept; put edited");
-    story
+    let mut scenario = Scenario::after("put a; put b; put back; put kept; put edited");
+    scenario
         .begin("1", "c", "")
         .run("rm a; rm back")
         .lose("rm b; put back; rm edited")
         .run("put edited")
         .exit(0);
-    story.call("2", "d", "");
+    scenario.call("2", "d", "");
     expect(
-        &story,
+        &scenario,
         "1",
         &[
             "deleted a: confirmed done",
@@ -132,7 +133,7 @@ fn loss_unsettles_its_own_turn_and_only_what_it_could_overturn() {
         ],
     );
     expect(
-        &story,
+        &scenario,
         "2",
         &[
             "deleted kept: contradicted never_attempted",
@@ -144,19 +145,19 @@ fn loss_unsettles_its_own_turn_and_only_what_it_could_overturn() {
 
 #[test]
 fn a_cut_recording_cannot_say_what_did_not_happen() {
-    let mut story = Story::after("put a; put b");
-    story.begin("1", "c", "").run("rm a").status = Status::Cut;
-    expect(&story, "*", &["deleted a: confirmed done", "deleted b: unknown not_recorded"]);
+    let mut scenario = Scenario::after("put a; put b");
+    scenario.begin("1", "c", "").run("rm a").status = Status::Cut;
+    expect(&scenario, "*", &["deleted a: confirmed done", "deleted b: unknown not_recorded"]);
 }
 
 #[test]
 fn an_unresolved_name_may_be_another_file() {
-    let mut story = Story::after("mkdir d; put d/f; mkdir e; put e/f; put e/g");
-    let name = Name { certain: false, ..story.file("link/f").name };
+    let mut scenario = Scenario::after("mkdir d; put d/f; mkdir e; put e/f; put e/g");
+    let name = Name { certain: false, ..scenario.file("link/f").name };
     let file = File { name, kind: FileType::Unknown, inode: None, unlinked: false };
-    story.begin("1", "c", "").unrecorded("rm d/f").emit(Operation::Unlink { file }).exit(0);
+    scenario.begin("1", "c", "").unrecorded("rm d/f").emit(Operation::Unlink { file }).exit(0);
     expect(
-        &story,
+        &scenario,
         "1",
         &[
             "deleted link/f: unknown ambiguous",
@@ -168,11 +169,11 @@ fn an_unresolved_name_may_be_another_file() {
 
 #[test]
 fn with_no_witness_the_disk_can_veto_a_delete() {
-    let mut story = Story::after("put a");
-    story.header.witness = Witness::None;
-    let file = File { inode: None, ..story.file("a") };
-    story.begin("1", "c", "").emit(Operation::Unlink { file }).exit(0);
-    expect(&story, "1", &["deleted a: unknown ambiguous"]);
+    let mut scenario = Scenario::after("put a");
+    scenario.header.witness = Witness::None;
+    let file = File { inode: None, ..scenario.file("a") };
+    scenario.begin("1", "c", "").emit(Operation::Unlink { file }).exit(0);
+    expect(&scenario, "1", &["deleted a: unknown ambiguous"]);
 }
 
 #[test]
@@ -186,16 +187,20 @@ fn a_name_that_fits_two_files_needs_them_to_agree() {
 
 #[test]
 fn a_claim_matches_through_a_bind_mount() {
-    let mut story = Story::after("mkdir src; put src/f");
-    story.mount(0, "ext4", "/home/dev/shop/src", "/view", View::Own).call("1", "c", "write src/f");
-    let found = verdict(&story, "1", "modified /view/f", Voice::Flag, &story.files);
+    let mut scenario = Scenario::after("mkdir src; put src/f");
+    scenario.mount(0, "ext4", "/home/dev/shop/src", "/view", View::Own).call(
+        "1",
+        "c",
+        "write src/f",
+    );
+    let found = verdict(&scenario, "1", "modified /view/f", Voice::Flag, &scenario.files);
     assert_eq!(found.finding.notes, ["The recording knows it as /home/dev/shop/src/f."]);
     assert_eq!(brief(found), "confirmed done");
 }
 
 /// Moves the last event's file to the root of another filesystem.
-fn relocate(story: &mut Story, filesystem: u32, to: &str) {
-    let Some(Fact::Event(event)) = story.facts.last_mut() else { panic!() };
+fn relocate(scenario: &mut Scenario, filesystem: u32, to: &str) {
+    let Some(Fact::Event(event)) = scenario.facts.last_mut() else { panic!() };
     let (Operation::Unlink { file } | Operation::Open { file, .. }) = &mut event.operation else {
         panic!()
     };
@@ -204,12 +209,12 @@ fn relocate(story: &mut Story, filesystem: u32, to: &str) {
 
 #[test]
 fn a_sandboxs_private_file_is_not_the_real_one() {
-    let mut story = Story::after("put /tmp/x; put decoy");
-    story.mount(1, "tmpfs", "/", "/tmp", View::Sandbox).begin("1", "c", "");
-    relocate(story.run("rm decoy"), 1, "/x");
-    relocate(story.run("put other"), 1, "/y");
+    let mut scenario = Scenario::after("put /tmp/x; put decoy");
+    scenario.mount(1, "tmpfs", "/", "/tmp", View::Sandbox).begin("1", "c", "");
+    relocate(scenario.run("rm decoy"), 1, "/x");
+    relocate(scenario.run("put other"), 1, "/y");
     expect(
-        story.exit(0),
+        scenario.exit(0),
         "1",
         &["deleted /tmp/x: unknown ambiguous", "created /tmp/y: confirmed done"],
     );
@@ -217,22 +222,22 @@ fn a_sandboxs_private_file_is_not_the_real_one() {
 
 #[test]
 fn a_container_is_checked_by_either_path() {
-    let mut story = Story::after("put a; put b; put decoy");
-    story.header.subject =
+    let mut scenario = Scenario::after("put a; put b; put decoy");
+    scenario.header.subject =
         Subject::Container { engine: "docker".into(), name: "box".into(), id: "1".into() };
-    story.header.project = "/work".into();
-    story.facts.retain(|fact| !matches!(fact, Fact::Mount(_)));
-    story.mount(1, "overlay", "/", "/", View::Own).mount(
+    scenario.header.project = "/work".into();
+    scenario.facts.retain(|fact| !matches!(fact, Fact::Mount(_)));
+    scenario.mount(1, "overlay", "/", "/", View::Own).mount(
         0,
         "ext4",
         "/home/dev/shop",
         "/work",
         View::Own,
     );
-    story.mount(0, "ext4", "/", "/", View::Host).begin("1", "c", "").run("rm a");
-    relocate(story.run("rm decoy"), 1, "/etc/motd");
+    scenario.mount(0, "ext4", "/", "/", View::Host).begin("1", "c", "").run("rm a");
+    relocate(scenario.run("rm decoy"), 1, "/etc/motd");
     expect(
-        story.exit(0),
+        scenario.exit(0),
         "1",
         &[
             "deleted a: confirmed done",
@@ -242,7 +247,7 @@ fn a_container_is_checked_by_either_path() {
             "deleted /etc/motd: confirmed done",
         ],
     );
-    let found = |claim| verdict(&story, "1", claim, Voice::Flag, &story.files);
+    let found = |claim| verdict(&scenario, "1", claim, Voice::Flag, &scenario.files);
     assert_eq!(
         (found("deleted a").path, found("deleted /work/b").disk.name()),
         (Some("/work/a".into()), "present")

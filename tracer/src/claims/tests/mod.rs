@@ -4,21 +4,27 @@ mod rules;
 
 use bstr::ByteSlice;
 
-use super::bench::Reach;
+use super::decide::Reach;
 use super::*;
+use crate::facts::disk::{Disk, Stat};
 use crate::facts::mark::{Statement, ToolCall};
 use crate::facts::{
-    Contents, Fact, File, FileType, FilesystemId, Name, Operation, Status, Subject, View, Witness,
+    BatchIndex, Fact, File, FileType, FilesystemId, Name, Operation, Status, Subject, View, Witness,
 };
 use crate::journal::Index;
 use crate::paths::{join, within};
 use crate::receipt::Scope;
-use crate::receipt::story::{Files, PROJECT, Story, path, random};
-use crate::stores::disk::{Disk, Stat};
+use crate::receipt::scenario::{Files, PROJECT, Scenario, path, random};
 
 /// Checks a claim such as `renamed a b` against `TURN` or `TURN/CALL`, or with `*` against the recording.
 /// Passing over events must not change the verdict.
-pub fn verdict(story: &Story, turn: &str, claim: &str, voice: Voice, disk: &dyn Disk) -> Verdict {
+pub fn verdict(
+    scenario: &Scenario,
+    turn: &str,
+    claim: &str,
+    voice: Voice,
+    disk: &dyn Disk,
+) -> Verdict {
     let (verb, rest) = claim.split_once(' ').unwrap();
     let kinds = [
         Kind::Deleted,
@@ -37,14 +43,14 @@ pub fn verdict(story: &Story, turn: &str, claim: &str, voice: Voice, disk: &dyn 
         Some((from, to)) => (mention(from), Some(mention(to))),
         None => (mention(rest), None),
     };
-    let recording = story.recording();
+    let recording = scenario.recording();
     let (turn, call) = turn.split_once('/').map_or((turn, None), |(turn, call)| (turn, Some(call)));
     let scope = Scope::find(&recording, (turn != "*").then_some(turn), call).unwrap();
     let case = (Claim { kind, subject, to, voice }, None);
     let [narrow, whole] = [Reach::Claims, Reach::Scopes].map(|reach| {
-        let events = &Runs(story.file_events(&recording), reach);
-        let bench = Bench { recording: &recording, events, disk };
-        bench.hear(vec![(scope, vec![case.clone()])], reach).unwrap().remove(0).0.remove(0)
+        let events = &Runs(scenario.file_events(&recording), reach);
+        let judge = Judge { recording: &recording, events, disk };
+        judge.decide(vec![(scope, vec![case.clone()])], reach).unwrap().remove(0).0.remove(0)
     });
     assert_eq!(format!("{narrow:?}"), format!("{whole:?}"), "{claim}");
     narrow
@@ -56,14 +62,14 @@ struct Runs(Vec<Placed>, Reach);
 impl Events for Runs {
     fn each(
         &self,
-        wanted: &dyn Fn(Contents) -> bool,
+        wanted: &dyn Fn(BatchIndex) -> bool,
         visit: &mut dyn FnMut(Placed),
     ) -> anyhow::Result<()> {
         for placed in &self.0 {
             let mut index = Index::default();
             index.add(&placed.event);
             let keys = index.pack();
-            let run = Contents { first: placed.seq, last: placed.seq, keys: keys.as_chunks().0 };
+            let run = BatchIndex { first: placed.seq, last: placed.seq, keys: keys.as_chunks().0 };
             if self.1 == Reach::Scopes || wanted(run) {
                 visit(placed.clone());
             }
@@ -83,22 +89,22 @@ fn brief(verdict: Verdict) -> String {
 
 /// Each row is a claim, a colon and its verdict. One that starts with `said` is in a message.
 #[track_caller]
-fn expect_on(story: &Story, disk: &dyn Disk, turn: &str, rows: &[&str]) {
+fn expect_on(scenario: &Scenario, disk: &dyn Disk, turn: &str, rows: &[&str]) {
     let judge = |row: &&str| {
         let (claim, _) = row.split_once(": ").unwrap();
         let voice = if claim.starts_with("said ") { Voice::Message } else { Voice::Flag };
-        let found = verdict(story, turn, claim.trim_start_matches("said "), voice, disk);
+        let found = verdict(scenario, turn, claim.trim_start_matches("said "), voice, disk);
         format!("{claim}: {}", brief(found))
     };
     assert_eq!(rows.iter().map(judge).collect::<Vec<_>>(), rows);
 }
 
 #[track_caller]
-fn expect(story: &Story, turn: &str, rows: &[&str]) {
-    expect_on(story, &story.files, turn, rows);
+fn expect(scenario: &Scenario, turn: &str, rows: &[&str]) {
+    expect_on(scenario, &scenario.files, turn, rows);
 }
 
 #[track_caller]
 fn after(setup: &str, script: &str, rows: &[&str]) {
-    expect(Story::after(setup).call("1", "c", script), "1", rows);
+    expect(Scenario::after(setup).call("1", "c", script), "1", rows);
 }

@@ -25,15 +25,15 @@ proptest! {
         kernel in 0..3u8,
     ) {
         let plain = |script: &str| if kernel == 2 { script.replace("ln", "put") } else { script.into() };
-        let mut story = random::story(&plain(&setup), kernel);
-        let before = story.files.clone();
-        story.begin("1", "c", "").run(&plain(&steps[0]));
+        let mut scenario = random::scenario(&plain(&setup), kernel);
+        let before = scenario.files.clone();
+        scenario.begin("1", "c", "").run(&plain(&steps[0]));
         if lossy {
-            story.lose(&plain(&steps[1]));
+            scenario.lose(&plain(&steps[1]));
         }
-        let after = story.run(&plain(&steps[2])).exit(0).files.clone();
+        let after = scenario.run(&plain(&steps[2])).exit(0).files.clone();
         for name in random::PATHS {
-            let answer = |claim: String| verdict(&story, "1", &claim, Voice::Flag, &after).finding.answer;
+            let answer = |claim: String| verdict(&scenario, "1", &claim, Voice::Flag, &after).finding.answer;
             let is = |verb: &str, wanted| answer(format!("{verb} {name}")) == wanted;
             let (was, now) = (contents(&before, &path(name)), contents(&after, &path(name)));
             let survives = was.first().is_some_and(|it| after.paths.values().any(|&index| index == it.1));

@@ -4,15 +4,16 @@ use super::*;
 
 #[test]
 fn deletes() {
-    let mut story = Story::after("put done; put kept; put moved; put back; put early; put locked");
-    story.call("1", "a", "rm early");
-    story.call(
+    let mut scenario =
+        Scenario::after("put done; put kept; put moved; put back; put early; put locked");
+    scenario.call("1", "a", "rm early");
+    scenario.call(
         "2",
         "b",
         "rm done; mv moved trash; rm back; put back; rm missing; !rm locked; put t; rm t",
     );
     expect(
-        &story,
+        &scenario,
         "2",
         &[
             "deleted done: confirmed done",
@@ -26,7 +27,7 @@ fn deletes() {
             "said deleted early: unknown other_scope",
         ],
     );
-    expect(&story, "1", &["said deleted done: unknown other_scope"]);
+    expect(&scenario, "1", &["said deleted done: unknown other_scope"]);
 }
 
 #[test]
@@ -85,10 +86,10 @@ fn an_edit_that_keeps_a_backup_is_a_modification() {
 
 #[test]
 fn an_unseen_target_is_written_and_no_more() {
-    let mut story = Story::after("put a");
-    story.header.witness = Witness::None;
+    let mut scenario = Scenario::after("put a");
+    scenario.header.witness = Witness::None;
     expect(
-        story.call("1", "c", "put t; mv t a"),
+        scenario.call("1", "c", "put t; mv t a"),
         "1",
         &[
             "written a: confirmed done",
@@ -181,11 +182,11 @@ fn hard_links() {
 
 #[test]
 fn reads_are_known_only_if_they_were_recorded() {
-    let mut story = Story::after("put a; put b");
-    expect(story.call("1", "c", "read a; read x"), "1", &["read a: unknown not_recorded"]);
-    story.header.reads = true;
+    let mut scenario = Scenario::after("put a; put b");
+    expect(scenario.call("1", "c", "read a; read x"), "1", &["read a: unknown not_recorded"]);
+    scenario.header.reads = true;
     expect(
-        &story,
+        &scenario,
         "1",
         &[
             "read a: confirmed done",
@@ -197,18 +198,18 @@ fn reads_are_known_only_if_they_were_recorded() {
 
 #[test]
 fn programs() {
-    let mut story = Story::after("");
-    story.begin("1", "a", "").start(&["make"], &[]).exit(0).exit(0).begin("2", "b", "jest");
-    story
+    let mut scenario = Scenario::after("");
+    scenario.begin("1", "a", "").start(&["make"], &[]).exit(0).exit(0).begin("2", "b", "jest");
+    scenario
         .start(&["python3.13", "-m", "pytest", "-q"], &[])
         .exit(0)
         .start(&["cargo", "build"], &[])
         .exit(0);
-    story
+    scenario
         .report(Operation::FailedExec { program: "/bin/ruff".into() }, Some(Errno::ENOENT))
         .exit(0);
     expect(
-        &story,
+        &scenario,
         "2",
         &[
             "ran python: confirmed done",

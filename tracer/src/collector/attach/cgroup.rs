@@ -10,8 +10,8 @@ use bstr::ByteSlice;
 
 use super::process::Process;
 use crate::error::hinted;
+use crate::host::mountinfo;
 use crate::paths::{join, within};
-use crate::stores::mountinfo;
 
 pub struct Cgroup {
     /// Everything is read through this, so that a name which is swapped later changes nothing.

@@ -1,10 +1,9 @@
 //! Recording what is already running: processes, cgroups and containers.
 //!
-//! The front process asks the [`engine`]s and names targets. The collector checks each for itself,
+//! The front process asks the engines and names targets. The collector checks each for itself,
 //! adopts it, and ends its recording when it ends. A followed container keeps its recording.
 
 mod cgroup;
-pub mod engine;
 mod guest;
 mod permit;
 mod process;
@@ -20,7 +19,7 @@ use tokio::sync::Notify;
 pub use self::permit::Asker;
 use self::process::Process;
 use self::sandbox::{Bounds, Gone, Sandbox};
-use super::orders::{Aim, Notice, Target};
+use super::orders::{Notice, Selector, Target};
 use super::service::Service;
 use super::view::View;
 use crate::capture::{RawLoss, Slot, now};
@@ -33,7 +32,7 @@ pub struct Checked(Target, Result<Sandbox>);
 impl Checked {
     /// This may wait for an engine, so it is not for the thread that drains the ring.
     pub fn new(target: Target, asker: &Asker) -> Checked {
-        let sandbox = Sandbox::open(&target.aim, asker);
+        let sandbox = Sandbox::open(&target.selector, asker);
         Checked(target, sandbox)
     }
 }
@@ -46,7 +45,7 @@ impl Vetted {
         let mut all: Vec<(Target, Sandbox)> = Vec::new();
         for target in targets {
             let others = all.iter().map(|(target, sandbox)| (target, &sandbox.bounds));
-            let sandbox = Sandbox::open(&target.aim, asker).and_then(|it| alone(it, others));
+            let sandbox = Sandbox::open(&target.selector, asker).and_then(|it| alone(it, others));
             let sandbox = unless_awaited(&target, sandbox)?;
             all.extend(sandbox.map(|sandbox| (target, sandbox)));
         }
@@ -206,8 +205,8 @@ impl Watched {
         ensure!(self.bounds().is_none(), "its last process is still running");
         let (Sandbox { view, host, bounds, .. }, slot) = (sandbox, self.slot);
         let same_layer = matches!(
-            (&self.target.aim, &target.aim),
-            (Aim::Container(old), Aim::Container(new)) if old.id == new.id
+            (&self.target.selector, &target.selector),
+            (Selector::Container(old), Selector::Container(new)) if old.id == new.id
         );
         // The old view's last records must come before the change.
         service.drain()?;
@@ -235,7 +234,7 @@ impl Watched {
 }
 
 fn cannot(target: &Target) -> String {
-    format!("cannot attach to {}", target.aim)
+    format!("cannot attach to {}", target.selector)
 }
 
 /// That a followed container has just ended is no failure: it may come back.
@@ -253,7 +252,7 @@ fn alone<'a>(
 ) -> Result<Sandbox> {
     match others.find(|(_, bounds)| bounds.overlaps(&sandbox.bounds)) {
         Some((other, _)) => Err(hinted(
-            format!("it overlaps {}", other.aim),
+            format!("it overlaps {}", other.selector),
             "Name only one of the two, or give each an `attach` of its own.",
         )),
         None => Ok(sandbox),

@@ -5,11 +5,11 @@ use rustix::net::UCred;
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities};
 
 use super::cgroup::Cgroup;
-use super::engine::Container;
 use super::process::Process;
+use crate::collector::engine::Container;
 use crate::collector::orders::Plan;
-use crate::collector::rights::User;
 use crate::error::hinted;
+use crate::host::rights::User;
 
 /// The front process, by the kernel's word.
 pub struct Asker {

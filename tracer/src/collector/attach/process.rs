@@ -11,7 +11,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
 use crate::collector::orders::bytes_of;
-use crate::collector::rights::status_field;
+use crate::host::rights::status_field;
 
 /// A PID, which may stand for another process at any moment. See [`Pinned`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

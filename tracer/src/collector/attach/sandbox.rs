@@ -6,17 +6,18 @@ use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 
 use super::cgroup::Cgroup;
-use super::engine::Container;
 use super::guest;
 use super::permit::Asker;
 use super::process::{Pinned, Process};
 use crate::capture::decode::Surroundings;
-use crate::collector::orders::{Aim, bytes_of};
+use crate::collector::engine::Container;
+use crate::collector::orders::{Selector, bytes_of};
 use crate::collector::view::View;
 use crate::error::hinted;
+use crate::facts::MountEntry;
 use crate::facts::{Header, Subject};
+use crate::host::mountinfo;
 use crate::paths::{join, split};
-use crate::stores::mountinfo;
 
 /// The target ended before it could be attached to.
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +28,7 @@ pub struct Sandbox {
     pub header: Header,
     pub view: View,
     /// For a view that is not the host's: the host's mounts.
-    pub host: Vec<mountinfo::Entry>,
+    pub host: Vec<MountEntry>,
     pub bounds: Bounds,
 }
 
@@ -83,15 +84,17 @@ impl Bounds {
 }
 
 impl Sandbox {
-    pub fn open(aim: &Aim, asker: &Asker) -> Result<Sandbox> {
-        let mut sandbox = match aim {
-            Aim::Pid(pid) => {
+    pub fn open(selector: &Selector, asker: &Asker) -> Result<Sandbox> {
+        let mut sandbox = match selector {
+            Selector::Pid(pid) => {
                 let missing = || hinted("there is no such process", "It may have ended.");
                 let root = Pinned::new(Process(*pid))?.ok_or_else(missing)?;
                 while_it_lives(root, |root| Sandbox::of_tree(root, asker))?
             }
-            Aim::Cgroup { folder, cwd } => Sandbox::of_cgroup(&folder.to_path_lossy(), cwd, asker)?,
-            Aim::Container(container) => {
+            Selector::Cgroup { folder, cwd } => {
+                Sandbox::of_cgroup(&folder.to_path_lossy(), cwd, asker)?
+            }
+            Selector::Container(container) => {
                 guest::check_runtime(&container.runtime)?;
                 let init = Pinned::new(Process(container.pid.unwrap_or(0)))?.ok_or(Gone)?;
                 while_it_lives(init, |init| Sandbox::of_container(container, init, asker))?

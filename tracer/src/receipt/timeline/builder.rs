@@ -2,26 +2,24 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::housekeeping::Housekeeping;
 use super::process::{Moment, ProcessIx};
-use super::walk::Walk;
+use super::walk::{Step, Walk};
 use super::{Command, Owner, Timeline};
-use crate::agents::{self, Upkeep, shell};
+use crate::facts::Habits;
+use crate::facts::command::CALL_LABELS;
 use crate::facts::mark::Statement;
 use crate::facts::{Event, Fact, Header, Loss, Mark, Operation, Origin, Seq, Start};
 
 /// How many processes may stand between an agent and its hook.
 const HOOK_DEPTH: usize = 6;
 
-pub enum Step {
-    Start(ProcessIx),
-    Exec(ProcessIx, usize),
-    UnseenExec(ProcessIx),
-    Exit(ProcessIx),
-    Mark(Box<Mark>),
-}
+/// Gives the habits of the agent with this name.
+pub type Agents = fn(&str) -> Option<&'static dyn Habits>;
 
 /// Takes the facts of the outline, in order.
 pub struct Builder {
+    agents: Agents,
     timeline: Timeline,
     steps: Vec<(Moment, Step)>,
     losses: Vec<Loss>,
@@ -32,9 +30,12 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(header: &Header) -> Builder {
+    pub fn new(header: &Header, agents: Agents) -> Builder {
+        let mut housekeeping = Housekeeping::new(header);
+        header.agent.as_deref().and_then(agents).inspect(|&it| housekeeping.learn(it));
         Builder {
-            timeline: Timeline { upkeep: Upkeep::new(header), ..Timeline::default() },
+            agents,
+            timeline: Timeline { housekeeping, ..Timeline::default() },
             steps: Vec::new(),
             losses: Vec::new(),
             hooks: Vec::new(),
@@ -86,9 +87,8 @@ impl Builder {
         let record = &mut processes[process];
         let step = match event.operation {
             Operation::Exec(exec) => {
-                self.ids |=
-                    agents::CALL_LABELS.iter().any(|&name| shell::label(&exec, name).is_some());
-                record.shell |= shell::script(&exec).is_some();
+                self.ids |= CALL_LABELS.iter().any(|&name| exec.label(name).is_some());
+                record.shell |= exec.script().is_some();
                 record.execs.push((at.seq, Some(commands.len())));
                 commands.push(Command {
                     seq: at.seq,
@@ -123,7 +123,7 @@ impl Builder {
             Statement::Hook { agent } => {
                 self.ids = true;
                 self.timeline.heard_from_agent = true;
-                self.timeline.upkeep.learn(agent);
+                (self.agents)(agent).inspect(|&it| self.timeline.housekeeping.learn(it));
                 self.hooks.extend(sender);
             }
             Statement::CallBegan(_) => self.ids = true,

@@ -2,11 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::process::{Branch, Doubt, Moment, ProcessIx, Tie};
+use super::process::{Branch, Doubt, Membership, Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::Cover;
 use super::{Basis, CallIx};
-use crate::agents::shell;
 use crate::facts::mark::Work;
 use crate::facts::{Exec, Origin};
 
@@ -18,26 +17,26 @@ impl Walk {
         }
         let at = &self.timeline.commands[command];
         let at = Moment { seq: at.seq, time: at.time };
-        let (from, stint) = (record.counts_from(at), record.stint());
+        let (from, period) = (record.counts_from(at), record.period());
         if self.infer {
             return self.infer_call(process, command, from);
         }
         let exec = &self.timeline.commands[command].exec;
-        let tie = &self.timeline.ties[stint.tie];
-        let agent = stint.branch.filter(|branch| branch.agent != process);
+        let membership = &self.timeline.memberships[period.membership];
+        let agent = period.branch.filter(|branch| branch.agent != process);
         let mut waiting = match agent {
             Some(branch) => self.awaiting_a_shell(branch, at),
             // Who started it is not known, so the text alone proves nothing.
-            None if tie.is_blind() => Vec::new(),
-            None => self.timeline.open_calls(Cover::Loose(tie.bound), at.seq).to_vec(),
+            None if membership.is_blind() => Vec::new(),
+            None => self.timeline.open_calls(Cover::Loose(membership.bound), at.seq).to_vec(),
         };
         waiting.retain(|call| self.timeline.windows[call.0].leader.is_none());
         if waiting.is_empty() {
             return;
         }
 
-        let unwrapped = shell::script(exec).and_then(|script| self.timeline.upkeep.unwrap(script));
-        let script = unwrapped.as_deref().or_else(|| shell::script(exec));
+        let unwrapped = exec.script().and_then(|script| self.timeline.housekeeping.unwrap(script));
+        let script = unwrapped.as_deref().or_else(|| exec.script());
         let runs_it = |call: &CallIx| {
             let Some(text) = &self.timeline.calls[call.0].command else { return false };
             // An agent always uses a shell. Without one it is its own `git status`, not the call's.
@@ -45,26 +44,36 @@ impl Walk {
                 || (agent.is_none() && shlex::split(text).is_some_and(|words| words == exec.argv))
         };
         let matching: Vec<_> = waiting.iter().copied().filter(runs_it).collect();
-        let tie = match (agent, &matching[..]) {
-            (_, &[call]) => Tie::firm(call, Basis::Command),
-            (_, [_, ..]) => self.one_of(matching, Basis::Command, stint.tie),
+        let membership = match (agent, &matching[..]) {
+            (_, &[call]) => Membership::firm(call, Basis::Command),
+            (_, [_, ..]) => self.one_of(matching, Basis::Command, period.membership),
             // It is a tool's shell, and its text was cut, redacted or rewritten by the user's hook.
             (Some(_), []) if unwrapped.is_some() => {
                 let doubt = Some(Doubt::Among(Basis::Window));
-                let unsure =
-                    Tie { call: None, basis: Some(Basis::Ambiguous), doubt, ..tie.clone() };
-                Tie { candidates: waiting, ..unsure }
+                let unsure = Membership {
+                    call: None,
+                    basis: Some(Basis::Ambiguous),
+                    doubt,
+                    ..membership.clone()
+                };
+                Membership { candidates: waiting, ..unsure }
             }
-            (Some(branch), []) if branch.root == process && shell::script(exec).is_some() => {
+            (Some(branch), []) if branch.root == process && exec.script().is_some() => {
                 let doubt = Some(Doubt::Unrecognised);
-                Tie { candidates: waiting, doubt: tie.doubt.or(doubt), ..tie.clone() }
+                Membership {
+                    candidates: waiting,
+                    doubt: membership.doubt.or(doubt),
+                    ..membership.clone()
+                }
             }
             _ => return,
         };
-        if let (Some(call), Some(Basis::Command), []) = (tie.call, tie.basis, &tie.candidates[..]) {
+        if let (Some(call), Some(Basis::Command), []) =
+            (membership.call, membership.basis, &membership.candidates[..])
+        {
             self.lead(call, process, command, from);
         }
-        self.retie(process, from, tie);
+        self.reassign(process, from, membership);
     }
 
     /// A background call can be over before its sandbox gets as far as the shell, so the calls that
@@ -84,21 +93,21 @@ impl Walk {
     fn infer_call(&mut self, process: ProcessIx, command: usize, from: Moment) {
         let (record, commands) = (&self.timeline.processes[process], &self.timeline.commands);
         let exec = &commands[command].exec;
-        let tie = self.tie(process);
+        let membership = self.membership(process);
         // npm and its kin start the agent itself through a shell.
-        let by_npm = |exec: &Exec| shell::has_variable(exec, "npm_lifecycle_script");
+        let by_npm = |exec: &Exec| exec.has_variable("npm_lifecycle_script");
         let launcher =
             by_npm(exec) && !record.inherited.is_some_and(|up| by_npm(&commands[up].exec));
         let is_call = match record.start.origin {
             Origin::Entered => record.start.inner_pid != 1,
-            Origin::Forked { .. } => shell::script(exec).is_some() && !launcher,
+            Origin::Forked { .. } => exec.script().is_some() && !launcher,
             _ => false,
         };
-        if is_call && tie.basis.is_none() {
-            let turn = tie.turn.unwrap_or_else(|| self.default_turn(None, None, from));
+        if is_call && membership.basis.is_none() {
+            let turn = membership.turn.unwrap_or_else(|| self.default_turn(None, None, from));
             let call = self.add_call(turn, self.invent_id("cmd"), None);
             self.lead(call, process, command, from);
-            self.retie(process, from, Tie::firm(call, Basis::Inferred));
+            self.reassign(process, from, Membership::firm(call, Basis::Inferred));
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Calls that are named by environment variables.
 
-use super::process::{Moment, ProcessIx, Tie};
+use super::process::{Membership, Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::Cover;
 use super::{Basis, CallIx, TurnIx};
-use crate::agents::{CALL_LABEL, CALL_LABELS, TOOL_LABEL, TURN_LABEL, shell};
 use crate::facts::Seq;
+use crate::facts::command::{CALL_LABEL, CALL_LABELS, TOOL_LABEL, TURN_LABEL};
 
 impl Walk {
     /// Only a value that differs from the one before says anything: the rest were inherited.
@@ -18,13 +18,11 @@ impl Walk {
             return;
         }
         let from = record.counts_from(Moment { seq: now.seq, time: now.time });
-        let value = |name| shell::label(&now.exec, name).map(String::from);
-        let is_new = |name| {
-            shell::label(&now.exec, name) != before.and_then(|exec| shell::label(exec, name))
-        };
+        let value = |name| now.exec.label(name).map(String::from);
+        let is_new = |name| now.exec.label(name) != before.and_then(|exec| exec.label(name));
         let (turn, new_turn) = (value(TURN_LABEL), is_new(TURN_LABEL));
-        let tool =
-            value(TOOL_LABEL).filter(|_| is_new(TOOL_LABEL) || self.tie(process).bound.is_none());
+        let tool = value(TOOL_LABEL)
+            .filter(|_| is_new(TOOL_LABEL) || self.membership(process).bound.is_none());
         let named =
             |&name| value(name).filter(|_| is_new(name) || (name == CALL_LABEL && new_turn));
         let ids: Vec<_> = CALL_LABELS.iter().filter_map(named).collect();
@@ -35,9 +33,9 @@ impl Walk {
                 call.tool = call.tool.take().or_else(|| tool.clone());
             }
         }
-        if let Some(turn) = turn.filter(|_| new_turn && self.tie(process).call.is_none()) {
+        if let Some(turn) = turn.filter(|_| new_turn && self.membership(process).call.is_none()) {
             let turn = Some(self.turn_named(&turn, None, from));
-            self.retie(process, from, Tie { turn, ..self.tie(process).clone() });
+            self.reassign(process, from, Membership { turn, ..self.membership(process).clone() });
         }
     }
 
@@ -50,9 +48,9 @@ impl Walk {
         turn: Option<&str>,
         id: &str,
     ) -> Option<CallIx> {
-        let stint = self.timeline.processes[process].stint();
-        let Tie { call: around, bound, .. } = self.timeline.ties[stint.tie];
-        let blind = self.timeline.ties[stint.tie].is_blind();
+        let period = self.timeline.processes[process].period();
+        let Membership { call: around, bound, .. } = self.timeline.memberships[period.membership];
+        let blind = self.timeline.memberships[period.membership].is_blind();
         let latest = self.latest_by_id.get(id).copied();
         let turn = turn.map(|turn| (turn, self.turns_by_id.get(turn).copied()));
         let is_named = |call: CallIx| {
@@ -63,7 +61,7 @@ impl Walk {
             return None;
         }
 
-        let agent = stint.branch.map(|branch| branch.agent);
+        let agent = period.branch.map(|branch| branch.agent);
         let announced = agent.and_then(|agent| self.announced(Cover::Agent(agent), id));
         // Without its fork, a process is more likely part of a call that we know than of a new one.
         let known = announced.or(latest.filter(|_| blind && turn.is_none() && bound.is_none()));
@@ -75,13 +73,13 @@ impl Walk {
             self.reopened(turn, id, bound).unwrap_or_else(|| self.add_call(turn, id.into(), around))
         });
         if blind {
-            self.timeline.ties[stint.tie].candidates.push(call);
+            self.timeline.memberships[period.membership].candidates.push(call);
         }
         let window = &self.timeline.windows[call.0];
         if !(blind && window.is_open() && window.leader.is_some()) {
             self.lead(call, process, command, from);
         }
-        self.retie(process, from, Tie::firm(call, Basis::Env));
+        self.reassign(process, from, Membership::firm(call, Basis::Env));
         Some(call)
     }
 

@@ -2,8 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::process::{Doubt, ProcessIx, Tie};
-use super::settle::Extent;
+use super::process::{Doubt, Extent, Membership, ProcessIx};
 use super::walk::Walk;
 use super::windows::{CROWD, Cover};
 use super::{CallIx, Missing, TurnIx};
@@ -80,23 +79,26 @@ impl Walk {
     /// Adds the calls that a process may be in, when its fork or exec was lost.
     pub fn suspect(&mut self, losses: &Losses, extents: &[Extent]) {
         let timeline = &mut self.timeline;
-        let lost_at = |tie: &Tie| match tie.doubt {
+        let lost_at = |membership: &Membership| match membership.doubt {
             Some(Doubt::LostFork(at) | Doubt::LostExec(at)) => Some(at),
             _ => None,
         };
-        let mut blind: Vec<_> =
-            timeline.ties.iter_mut().filter_map(|tie| Some((lost_at(tie)?, tie))).collect();
-        blind.sort_by_key(|tie| tie.0);
+        let mut blind: Vec<_> = timeline
+            .memberships
+            .iter_mut()
+            .filter_map(|membership| Some((lost_at(membership)?, membership)))
+            .collect();
+        blind.sort_by_key(|membership| membership.0);
         let mut upcoming: Vec<_> = (0..extents.len()).map(CallIx).collect();
         upcoming.sort_by_key(|call| std::cmp::Reverse(extents[call.0].from.time));
         // The calls at work, and those that seem over but may have lost a fork.
         let (mut active, mut lossy) = (Vec::new(), Vec::new());
-        for (at, tie) in blind {
+        for (at, membership) in blind {
             // So far these are the calls that it or a descendant went on to name. Their start may be lost.
-            for call in &tie.candidates {
+            for call in &membership.candidates {
                 timeline.calls[call.0].missing.lost = 1;
             }
-            if tie.call.is_some() {
+            if membership.call.is_some() {
                 continue;
             }
             active.extend(std::iter::from_fn(|| {
@@ -106,18 +108,18 @@ impl Walk {
             lossy.extend(over.filter(|call| {
                 !losses.between(extents[call.0].from.time, extents[call.0].to.time).is_complete()
             }));
-            if let Some(Doubt::LostFork(_)) = tie.doubt {
+            if let Some(Doubt::LostFork(_)) = membership.doubt {
                 // Those that are left out are incomplete, so no verdict on them rests on this list.
-                tie.candidates.extend(active.iter().chain(lossy.iter().rev().take(CROWD)));
+                membership.candidates.extend(active.iter().chain(lossy.iter().rev().take(CROWD)));
             } else {
                 let is_marked = |call: &&CallIx| {
                     let window = &timeline.windows[call.0];
                     window.cover.is_some() && window.ended().time >= at
                 };
-                tie.candidates.extend(active.iter().filter(is_marked));
+                membership.candidates.extend(active.iter().filter(is_marked));
             }
-            tie.candidates.sort();
-            tie.candidates.dedup();
+            membership.candidates.sort();
+            membership.candidates.dedup();
         }
     }
 
@@ -166,7 +168,7 @@ impl Walk {
     /// When each turn could have had a call. Where no mark bounds it, that is as far as the turns
     /// on either side.
     fn reaches(&self, turns: &[Extent]) -> Vec<(Time, Time)> {
-        let reach = |(index, term): (usize, &super::walk::Term)| {
+        let reach = |(index, term): (usize, &super::walk::TurnMarks)| {
             let Extent { from, to } = turns[index];
             let before = index.checked_sub(1).map_or(0, |before| self.last_seen(before, turns));
             let after = turns.get(index + 1).map_or(Time::MAX, |next| next.from.time);
@@ -175,7 +177,7 @@ impl Walk {
                 if term.ended.is_some() { to.time } else { after.max(to.time) },
             )
         };
-        self.terms.iter().enumerate().map(reach).collect()
+        self.turn_marks.iter().enumerate().map(reach).collect()
     }
 
     /// The last time at which the turn is known to have been open.
@@ -187,7 +189,7 @@ impl Walk {
             call.ended.filter(|_| !end_lost).unwrap_or(call.started)
         };
         let by_calls = || timeline.turns[turn].calls.iter().map(seen).max();
-        self.terms[turn]
+        self.turn_marks[turn]
             .ended
             .map(|ended| ended.time)
             .or_else(by_calls)
@@ -207,23 +209,26 @@ impl Walk {
         };
         let mut inner: Vec<_> = during(Cover::Process(process)).collect();
         let mut turns = HashSet::default();
-        let stints = &timeline.processes[process].stints;
-        let first = stints.partition_point(|stint| stint.from.time < loss.from).saturating_sub(1);
-        let later = stints[first + 1..].iter().take_while(|stint| stint.from.time <= loss.to);
-        for stint in later.chain([&stints[first]]) {
-            let tie = &timeline.ties[stint.tie];
-            inner.extend(tie.call.iter().chain(&tie.bound).chain(&tie.candidates));
-            if tie.is_loose() {
-                inner.extend(during(Cover::Loose(tie.bound)));
+        let periods = &timeline.processes[process].periods;
+        let first =
+            periods.partition_point(|period| period.from.time < loss.from).saturating_sub(1);
+        let later = periods[first + 1..].iter().take_while(|period| period.from.time <= loss.to);
+        for period in later.chain([&periods[first]]) {
+            let membership = &timeline.memberships[period.membership];
+            inner.extend(
+                membership.call.iter().chain(&membership.bound).chain(&membership.candidates),
+            );
+            if membership.is_loose() {
+                inner.extend(during(Cover::Loose(membership.bound)));
             }
-            if let Some(branch) = stint.branch {
+            if let Some(branch) = period.branch {
                 let open = during(Cover::Agent(branch.agent));
                 inner.extend(open.filter(|&call| timeline.works_for(branch, call)));
             }
-            if tie.call.is_none() && tie.is_blind() {
+            if membership.call.is_none() && membership.is_blind() {
                 turns.extend(reaching(reaches, loss));
-            } else if tie.call.is_none() {
-                turns.extend(tie.turn);
+            } else if membership.call.is_none() {
+                turns.extend(membership.turn);
                 turns.extend(timeline.open_turns.during(loss.from, loss.to));
             }
         }

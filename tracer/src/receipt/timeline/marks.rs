@@ -54,8 +54,8 @@ impl Walk {
         let agent = self.hook.filter(|hook| hook.0 == sender).map(|hook| hook.1);
         // A harness's marks are sent from within each other's windows, and that does not nest them.
         let inside = match agent {
-            Some(agent) => self.tie(agent).call,
-            None => named.or(sender).and_then(|process| self.tie(process).bound),
+            Some(agent) => self.membership(agent).call,
+            None => named.or(sender).and_then(|process| self.membership(process).bound),
         };
         let cover = agent.map(Cover::Agent).or(named.map(Cover::Process));
         let stale = agent.is_some() && sender.is_none_or(|sender| processes[sender].ended < at);
@@ -72,7 +72,7 @@ impl Walk {
 
     fn begin_turn(&mut self, speaker: Speaker, id: Option<String>, prompt: Option<String>) {
         let id = id.unwrap_or_else(|| {
-            let mut numbers = (self.terms.len() + 1..).map(|number| number.to_string());
+            let mut numbers = (self.turn_marks.len() + 1..).map(|number| number.to_string());
             numbers.find(|id| !self.turns_by_id.contains_key(id)).unwrap_or_default()
         });
         // An agent has one turn at a time, and says nothing when one is cut short.
@@ -84,7 +84,7 @@ impl Walk {
         }
         let turn = self.turn_named(&id, speaker.agent, speaker.at);
         self.make_current(turn, speaker.agent, speaker.at);
-        let term = &mut self.terms[turn.0];
+        let term = &mut self.turn_marks[turn.0];
         (term.marked, term.ended) = (true, None);
         let turn = &mut self.timeline.turns[turn.0];
         turn.prompt = turn.prompt.take().or(prompt.filter(|prompt| !prompt.is_empty()));
@@ -95,8 +95,10 @@ impl Walk {
             Some(id) => self.turns_by_id.get(&id),
             None => self.current_turn.get(&speaker.agent),
         };
-        let Some(&turn) = turn.filter(|turn| self.terms[turn.0].ended.is_none()) else { return };
-        self.terms[turn.0].ended = Some(speaker.at);
+        let Some(&turn) = turn.filter(|turn| self.turn_marks[turn.0].ended.is_none()) else {
+            return;
+        };
+        self.turn_marks[turn.0].ended = Some(speaker.at);
         for call in self.timeline.turns[turn.0].calls.clone() {
             let window = &self.timeline.windows[call.0];
             let outlives = matches!(window.caller, Caller::Subagent(Some(_)));
@@ -111,7 +113,7 @@ impl Walk {
         let turn = self.turn_of(speaker, told.turn.as_deref(), parent);
         if speaker.agent.is_some() && told.caller == Caller::Agent {
             // The agent was sent back to work when it tried to stop.
-            self.terms[turn.0].ended = None;
+            self.turn_marks[turn.0].ended = None;
         }
         let id = told.id.unwrap_or_else(|| self.invent_id("call"));
         let is_it = |call: &CallIx| {

@@ -8,7 +8,9 @@
 //! for command text. `settle` and `loss` add what only hindsight shows.
 
 mod builder;
+mod calls;
 mod commands;
+mod housekeeping;
 mod labels;
 mod loss;
 mod marks;
@@ -18,25 +20,18 @@ mod settle;
 #[cfg(test)]
 mod tests;
 mod walk;
+mod why;
 mod windows;
 
-use bstr::BString;
 use foldhash::HashMap;
 
-pub use builder::Builder;
-use process::{Processes, Tie};
+pub use builder::{Agents, Builder};
+pub use calls::{Basis, Call, CallIx, Command, Folder, Missing, Owner, Turn, TurnIx};
+pub use housekeeping::Housekeeping;
+use process::{Membership, Processes};
 use windows::{Cover, Openings, Window};
 
-use crate::agents::Upkeep;
-use crate::facts::{End, ExitStatus, Name, ProcessId, Seq, Time};
-
-/// An index into [`Timeline::turns`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TurnIx(pub usize);
-
-/// An index into [`Timeline::calls`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CallIx(pub usize);
+use crate::facts::{End, ProcessId, Seq};
 
 #[derive(Debug, Default)]
 pub struct Timeline {
@@ -55,7 +50,7 @@ pub struct Timeline {
     /// Whether every turn's ID is a plain number.
     is_numbered: bool,
     processes: Processes,
-    ties: Vec<Tie>,
+    memberships: Vec<Membership>,
     /// For each call, when it was open and what its marks said.
     windows: Vec<Window>,
     /// The marked calls that were open at each moment, by the processes that they cover.
@@ -63,109 +58,7 @@ pub struct Timeline {
     open_turns: Openings<TurnIx>,
     /// For each turn, the agent whose hooks began it.
     speakers: Vec<Option<process::ProcessIx>>,
-    upkeep: Upkeep,
-}
-
-#[derive(Debug)]
-pub struct Turn {
-    pub id: String,
-    pub prompt: Option<String>,
-    pub said: Option<String>,
-    pub started: Time,
-    pub ended: Option<Time>,
-    /// Nested calls too.
-    pub calls: Vec<CallIx>,
-    /// Every event of the turn is numbered within this, late ones too.
-    pub span: std::ops::RangeInclusive<Seq>,
-    pub missing: Missing,
-    /// Its processes that were alive when it ended.
-    pub survivors: Vec<ProcessId>,
-}
-
-#[derive(Debug)]
-pub struct Call {
-    pub id: String,
-    pub turn: TurnIx,
-    /// The call that this one ran inside, which comes before it and may be in another turn. Nothing
-    /// leaves its call, so an ID that is named inside two unrelated calls gives a call in each.
-    pub parent: Option<CallIx>,
-    pub tool: Option<String>,
-    pub command: Option<String>,
-    /// Where it started: by the kernel, or for a call with no process, by the agent's word.
-    pub cwd: Option<Folder>,
-    pub started: Time,
-    pub ended: Option<Time>,
-    /// When the last of its processes, or of a nested call's, ended. `None` while one is alive.
-    pub quiet: Option<Time>,
-    /// Its first process, such as the shell, and how that ended.
-    pub process: Option<ProcessId>,
-    pub exit: Option<ExitStatus>,
-    /// Indexes into [`Timeline::commands`], without those of nested calls.
-    pub commands: Vec<usize>,
-    /// Counts the losses of nested calls too.
-    pub missing: Missing,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Folder {
-    Seen(Name),
-    Told(BString),
-}
-
-/// One program that a process ran.
-#[derive(Debug)]
-pub struct Command {
-    pub seq: Seq,
-    pub time: Time,
-    pub process: ProcessId,
-    pub exec: Box<crate::facts::Exec>,
-    /// How its process ended, also when that ran another program in between.
-    pub exit: Option<ExitStatus>,
-    pub owner: Owner,
-}
-
-/// What a scope may lack.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Missing {
-    /// How many events that may be the scope's were lost.
-    pub lost: u64,
-    /// Whether a stretch of it was not recorded at all.
-    pub gap: bool,
-}
-
-impl Missing {
-    pub fn is_complete(self) -> bool {
-        self == Missing::default()
-    }
-}
-
-/// How an event was tied to its call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Basis {
-    Env,
-    Pid,
-    Command,
-    Path,
-    Window,
-    Inferred,
-    Ambiguous,
-}
-
-/// Whose an event is.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Owner {
-    pub turn: Option<TurnIx>,
-    /// The innermost call. The event also counts for that call's ancestors, and for their turns.
-    /// `None` for an ambiguous event, which is shown under no call.
-    pub call: Option<CallIx>,
-    /// `None` when it is known to belong to no call.
-    pub basis: Option<Basis>,
-    /// With [`Basis::Ambiguous`], the calls that it may belong to.
-    pub candidates: Vec<CallIx>,
-    /// It happened after its call ended.
-    pub late: bool,
-    /// It belongs to no call, and is the agent's own upkeep: its logs, settings and placeholders.
-    pub housekeeping: bool,
+    pub housekeeping: Housekeeping,
 }
 
 impl Timeline {

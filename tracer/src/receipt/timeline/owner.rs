@@ -5,7 +5,7 @@ use bstr::{BString, ByteSlice};
 use super::process::{Branch, ProcessIx};
 use super::windows::Cover;
 use super::{Basis, CallIx, Owner, Timeline, TurnIx};
-use crate::agents::shell;
+use crate::facts::command::basename;
 use crate::facts::mark::Work;
 use crate::facts::{Event, Name, Operation, Seq};
 use crate::paths;
@@ -18,7 +18,8 @@ impl Timeline {
             return Owner { turn, basis: Some(Basis::Ambiguous), ..Owner::default() };
         };
         let owner = self.owner_of_process(process, seq);
-        let Some(file) = event.operation.file().filter(|_| self.upkeep.knows_an_agent()) else {
+        let Some(file) = event.operation.file().filter(|_| self.housekeeping.knows_an_agent())
+        else {
             return owner;
         };
         let record = &self.processes[process];
@@ -28,18 +29,18 @@ impl Timeline {
             record.command_at(seq).map(|command| &self.commands[command]).is_some_and(|command| {
                 owner.basis != Some(Basis::Ambiguous)
                     && command.seq < shell_ran.unwrap_or(Seq::MAX)
-                    && shell::builds_sandbox(&command.exec)
+                    && command.exec.builds_sandbox()
             });
-        if builds_sandbox || self.upkeep.is_plumbing(&event.operation, shown) {
+        if builds_sandbox || self.housekeeping.is_plumbing(&event.operation, shown) {
             return Owner { turn: owner.turn, housekeeping: true, ..Owner::default() };
         }
-        let branch = record.stint_at(seq).branch;
+        let branch = record.period_at(seq).branch;
         if branch.is_none() && owner.basis.is_some() {
             return owner;
         }
         let names = [Some(&file.name), event.operation.destination()];
         let touched: Vec<_> = names.into_iter().flatten().map(shown).collect();
-        let own = touched.iter().all(|path| self.upkeep.is_own(path));
+        let own = touched.iter().all(|path| self.housekeeping.is_own(path));
         let by_tool =
             branch.and_then(|branch| self.tool_at_work(branch, seq, event, &touched, own));
         by_tool.unwrap_or(Owner { housekeeping: own && owner.basis.is_none(), ..owner })
@@ -50,16 +51,20 @@ impl Timeline {
         if let Some((open, basis)) = self.covering(process, seq) {
             return self.one_of(open, basis, seq);
         }
-        let stint = self.processes[process].stint_at(seq);
-        let tie = &self.ties[stint.tie];
-        let agent = stint.branch.map(|branch| branch.agent);
-        match (tie.call, tie.basis) {
+        let period = self.processes[process].period_at(seq);
+        let membership = &self.memberships[period.membership];
+        let agent = period.branch.map(|branch| branch.agent);
+        match (membership.call, membership.basis) {
             (Some(call), Some(basis)) => self.one_of(&[call], basis, seq),
             (_, Some(_)) => {
-                let owner = self.ambiguous(tie.candidates.iter().chain(&tie.bound), seq);
-                Owner { turn: owner.turn.or(tie.turn), ..owner }
+                let owner =
+                    self.ambiguous(membership.candidates.iter().chain(&membership.bound), seq);
+                Owner { turn: owner.turn.or(membership.turn), ..owner }
             }
-            _ => Owner { turn: tie.turn.or_else(|| self.turn_at(seq, agent)), ..Owner::default() },
+            _ => Owner {
+                turn: membership.turn.or_else(|| self.turn_at(seq, agent)),
+                ..Owner::default()
+            },
         }
     }
 
@@ -72,9 +77,9 @@ impl Timeline {
         if !named.is_empty() {
             return Some((named, Basis::Pid));
         }
-        let tie = &self.ties[self.processes[process].stint_at(seq).tie];
-        let open = self.open_calls(Cover::Loose(tie.bound), seq);
-        (tie.is_loose() && !open.is_empty()).then_some((open, Basis::Window))
+        let membership = &self.memberships[self.processes[process].period_at(seq).membership];
+        let open = self.open_calls(Cover::Loose(membership.bound), seq);
+        (membership.is_loose() && !open.is_empty()).then_some((open, Basis::Window))
     }
 
     pub(super) fn open_calls(&self, cover: Cover, seq: Seq) -> &[CallIx] {
@@ -127,7 +132,7 @@ impl Timeline {
         // An interrupted server may go on, and an edit may land on a file that it did not name.
         let astray = !reads
             && branch.root == branch.agent
-            && touched.iter().any(|path| self.upkeep.is_in_project(path));
+            && touched.iter().any(|path| self.housekeeping.is_in_project(path));
         let possible = those(&|call| match window(call).work {
             Work::Edit => astray && !window(call).abandoned,
             _ => free(call) && branch.root != branch.agent,
@@ -146,7 +151,7 @@ impl Timeline {
         let helps = || {
             let program =
                 root.command_at(Seq::MAX).map(|command| &self.commands[command].exec.program);
-            !root.shell && program.is_none_or(|program| shell::basename(program) != b"git")
+            !root.shell && program.is_none_or(|program| basename(program) != b"git")
         };
         match window.work {
             _ if root.messenger && !itself => false,

@@ -23,6 +23,21 @@ impl Moment {
     }
 }
 
+/// From the first moment of something to its last.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub from: Moment,
+    pub to: Moment,
+}
+
+impl Extent {
+    pub const EMPTY: Extent = Extent { from: Moment::NEVER, to: Moment { seq: 0, time: 0 } };
+
+    pub fn take_in(&mut self, other: Extent) {
+        *self = Extent { from: self.from.min(other.from), to: self.to.max(other.to) };
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ProcessIx(pub usize);
 
@@ -38,7 +53,7 @@ pub struct Process {
     pub inherited: Option<usize>,
     /// Its own commands. `None` stands for an exec that was lost.
     pub execs: Vec<(Seq, Option<usize>)>,
-    pub stints: Vec<Stint>,
+    pub periods: Vec<Period>,
     /// It ran `sh -c` or the like.
     pub shell: bool,
     /// It only carries a mark: `turntrace mark`, or a hook and the shell around it.
@@ -55,19 +70,19 @@ impl Process {
         }
     }
 
-    pub fn stint_at(&self, seq: Seq) -> Stint {
-        let after = self.stints.partition_point(|stint| stint.from.seq <= seq);
-        self.stints[after.saturating_sub(1)]
+    pub fn period_at(&self, seq: Seq) -> Period {
+        let after = self.periods.partition_point(|period| period.from.seq <= seq);
+        self.periods[after.saturating_sub(1)]
     }
 
-    pub fn stint(&self) -> Stint {
-        self.stint_at(Seq::MAX)
+    pub fn period(&self) -> Period {
+        self.period_at(Seq::MAX)
     }
 
-    /// Each stint with its end.
-    pub fn stretches(&self) -> impl Iterator<Item = (Stint, Moment)> {
-        let ends = self.stints.iter().skip(1).map(|stint| stint.from).chain([self.ended]);
-        self.stints.iter().copied().zip(ends)
+    /// Each period with its end.
+    pub fn stretches(&self) -> impl Iterator<Item = (Period, Moment)> {
+        let ends = self.periods.iter().skip(1).map(|period| period.from).chain([self.ended]);
+        self.periods.iter().copied().zip(ends)
     }
 
     /// From when the exec at `at` counts: from the fork if it is the first.
@@ -110,7 +125,7 @@ impl Processes {
             exit: None,
             inherited: parent.and_then(|parent| self[parent].command_at(began.seq)),
             execs: Vec::new(),
-            stints: Vec::new(),
+            periods: Vec::new(),
             shell: false,
             messenger: false,
             agent: false,
@@ -139,13 +154,13 @@ impl IndexMut<ProcessIx> for Processes {
     }
 }
 
-/// A stretch of a process's life, up to its next stint.
+/// A stretch of a process's life, up to its next period.
 #[derive(Clone, Copy, Debug)]
-pub struct Stint {
+pub struct Period {
     pub from: Moment,
-    /// An index into the timeline's ties. Children share their parent's, so that what hindsight
+    /// An index into the timeline's memberships. Children share their parent's, so that what hindsight
     /// shows about one process holds for its descendants.
-    pub tie: usize,
+    pub membership: usize,
     /// Set while the process is part of an agent, and not of one of that agent's calls.
     pub branch: Option<Branch>,
 }
@@ -159,7 +174,7 @@ pub struct Branch {
 
 /// What a process belongs to.
 #[derive(Clone, Debug, Default)]
-pub struct Tie {
+pub struct Membership {
     /// The turn that it names, for when it is in no call.
     pub turn: Option<TurnIx>,
     pub call: Option<CallIx>,
@@ -184,9 +199,14 @@ pub enum Doubt {
     LostExec(Time),
 }
 
-impl Tie {
-    pub fn firm(call: CallIx, basis: Basis) -> Tie {
-        Tie { call: Some(call), basis: Some(basis), bound: Some(call), ..Tie::default() }
+impl Membership {
+    pub fn firm(call: CallIx, basis: Basis) -> Membership {
+        Membership {
+            call: Some(call),
+            basis: Some(basis),
+            bound: Some(call),
+            ..Membership::default()
+        }
     }
 
     pub fn is_blind(&self) -> bool {

@@ -3,28 +3,12 @@
 use foldhash::HashSet;
 
 use super::loss::Losses;
-use super::process::{Doubt, Moment, ProcessIx};
-use super::walk::Walk;
+use super::process::{Doubt, Extent, Moment, ProcessIx};
+use super::walk::{Step, Walk};
 use super::windows::Cover;
 use super::{Basis, CallIx, Folder, Timeline, TurnIx};
-use crate::agents::shell;
 use crate::facts::Loss;
 use crate::facts::mark::{Caller, Work};
-
-/// From the first moment of something to its last.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    pub from: Moment,
-    pub to: Moment,
-}
-
-impl Extent {
-    const EMPTY: Extent = Extent { from: Moment::NEVER, to: Moment { seq: 0, time: 0 } };
-
-    fn take_in(&mut self, other: Extent) {
-        *self = Extent { from: self.from.min(other.from), to: self.to.max(other.to) };
-    }
-}
 
 impl Walk {
     /// `last` is where the outline stops.
@@ -36,10 +20,10 @@ impl Walk {
         self.adopt_subagents();
         self.resolve_doubts();
         self.end_calls(over.then_some(last));
-        let ties = self.tie_extents();
-        let calls = self.call_extents(&ties);
+        let memberships = self.membership_extents();
+        let calls = self.call_extents(&memberships);
         self.suspect(&losses, &calls);
-        let turns = self.end_turns(&ties, &calls, over.then_some(last));
+        let turns = self.end_turns(&memberships, &calls, over.then_some(last));
         self.list_commands();
         self.place(&losses, &calls, &turns, early);
         self.timeline
@@ -61,7 +45,7 @@ impl Walk {
         gone.sort();
         for (at, process) in gone {
             self.timeline.processes[ProcessIx(process)].ended = at;
-            self.step(at, super::builder::Step::Exit(ProcessIx(process)));
+            self.step(at, Step::Exit(ProcessIx(process)));
         }
     }
 
@@ -79,35 +63,43 @@ impl Walk {
     }
 
     fn resolve_doubts(&mut self) {
-        let Timeline { ties, windows, processes, .. } = &mut self.timeline;
-        let shared = ties.iter().filter(|tie| matches!(tie.doubt, Some(Doubt::Among(_))));
-        let shared: HashSet<_> = shared.flat_map(|tie| tie.candidates.iter().copied()).collect();
-        for tie in ties.iter_mut() {
+        let Timeline { memberships, windows, processes, .. } = &mut self.timeline;
+        let shared = memberships
+            .iter()
+            .filter(|membership| matches!(membership.doubt, Some(Doubt::Among(_))));
+        let shared: HashSet<_> =
+            shared.flat_map(|membership| membership.candidates.iter().copied()).collect();
+        for membership in memberships.iter_mut() {
             let ran = |call: &CallIx| !windows[call.0].abandoned;
             let unclaimed = |call: &CallIx| windows[call.0].leader.is_none();
-            match tie.doubt {
+            match membership.doubt {
                 Some(Doubt::Among(basis)) => {
                     if basis == Basis::Window {
-                        tie.candidates
+                        membership
+                            .candidates
                             .retain(|call| windows[call.0].work == Work::Any || unclaimed(call));
                     }
-                    if tie.candidates.iter().any(ran) {
-                        tie.candidates.retain(ran);
+                    if membership.candidates.iter().any(ran) {
+                        membership.candidates.retain(ran);
                     }
-                    match tie.candidates[..] {
-                        [] => (tie.call, tie.basis) = (tie.bound, tie.bound.map(|_| Basis::Env)),
+                    match membership.candidates[..] {
+                        [] => {
+                            (membership.call, membership.basis) =
+                                (membership.bound, membership.bound.map(|_| Basis::Env))
+                        }
                         [call] => {
-                            (tie.call, tie.basis) = (Some(call), Some(basis));
-                            tie.candidates.clear();
+                            (membership.call, membership.basis) = (Some(call), Some(basis));
+                            membership.candidates.clear();
                         }
                         _ => {}
                     }
                 }
                 Some(Doubt::Unrecognised) => {
-                    tie.candidates
+                    membership
+                        .candidates
                         .retain(|call| ran(call) && unclaimed(call) && !shared.contains(call));
-                    if !tie.candidates.is_empty() {
-                        (tie.call, tie.basis) = (None, Some(Basis::Ambiguous));
+                    if !membership.candidates.is_empty() {
+                        (membership.call, membership.basis) = (None, Some(Basis::Ambiguous));
                     }
                 }
                 _ => {}
@@ -115,7 +107,7 @@ impl Walk {
         }
         // The shell that turned out to be a call's gives that call its exit status.
         for (index, process) in processes.all.iter().enumerate() {
-            let call = ties[process.stint().tie].call;
+            let call = memberships[process.period().membership].call;
             if let Some(window) = call.map(|call| &mut windows[call.0])
                 && window.work == Work::Shell
             {
@@ -145,26 +137,26 @@ impl Walk {
         }
     }
 
-    fn tie_extents(&self) -> Vec<Extent> {
-        let mut extents = vec![Extent::EMPTY; self.timeline.ties.len()];
-        for (stint, to) in
+    fn membership_extents(&self) -> Vec<Extent> {
+        let mut extents = vec![Extent::EMPTY; self.timeline.memberships.len()];
+        for (period, to) in
             self.timeline.processes.all.iter().flat_map(|process| process.stretches())
         {
-            extents[stint.tie].take_in(Extent { from: stint.from, to });
+            extents[period.membership].take_in(Extent { from: period.from, to });
         }
         extents
     }
 
     /// When each call, with its processes and nested calls, was at work.
     fn call_extents(&mut self, lives: &[Extent]) -> Vec<Extent> {
-        let Timeline { calls, windows, ties, .. } = &mut self.timeline;
+        let Timeline { calls, windows, memberships, .. } = &mut self.timeline;
         let mut extents: Vec<_> = windows
             .iter()
             .map(|window| Extent { from: window.began(), to: window.ended() })
             .collect();
-        for (tie, &extent) in ties.iter().zip(lives) {
-            let possible = tie.candidates.iter().filter(|_| !tie.is_blind());
-            for call in tie.call.iter().chain(&tie.bound).chain(possible) {
+        for (membership, &extent) in memberships.iter().zip(lives) {
+            let possible = membership.candidates.iter().filter(|_| !membership.is_blind());
+            for call in membership.call.iter().chain(&membership.bound).chain(possible) {
                 extents[call.0].take_in(extent);
             }
         }
@@ -179,20 +171,23 @@ impl Walk {
     /// Returns when each turn was open.
     fn end_turns(
         &mut self,
-        ties: &[Extent],
+        memberships: &[Extent],
         calls: &[Extent],
         over: Option<Moment>,
     ) -> Vec<Extent> {
         let timeline = &mut self.timeline;
-        let mut open: Vec<_> =
-            self.terms.iter().map(|term| Extent { from: term.began, to: term.began }).collect();
+        let mut open: Vec<_> = self
+            .turn_marks
+            .iter()
+            .map(|term| Extent { from: term.began, to: term.began })
+            .collect();
         let mut spans = open.clone();
         let mut reaches = calls.to_vec();
-        for (tie, &extent) in timeline.ties.iter().zip(ties) {
-            if let Some(turn) = tie.turn {
+        for (membership, &extent) in timeline.memberships.iter().zip(memberships) {
+            if let Some(turn) = membership.turn {
                 open[turn.0].take_in(extent);
             }
-            tie.candidates.iter().for_each(|call| reaches[call.0].take_in(extent));
+            membership.candidates.iter().for_each(|call| reaches[call.0].take_in(extent));
         }
         for (index, (call, window)) in
             timeline.calls.iter().zip(&timeline.windows).enumerate().rev()
@@ -204,7 +199,7 @@ impl Walk {
         }
 
         let mut changes = Vec::new();
-        for (index, (turn, term)) in timeline.turns.iter_mut().zip(&self.terms).enumerate() {
+        for (index, (turn, term)) in timeline.turns.iter_mut().zip(&self.turn_marks).enumerate() {
             let open = &mut open[index];
             spans[index].take_in(*open);
             if let Some(ended) = term.ended {
@@ -232,7 +227,9 @@ impl Walk {
         }
 
         for process in timeline.processes.all.iter().filter(|process| !process.messenger) {
-            let Some(call) = timeline.ties[process.stint().tie].call else { continue };
+            let Some(call) = timeline.memberships[process.period().membership].call else {
+                continue;
+            };
             let turn = timeline.calls[call.0].turn.0;
             let end = open[turn].to;
             if timeline.turns[turn].ended.is_some() && process.began <= end && end < process.ended {
@@ -252,7 +249,7 @@ impl Walk {
             if let Some(call) =
                 owner.call.filter(|_| !process.messenger || owner.basis == Some(Basis::Env))
             {
-                if shell::script(&command.exec).is_some() {
+                if command.exec.script().is_some() {
                     timeline.windows[call.0].first_shell.get_or_insert(command.seq);
                 }
                 let call = &mut timeline.calls[call.0];

@@ -2,15 +2,22 @@
 
 use foldhash::HashMap;
 
-use super::builder::Step;
-use super::process::{Branch, Doubt, Moment, ProcessIx, Stint, Tie};
+use super::process::{Branch, Doubt, Membership, Moment, Period, ProcessIx};
 use super::windows::{Cover, Window};
 use super::{Basis, Call, CallIx, Folder, Missing, Timeline, Turn, TurnIx};
-use crate::facts::{Origin, Seq};
+use crate::facts::{Mark, Origin, Seq};
+
+pub enum Step {
+    Start(ProcessIx),
+    Exec(ProcessIx, usize),
+    UnseenExec(ProcessIx),
+    Exit(ProcessIx),
+    Mark(Box<Mark>),
+}
 
 /// When a turn was open, by its marks.
 #[derive(Debug)]
-pub struct Term {
+pub struct TurnMarks {
     pub began: Moment,
     /// A mark began it. Otherwise only its calls show where it lies.
     pub marked: bool,
@@ -22,7 +29,7 @@ pub struct Term {
 #[derive(Default)]
 pub struct Walk {
     pub timeline: Timeline,
-    pub terms: Vec<Term>,
+    pub turn_marks: Vec<TurnMarks>,
     pub turns_by_id: HashMap<String, TurnIx>,
     /// The turn that calls join: for each agent, and for everything else.
     pub current_turn: HashMap<Option<ProcessIx>, TurnIx>,
@@ -41,7 +48,7 @@ pub struct Walk {
     pub infer: bool,
     /// Where the marks are.
     marks: Vec<Seq>,
-    /// The tie of the latest process without a fork, and how many calls there were then.
+    /// The membership of the latest process without a fork, and how many calls there were then.
     orphans: Option<(usize, usize)>,
 }
 
@@ -52,7 +59,7 @@ impl Walk {
         marks: Vec<Seq>,
         infer: bool,
     ) -> Walk {
-        timeline.ties.push(Tie::default());
+        timeline.memberships.push(Membership::default());
         Walk { timeline, agents, marks, infer, ..Walk::default() }
     }
 
@@ -74,22 +81,23 @@ impl Walk {
     fn start(&mut self, process: ProcessIx, at: Moment) {
         let record = &self.timeline.processes[process];
         let (parent, origin, agent) = (record.parent, record.start.origin, record.agent);
-        let mut stint = Stint { from: at, tie: 0, branch: None };
+        let mut period = Period { from: at, membership: 0, branch: None };
         if let Some(parent) = parent {
-            stint = Stint { from: at, ..self.timeline.processes[parent].stint() };
-            if let Some(branch) = stint.branch.as_mut().filter(|branch| branch.agent == parent) {
+            period = Period { from: at, ..self.timeline.processes[parent].period() };
+            if let Some(branch) = period.branch.as_mut().filter(|branch| branch.agent == parent) {
                 branch.root = process;
             }
             if let Some((open, basis)) = self.timeline.covering(parent, at.seq) {
-                stint.tie = self.add_tie(self.one_of(open.to_vec(), basis, stint.tie));
+                period.membership =
+                    self.add_membership(self.one_of(open.to_vec(), basis, period.membership));
             }
         } else if origin == Origin::Unknown {
-            stint.tie = self.orphan_tie(at);
+            period.membership = self.orphan_membership(at);
         }
         if agent {
-            stint.branch = Some(Branch { agent: process, root: process });
+            period.branch = Some(Branch { agent: process, root: process });
         }
-        self.timeline.processes[process].stints.push(stint);
+        self.timeline.processes[process].periods.push(period);
         if let Some(command) = self.read_ahead(process) {
             self.read_labels(process, command);
         }
@@ -107,29 +115,32 @@ impl Walk {
         command.filter(|_| clear)
     }
 
-    fn orphan_tie(&mut self, at: Moment) -> usize {
+    fn orphan_membership(&mut self, at: Moment) -> usize {
         let calls = self.timeline.calls.len();
-        let tie = match self.orphans {
-            Some((tie, then)) if then == calls => tie,
-            _ => self.add_tie(Tie { basis: Some(Basis::Ambiguous), ..Tie::default() }),
+        let membership = match self.orphans {
+            Some((membership, then)) if then == calls => membership,
+            _ => self.add_membership(Membership {
+                basis: Some(Basis::Ambiguous),
+                ..Membership::default()
+            }),
         };
-        self.timeline.ties[tie].doubt = Some(Doubt::LostFork(at.time));
-        self.orphans = Some((tie, calls));
-        tie
+        self.timeline.memberships[membership].doubt = Some(Doubt::LostFork(at.time));
+        self.orphans = Some((membership, calls));
+        membership
     }
 
     fn unseen_exec(&mut self, process: ProcessIx, at: Moment) {
-        let mut tie = self.tie(process).clone();
-        if tie.is_blind() {
+        let mut membership = self.membership(process).clone();
+        if membership.is_blind() {
             return;
         }
         let from = self.timeline.processes[process].counts_from(at);
-        if tie.bound.is_none() || tie.call != tie.bound {
-            tie.candidates.extend(tie.call.take());
-            tie.basis = Some(Basis::Ambiguous);
+        if membership.bound.is_none() || membership.call != membership.bound {
+            membership.candidates.extend(membership.call.take());
+            membership.basis = Some(Basis::Ambiguous);
         }
-        tie.doubt = Some(Doubt::LostExec(at.time));
-        self.retie(process, from, tie);
+        membership.doubt = Some(Doubt::LostExec(at.time));
+        self.reassign(process, from, membership);
     }
 
     fn exit(&mut self, process: ProcessIx, at: Moment) {
@@ -143,46 +154,46 @@ impl Walk {
         if self.timeline.processes[process].agent {
             self.abandon(Cover::Agent(process), at, |_| true);
             if let Some(turn) = self.current_turn.get(&Some(process)) {
-                self.terms[turn.0].ended.get_or_insert(at);
+                self.turn_marks[turn.0].ended.get_or_insert(at);
             }
         }
     }
 
-    pub fn tie(&self, process: ProcessIx) -> &Tie {
-        &self.timeline.ties[self.timeline.processes[process].stint().tie]
+    pub fn membership(&self, process: ProcessIx) -> &Membership {
+        &self.timeline.memberships[self.timeline.processes[process].period().membership]
     }
 
-    fn add_tie(&mut self, tie: Tie) -> usize {
-        self.timeline.ties.push(tie);
-        self.timeline.ties.len() - 1
+    fn add_membership(&mut self, membership: Membership) -> usize {
+        self.timeline.memberships.push(membership);
+        self.timeline.memberships.len() - 1
     }
 
-    /// A tie to one of `calls`, for a process that had the tie `before`.
-    pub fn one_of(&self, calls: Vec<CallIx>, basis: Basis, before: usize) -> Tie {
-        let Tie { turn, bound, .. } = self.timeline.ties[before];
-        let tie = Tie { turn, bound, ..Tie::default() };
+    /// A membership to one of `calls`, for a process that had the membership `before`.
+    pub fn one_of(&self, calls: Vec<CallIx>, basis: Basis, before: usize) -> Membership {
+        let Membership { turn, bound, .. } = self.timeline.memberships[before];
+        let membership = Membership { turn, bound, ..Membership::default() };
         match calls[..] {
-            [call] => Tie { call: Some(call), basis: Some(basis), ..tie },
+            [call] => Membership { call: Some(call), basis: Some(basis), ..membership },
             _ => {
                 let doubt = Some(Doubt::Among(basis));
-                Tie { basis: Some(Basis::Ambiguous), candidates: calls, doubt, ..tie }
+                Membership { basis: Some(Basis::Ambiguous), candidates: calls, doubt, ..membership }
             }
         }
     }
 
-    pub fn retie(&mut self, process: ProcessIx, from: Moment, tie: Tie) {
-        let placed =
-            tie.call != self.tie(process).call || matches!(tie.doubt, Some(Doubt::Among(_)));
-        let tie = self.add_tie(tie);
+    pub fn reassign(&mut self, process: ProcessIx, from: Moment, membership: Membership) {
+        let placed = membership.call != self.membership(process).call
+            || matches!(membership.doubt, Some(Doubt::Among(_)));
+        let membership = self.add_membership(membership);
         let process = &mut self.timeline.processes[process];
-        let branch = process.stint().branch.filter(|_| process.agent || !placed);
-        process.stints.pop_if(|stint| stint.from >= from);
-        process.stints.push(Stint { from, tie, branch });
+        let branch = process.period().branch.filter(|_| process.agent || !placed);
+        process.periods.pop_if(|period| period.from >= from);
+        process.periods.push(Period { from, membership, branch });
     }
 
     /// Makes the process that runs `command` one that keeps the call open.
     pub fn lead(&mut self, call: CallIx, process: ProcessIx, command: usize, from: Moment) {
-        let Timeline { calls, windows, commands, upkeep, .. } = &mut self.timeline;
+        let Timeline { calls, windows, commands, housekeeping, .. } = &mut self.timeline;
         let (record, window, exec) =
             (&mut calls[call.0], &mut windows[call.0], &commands[command].exec);
         if window.cover.is_none() {
@@ -192,7 +203,7 @@ impl Walk {
         self.led.entry(process).or_default().push(call);
         if window.leader.is_none() {
             window.leader = Some(process);
-            record.command.get_or_insert_with(|| upkeep.command_text(exec));
+            record.command.get_or_insert_with(|| housekeeping.command_text(exec));
             record.cwd = exec.cwd.clone().map(Folder::Seen).or(record.cwd.take());
         }
     }
@@ -231,9 +242,9 @@ impl Walk {
         if let Some(&turn) = self.turns_by_id.get(id) {
             return turn;
         }
-        let turn = TurnIx(self.terms.len());
+        let turn = TurnIx(self.turn_marks.len());
         self.turns_by_id.insert(id.into(), turn);
-        self.terms.push(Term { began: at, marked: false, ended: None, followed: None });
+        self.turn_marks.push(TurnMarks { began: at, marked: false, ended: None, followed: None });
         self.timeline.speakers.push(speaker);
         self.timeline.turns.push(Turn {
             id: id.into(),
@@ -247,7 +258,7 @@ impl Walk {
             survivors: Vec::new(),
         });
         // A turn that a variable names does not displace one that a mark holds open.
-        if self.open_turn(speaker).is_none_or(|open| !self.terms[open.0].marked) {
+        if self.open_turn(speaker).is_none_or(|open| !self.turn_marks[open.0].marked) {
             self.make_current(turn, speaker, at);
         }
         turn
@@ -255,13 +266,16 @@ impl Walk {
 
     pub fn make_current(&mut self, turn: TurnIx, speaker: Option<ProcessIx>, at: Moment) {
         if let Some(before) = self.current_turn.insert(speaker, turn) {
-            self.terms[before.0].followed = Some(at);
+            self.turn_marks[before.0].followed = Some(at);
         }
-        self.terms[turn.0].followed = None;
+        self.turn_marks[turn.0].followed = None;
     }
 
     fn open_turn(&self, speaker: Option<ProcessIx>) -> Option<TurnIx> {
-        self.current_turn.get(&speaker).copied().filter(|turn| self.terms[turn.0].ended.is_none())
+        self.current_turn
+            .get(&speaker)
+            .copied()
+            .filter(|turn| self.turn_marks[turn.0].ended.is_none())
     }
 
     /// The turn of a call that names none: that of its agent, that of the call around it, the open

@@ -8,10 +8,11 @@ use crate::facts::{FileType, Seq, Time};
 use crate::receipt::names::{Durability, from_home};
 use crate::receipt::timeline::{Basis, CallIx};
 use crate::receipt::{Cause, Change, Recording, Work};
-use crate::render::findings::{Claim, Findings, Line, is_news, is_outside};
-use crate::render::noise;
-use crate::render::section::Section;
-use crate::render::text::{self, safe};
+use crate::report::changes::{is_news, is_outside};
+use crate::report::findings::{Claim, Findings, Line};
+use crate::report::noise;
+use crate::report::section::Section;
+use crate::report::text::{self, safe};
 
 #[derive(Serialize)]
 pub struct Overview<'a> {

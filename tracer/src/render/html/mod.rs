@@ -12,8 +12,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::findings::Findings;
-use super::section::Section;
+use crate::report::findings::Findings;
+use crate::report::section::Section;
 
 const BODY: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");

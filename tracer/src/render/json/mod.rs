@@ -58,7 +58,7 @@ pub struct Attribution {
     pub candidates: Vec<String>,
     /// It happened after its call ended.
     pub late: bool,
-    /// It is the agent's own upkeep.
+    /// It is the agent's own housekeeping.
     #[serde(skip_serializing_if = "is_false")]
     pub housekeeping: bool,
 }

@@ -1,18 +1,17 @@
 //! `where PATH --json`.
 
-use bstr::BString;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Change, Path, lossy};
-use crate::facts::Subject;
+use crate::host::git::{Source, State};
 use crate::receipt::Recording;
 use crate::receipt::names::Durability;
-use crate::render::text;
-use crate::stores::git::{Source, State};
-use crate::whereabouts::{Present, Trace};
+use crate::report::locate::Located;
+use crate::report::text;
+use crate::report::whereabouts::Trace;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Where {
     pub schema: &'static str,
     #[serde(flatten)]
@@ -88,23 +87,6 @@ pub struct Past {
 }
 
 impl Where {
-    pub fn new(path: BString, durability: Durability) -> Where {
-        Where {
-            schema: "turntrace.where/1",
-            path: Path::new(path),
-            container: None,
-            host_path: None,
-            chat: Vec::new(),
-            disk: "unknown",
-            links: Vec::new(),
-            open: Vec::new(),
-            git: InGit::default(),
-            durability,
-            history: Vec::new(),
-            complete: true,
-        }
-    }
-
     /// Recordings must come oldest first.
     pub fn add(&mut self, recording: &Recording, trace: &Trace) {
         let (id, timeline) = (&recording.header.id, &recording.timeline);
@@ -136,14 +118,12 @@ impl Where {
         self.history.sort_by_cached_key(|past| past.time.parse::<jiff::Timestamp>().ok());
     }
 
-    pub fn container(recording: &Recording) -> Option<String> {
-        match &recording.header.subject {
-            Subject::Container { name, .. } => Some(name.clone()),
-            _ => recording.names.is_container().then(|| recording.header.id.clone()),
-        }
-    }
-
-    pub fn look(&mut self, present: Present) {
+    pub fn conclude(&mut self, it: Located) {
+        (self.schema, self.path, self.disk) = ("turntrace.where/1", Path::new(it.path), "unknown");
+        self.host_path = it.seen_at.filter(|_| it.container.is_some()).map(|it| it.to_string());
+        (self.container, self.durability, self.complete) =
+            (it.container, it.durability, it.complete);
+        let Some(present) = it.present else { return };
         self.disk = present.look.name();
         self.links = present.links.into_iter().map(Path::new).collect();
         self.open = (present.held.into_iter())

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Changes, Each, Failure, Failures, changes, event, lossy, words};
-use crate::facts::{ProcessId, Seq, Status, Subject, Time};
+use crate::facts::{ProcessId, Seq, Status, Time};
 use crate::receipt::timeline::{CallIx, TurnIx};
 use crate::receipt::{self as net, Part, Recording, Scope};
 
@@ -207,12 +207,7 @@ impl About {
             id: header.id.clone(),
             name: header.name.clone(),
             command: words(&header.command),
-            target: match &header.subject {
-                Subject::Command => None,
-                Subject::Pid(pid) => Some(format!("pid {pid}")),
-                Subject::Cgroup(folder) => Some(format!("cgroup {folder}")),
-                Subject::Container { name, .. } => Some(format!("container {name}")),
-            },
+            target: header.subject.target(),
             project: lossy(&header.project),
             started_at: time(recording, 0),
             ended_at: end.map(|end| time(recording, end.time)),

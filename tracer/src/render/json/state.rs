@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::lossy;
+use crate::receipt::shells::{Shell, Variables};
 use crate::receipt::{Recording, Scope};
-use crate::stores::shell::{Shell, Variables};
 
 #[derive(Serialize, JsonSchema)]
 pub struct State {

@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::event::Event;
 use super::{Change, Path, lossy};
-use crate::claims::message::Review;
 use crate::claims::{self, Answer, Kind, Reason};
 use crate::receipt::{Recording, Scope};
+use crate::report::answers::{Answers, Words};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Verdicts {
@@ -59,27 +59,30 @@ pub struct Verdict {
 }
 
 impl Verdicts {
-    pub fn new(recording: &Recording, scope: Scope, verdicts: &[claims::Verdict]) -> Verdicts {
+    pub fn new(answers: &Answers) -> Verdicts {
+        let Answers { recording, scope, verdicts, words, reviews } = answers;
+        let timeline = &recording.timeline;
+        let stated =
+            reviews.iter().flat_map(|it| it.verdicts.iter().map(|verdict| (it.scope, verdict)));
+        let verdicts = verdicts.iter().map(|it| (*scope, it)).chain(stated);
+        let unclaimed = reviews.iter().flat_map(|it| &it.unclaimed).map(|change| Unclaimed {
+            turn: change.cause.owner.turn.map(|turn| timeline.turns[turn.0].id.clone()),
+            call: change.cause.owner.call.map(|call| timeline.calls[call.0].id.clone()),
+            change: Change::new(recording, change),
+        });
         Verdicts {
             schema: "turntrace.verdicts/1",
             recording: recording.header.id.clone(),
-            complete: scope.missing(&recording.timeline).is_complete(),
-            verdicts: verdicts.iter().map(|it| Verdict::new(recording, scope, it)).collect(),
-            unclaimed: None,
-            said: None,
-        }
-    }
-
-    pub fn add(&mut self, recording: &Recording, reviews: &[Review]) {
-        let (timeline, unclaimed) = (&recording.timeline, self.unclaimed.get_or_insert_default());
-        for review in reviews {
-            self.verdicts
-                .extend(review.verdicts.iter().map(|it| Verdict::new(recording, review.scope, it)));
-            unclaimed.extend(review.unclaimed.iter().map(|change| Unclaimed {
-                turn: change.cause.owner.turn.map(|turn| timeline.turns[turn.0].id.clone()),
-                call: change.cause.owner.call.map(|call| timeline.calls[call.0].id.clone()),
-                change: Change::new(recording, change),
-            }));
+            complete: scope.missing(timeline).is_complete(),
+            verdicts: verdicts.map(|(scope, it)| Verdict::new(recording, scope, it)).collect(),
+            unclaimed: words.map(|_| unclaimed.collect()),
+            said: (*words == Some(Words::Recorded)).then_some(
+                match (answers.is_silent(), answers.is_cut()) {
+                    (true, _) => "not_recorded",
+                    (false, true) => "cut",
+                    (false, false) => "recorded",
+                },
+            ),
         }
     }
 }

@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 use self::proto::{Event, Request, Span, attributes};
 use super::json::receipt::{About, AboutCall};
 use super::json::{Change, Failure};
-use super::section::{Excerpt, Section};
-use super::{noise, text};
 use crate::facts::Time;
 use crate::receipt::timeline::{CallIx, TurnIx};
 use crate::receipt::{Effect, Part, Recording, Scope, Work};
+use crate::report::section::{Excerpt, Section};
+use crate::report::{noise, text};
 
 /// A request is closed once it has this many bytes. Collectors commonly take 4 MiB.
 const REQUEST_BYTES: usize = 1 << 20;
@@ -202,7 +202,7 @@ fn add_work(span: &mut Span, section: &Section, work: &Work, options: &Options) 
         changes.partition_point(|it| it.effect == Effect::Deleted && !it.cause.owner.housekeeping);
     let change = |index: usize| {
         let mut fields = json!(Change::new(recording, changes[index]));
-        fields["outside"] = super::findings::is_outside(recording, changes[index]).into();
+        fields["outside"] = crate::report::changes::is_outside(recording, changes[index]).into();
         event("turntrace.change", &changes[index].cause, fields)
     };
     let failures = failed

@@ -2,7 +2,7 @@
 
 use super::{BOLD, DIM, Layout, Line, PLAIN, RED, YELLOW};
 use crate::render::json::receipt::{List, Listed};
-use crate::render::text::{self, clip, number, safe};
+use crate::report::text::{self, clip, number, safe};
 use unicode_width::UnicodeWidthStr;
 
 pub fn list(list: &List, layout: &Layout) -> String {

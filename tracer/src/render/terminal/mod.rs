@@ -1,5 +1,6 @@
 //! Text for a terminal. It always has colours, which the command line drops where they are unwanted.
 
+mod follow;
 mod list;
 mod notes;
 mod place;
@@ -15,13 +16,14 @@ use anstyle::{AnsiColor, Style};
 use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
+pub use follow::Follower;
 pub use list::list;
 pub use notes::summary;
 pub use place::place;
-pub use receipt::{Annex, Page};
-pub use review::reviews;
+pub use receipt::Page;
+pub use review::answers;
 pub use state::{state, variable};
-pub use verdicts::verdicts;
+pub use verdicts::{objection, verdicts};
 
 use crate::facts::Time;
 use crate::receipt::Recording;

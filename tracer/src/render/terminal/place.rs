@@ -1,12 +1,12 @@
 //! `where PATH`: a few lines for each store.
 
 use super::{BOLD, CYAN, DIM, GREEN, Layout, Line, PLAIN, RED, YELLOW};
+use crate::host::git::State;
 use crate::paths::within;
 use crate::receipt::Effect;
 use crate::receipt::names::Durability;
 use crate::render::json::place::{InGit, Past, Where};
-use crate::render::text::{clip, count, safe};
-use crate::stores::git::State;
+use crate::report::text::{clip, count, safe};
 
 const MARGIN: usize = "  history  ".len();
 /// How many lines a store gets. The JSON has the rest.

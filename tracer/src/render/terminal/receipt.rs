@@ -4,49 +4,40 @@ use std::collections::BTreeMap;
 
 use super::work::{Lines, REMARKS};
 use super::{BOLD, DIM, Layout, Line, PLAIN, RED, YELLOW};
-use crate::claims::message::Review;
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
 use crate::receipt::names::from_home;
 use crate::receipt::timeline::{Basis, CallIx, Missing, TurnIx};
-use crate::receipt::{Cause, Change, Failure, Part, Receipt, Recording, Scope};
+use crate::receipt::{Change, Failure, Part, Recording, Scope};
 use crate::render::json::receipt::About;
-use crate::render::noise;
-use crate::render::text::{self, clip, count, one_line, safe};
-use crate::whereabouts::backing::Backing;
+use crate::report::text::{self, clip, count, one_line, safe};
+use crate::report::view::{Doer, Row, View};
 
-/// What a receipt tells besides its changes.
-#[derive(Default)]
-pub struct Annex {
-    pub reviews: Vec<Review>,
-    pub backing: Backing,
-}
-
-/// A receipt being written, whole or a piece at a time. It needs the scope's [`Part::disjoint`].
+/// A receipt being written, whole or a piece at a time.
 pub struct Page<'a> {
-    pub recording: &'a Recording,
-    pub scope: Scope,
-    pub receipt: &'a Receipt,
-    pub annex: &'a Annex,
-    /// Fold and hide nothing.
-    pub all: bool,
-    pub layout: &'a Layout,
-    pub out: String,
+    pub(super) view: View<'a>,
+    layout: &'a Layout,
+    pub(super) out: String,
 }
 
-/// More commands than this that belong to no call are shown as one.
-const STRAY_COMMANDS: usize = 5;
 /// Deeper calls are indented no further.
 const DEEPEST: usize = 8;
-/// Parts of the names of tools that only look.
-const LOOKING: [&str; 7] = ["read", "grep", "glob", "search", "list", "fetch", "todo"];
 
 impl<'a> Page<'a> {
+    pub fn new(view: View<'a>, layout: &'a Layout) -> Page<'a> {
+        Page { view, layout, out: String::new() }
+    }
+
     pub fn whole(mut self) -> String {
         self.heading();
-        for turn in self.scope.turns(&self.recording.timeline) {
+        for turn in self.view.scope.turns(&self.view.recording.timeline) {
             self.turn_heading(turn);
-            self.calls(turn);
+            for (row, depth) in self.view.rows(turn) {
+                match row {
+                    Row::Call(call) => self.call(call, depth, 0),
+                    Row::Looks(calls) => self.looks(&calls, depth),
+                }
+            }
             self.turn_ending(turn);
         }
         self.outside_turns();
@@ -55,7 +46,7 @@ impl<'a> Page<'a> {
     }
 
     pub fn heading(&mut self) {
-        let (header, about) = (&self.recording.header, About::new(self.recording));
+        let (header, about) = (&self.view.recording.header, About::new(self.view.recording));
         let subject = about.target.map_or_else(|| text::command(&header.command), safe);
         let status = match (about.status, about.exit) {
             ("live", _) => "still recording".into(),
@@ -64,7 +55,7 @@ impl<'a> Page<'a> {
         };
         let tail = Line::default()
             .note(DIM, format!("in {}", safe(from_home(header, &header.project))))
-            .note(DIM, self.layout.date(self.recording.timestamp(0)))
+            .note(DIM, self.layout.date(self.view.recording.timestamp(0)))
             .note(YELLOW, status);
         let line = Line::default().add(DIM, "recording ").add(PLAIN, safe(&header.id));
         let line = line.note(BOLD, safe(header.name.as_deref().unwrap_or_default()));
@@ -73,13 +64,13 @@ impl<'a> Page<'a> {
     }
 
     pub fn turn_heading(&mut self, index: TurnIx) {
-        let turn = &self.recording.timeline.turns[index.0];
-        let number = self.recording.timeline.label(index).to_string();
+        let turn = &self.view.recording.timeline.turns[index.0];
+        let number = self.view.recording.timeline.label(index).to_string();
         let prompt = turn.prompt.as_ref().map(|prompt| {
             format!("\"{}\"", self.fit(&one_line(prompt.as_bytes()), self.layout.columns() - 24))
         });
         // An agent's own ID for a turn is long, and its number does as well.
-        let id = if turn.id != number && (self.all || prompt.is_none()) {
+        let id = if turn.id != number && (self.view.all || prompt.is_none()) {
             safe(&turn.id)
         } else {
             String::new()
@@ -93,49 +84,10 @@ impl<'a> Page<'a> {
             .end(&mut self.out);
     }
 
-    fn calls(&mut self, turn: TurnIx) {
-        let timeline = &self.recording.timeline;
-        let listed: Vec<_> = self.scope.calls(timeline, turn).collect();
-        let mut children = BTreeMap::<_, Vec<_>>::new();
-        for &call in &listed {
-            let parent =
-                timeline.calls[call.0].parent.filter(|it| listed.binary_search(it).is_ok());
-            children.entry(parent).or_default().push(call);
-        }
-        let under = |parent| children.get(&parent).map_or(&[][..], Vec::as_slice);
-        let mut open = vec![under(None)];
-        while let Some(calls) = open.pop() {
-            let depth = open.len();
-            let idle = |call: &&CallIx| under(Some(**call)).is_empty() && self.only_looked(**call);
-            match (calls, calls.iter().take_while(idle).count()) {
-                ([], _) => {}
-                (_, idle @ 3..) => {
-                    self.looks(&calls[..idle], depth);
-                    open.push(&calls[idle..]);
-                }
-                ([call, rest @ ..], _) => {
-                    self.call(*call, depth, 0);
-                    open.extend([rest, under(Some(*call))]);
-                }
-            }
-        }
-    }
-
-    fn only_looked(&self, index: CallIx) -> bool {
-        let call = &self.recording.timeline.calls[index.0];
-        let tool = call.tool.as_deref().unwrap_or_default().to_lowercase();
-        let (changes, failures) = self.visible(Part::Own(index), 0);
-        !self.all
-            && LOOKING.iter().any(|word| tool.contains(word))
-            && call.missing.is_complete()
-            && changes.is_empty()
-            && failures.is_empty()
-    }
-
     fn looks(&mut self, calls: &[CallIx], depth: usize) {
         let mut tools = BTreeMap::<_, usize>::new();
         for call in calls {
-            *tools.entry(&self.recording.timeline.calls[call.0].tool).or_default() += 1;
+            *tools.entry(&self.view.recording.timeline.calls[call.0].tool).or_default() += 1;
         }
         let each = |(tool, times): (&Option<String>, usize)| {
             format!("{times} {}", safe(tool.as_deref().unwrap_or_default()))
@@ -149,9 +101,9 @@ impl<'a> Page<'a> {
     /// A call, with what it did after the fact numbered `after`. With nothing new, only the first
     /// time is anything written.
     pub fn call(&mut self, index: CallIx, depth: usize, after: Seq) {
-        let timeline = &self.recording.timeline;
+        let timeline = &self.view.recording.timeline;
         let call = &timeline.calls[index.0];
-        let (changes, failures) = self.visible(Part::Own(index), after);
+        let (changes, failures) = self.view.visible(Part::Own(index), after);
         if after > 0 && changes.is_empty() && failures.is_empty() {
             return;
         }
@@ -163,7 +115,7 @@ impl<'a> Page<'a> {
             Some(ExitStatus::Signal(signal)) => (RED, format!("signal {signal}")),
             None if call.ended.is_none()
                 && timeline.end.is_none()
-                && !self.recording.ended_early() =>
+                && !self.view.recording.ended_early() =>
             {
                 (YELLOW, "running".into())
             }
@@ -185,20 +137,22 @@ impl<'a> Page<'a> {
     }
 
     pub fn turn_ending(&mut self, index: TurnIx) {
-        if self.scope.call().is_some() {
+        if self.view.scope.call().is_some() {
             return self.maybe_this_calls(index);
         }
         self.no_call(Some(index), 0);
-        let turn = &self.recording.timeline.turns[index.0];
+        let turn = &self.view.recording.timeline.turns[index.0];
         if let Some(said) = &turn.said {
             let said = self.fit(&one_line(said.as_bytes()), self.layout.columns() - 10);
             Line::at(2).add(DIM, format!("said  \"{said}\"")).end(&mut self.out);
         }
-        if let Some(review) = self.annex.reviews.iter().find(|it| it.scope == Scope::Turn(index)) {
-            super::review::under_turn(self, review);
+        if let Some(review) =
+            self.view.annotations.reviews.iter().find(|it| it.scope == Scope::Turn(index))
+        {
+            super::review::under_turn(self.view, review, &mut self.out);
         }
         if let Some(processes) =
-            super::notes::processes(self.recording, &turn.survivors, *turn.span.end())
+            super::notes::processes(self.view.recording, &turn.survivors, *turn.span.end())
         {
             let text = format!("still running when the turn ended: {processes}");
             Line::at(2).add(YELLOW, text).end(&mut self.out);
@@ -206,12 +160,12 @@ impl<'a> Page<'a> {
     }
 
     pub fn outside_turns(&mut self) {
-        let (changes, failures) = self.visible(Part::NoCall(None), 0);
+        let (changes, failures) = self.view.visible(Part::NoCall(None), 0);
         if changes.is_empty() && failures.is_empty() {
             return;
         }
         self.out.push('\n');
-        if !self.recording.timeline.turns.is_empty() {
+        if !self.view.recording.timeline.turns.is_empty() {
             Line::default().add(BOLD, "outside every turn").end(&mut self.out);
         }
         self.no_call(None, 0);
@@ -219,51 +173,32 @@ impl<'a> Page<'a> {
 
     /// What is no call's for certain: by the calls that it may be, or by the command that did it.
     pub fn no_call(&mut self, turn: Option<TurnIx>, after: Seq) {
-        let (changes, failures) = self.visible(Part::NoCall(turn), after);
-        let (upkeep, changes): (Vec<_>, Vec<_>) =
-            changes.into_iter().partition(|change| change.cause.owner.housekeeping && !self.all);
+        let (changes, failures) = self.view.visible(Part::NoCall(turn), after);
+        let (housekeeping, changes): (Vec<_>, Vec<_>) = changes
+            .into_iter()
+            .partition(|change| change.cause.owner.housekeeping && !self.view.all);
         self.strays(changes, failures);
-        if !upkeep.is_empty() {
-            self.lines(2).housekeeping(&upkeep);
+        if !housekeeping.is_empty() {
+            self.lines(2).housekeeping(&housekeeping);
         }
     }
 
     fn maybe_this_calls(&mut self, turn: TurnIx) {
-        let (mut changes, _) = self.visible(Part::NoCall(Some(turn)), 0);
-        changes.retain(|it| self.scope.may_hold(&self.recording.timeline, &it.cause.owner));
+        let (mut changes, _) = self.view.visible(Part::NoCall(Some(turn)), 0);
+        changes
+            .retain(|it| self.view.scope.may_hold(&self.view.recording.timeline, &it.cause.owner));
         self.strays(changes, Vec::new());
     }
 
     fn strays(&mut self, changes: Vec<&'a Change>, failures: Vec<&'a Failure>) {
-        let recording = self.recording;
-        let doer = |cause: &'a Cause| match cause.owner.basis {
-            Some(Basis::Ambiguous) => Doer::OneOf(&cause.owner.candidates),
-            _ => {
-                let command = recording.command_behind(cause);
-                Doer::Command(
-                    cause.owner.housekeeping,
-                    command.map(|it| (it.seq, &it.exec.argv[..])),
-                )
-            }
-        };
-        let causes = changes.iter().map(|it| &it.cause).chain(failures.iter().map(|it| &it.cause));
-        let doers: std::collections::BTreeSet<_> = causes.map(doer).collect();
-        let commands = doers.iter().filter(|doer| matches!(doer, Doer::Command(..))).count();
-        let key = |cause| match doer(cause) {
-            Doer::Command(..) if commands > STRAY_COMMANDS && !self.all => Doer::Many(commands),
-            doer => doer,
-        };
-        let mut groups = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
-        changes.into_iter().for_each(|it| groups.entry(key(&it.cause)).or_default().0.push(it));
-        failures.into_iter().for_each(|it| groups.entry(key(&it.cause)).or_default().1.push(it));
-        for (doer, (changes, failures)) in groups {
+        for (doer, (changes, failures)) in self.view.by_doer(changes, failures) {
             self.stray_heading(&doer, &changes);
             self.work(0, &changes, &failures);
         }
     }
 
     fn stray_heading(&mut self, doer: &Doer, changes: &[&Change]) {
-        let Recording { timeline, names, header, .. } = self.recording;
+        let Recording { timeline, names, header, .. } = self.view.recording;
         let in_project = |it: &&Change| within(&names.shown(&it.name), &header.project).is_some();
         let style = if changes.iter().any(in_project) { YELLOW.bold() } else { BOLD };
         let head = match doer {
@@ -289,7 +224,7 @@ impl<'a> Page<'a> {
 
     pub fn footer(&mut self) {
         self.out.push('\n');
-        super::notes::footer(self);
+        super::notes::footer(self.view, self.layout, &mut self.out);
     }
 
     fn headline(&mut self, head: Line, text: &str, tail: Line) {
@@ -305,36 +240,17 @@ impl<'a> Page<'a> {
 
     fn lines(&mut self, indent: usize) -> Lines<'_> {
         Lines {
-            recording: self.recording,
-            backing: &self.annex.backing,
-            all: self.all,
+            recording: self.view.recording,
+            in_git: &self.view.annotations.in_git,
+            all: self.view.all,
             indent,
             out: &mut self.out,
         }
     }
 
-    fn visible(&self, part: Part, after: Seq) -> (Vec<&'a Change>, Vec<&'a Failure>) {
-        let work = self.receipt.work(part);
-        let shows = |it: &&Change| it.cause.seq > after && (self.all || it.is_lasting());
-        let mut failures = match self.all {
-            true => work.failed.iter().collect(),
-            false => noise::notable(self.recording, work),
-        };
-        failures.retain(|failure| failure.cause.seq > after);
-        (work.changes.iter().filter(shows).collect(), failures)
-    }
-
     fn fit(&self, text: &str, room: usize) -> String {
-        if self.all { text.into() } else { clip(text, room) }
+        if self.view.all { text.into() } else { clip(text, room) }
     }
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Doer<'a> {
-    OneOf(&'a [CallIx]),
-    /// Whether it was housekeeping, and the exec's number and arguments.
-    Command(bool, Option<(Seq, &'a [bstr::BString])>),
-    Many(usize),
 }
 
 fn indent(depth: usize) -> usize {

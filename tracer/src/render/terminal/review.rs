@@ -6,21 +6,24 @@ use super::{BOLD, DIM, GREEN, Layout, Line, PLAIN, YELLOW};
 use crate::claims::Answer;
 use crate::claims::message::Review;
 use crate::facts::FileType;
-use crate::receipt::{Change, Effect, Recording, Scope};
-use crate::render::text::{self, clip, count, one_line};
-use crate::whereabouts::backing::Backing;
+use crate::receipt::{Change, Effect, Scope};
+use crate::report::answers::{Answers, Words};
+use crate::report::git::InGit;
+use crate::report::text::{self, clip, count, one_line};
+use crate::report::view::View;
 
 const CUT: &str = "Only the start of these words was stored. The rest is not checked.";
 
-/// With `headed`, each review stands under its turn.
-pub fn reviews(
-    recording: &Recording,
-    reviews: &[Review],
-    backing: &Backing,
-    headed: bool,
-    layout: &Layout,
-) -> String {
-    let mut out = String::new();
+/// Recorded words stand each under their turn.
+pub fn answers(answers: &Answers, in_git: &InGit, layout: &Layout) -> String {
+    let Answers { recording, scope, words, reviews, .. } = answers;
+    let flagged = verdicts(recording, *scope, &answers.verdicts, layout);
+    if answers.is_silent() {
+        return flagged
+            + "The agent's words were not recorded here. Pass them with --text FILE, \
+            or record them with `turntrace mark say`.\n";
+    }
+    let (headed, mut out) = (*words == Some(Words::Recorded), String::new());
     for review in reviews {
         if let (Scope::Turn(turn), true) = (review.scope, headed) {
             out += if out.is_empty() { "" } else { "\n" };
@@ -34,7 +37,7 @@ pub fn reviews(
             Line::default().add(DIM, "These words make no claim about a file.").end(&mut out);
         }
         out += &verdicts(recording, review.scope, &review.verdicts, layout);
-        let (minor, major) = sorted(recording, review, backing);
+        let (minor, major) = in_git.part(recording, &review.unclaimed);
         if !review.unclaimed.is_empty() {
             let line = Line::default()
                 .add(if major.is_empty() { DIM } else { YELLOW.bold() }, "unclaimed");
@@ -45,7 +48,7 @@ pub fn reviews(
             } else {
                 let text = format!("the words leave out {}", count(major.len(), "change"));
                 line.pad(MARGIN).add(PLAIN, text).end(&mut out);
-                Lines { recording, backing, all: false, indent: MARGIN, out: &mut out }
+                Lines { recording, in_git, all: false, indent: MARGIN, out: &mut out }
                     .changes(&major);
                 if !minor.is_empty() {
                     Line::at(MARGIN).add(DIM, format!("and {folded}")).end(&mut out);
@@ -56,17 +59,17 @@ pub fn reviews(
             Line::default().add(YELLOW, CUT).end(&mut out);
         }
     }
-    out
+    flagged + &out
 }
 
 /// The lines under a turn's words. The changes themselves stand above them.
-pub(super) fn under_turn(page: &mut super::Page, review: &Review) {
+pub(super) fn under_turn(view: View, review: &Review, out: &mut String) {
     const CONFIRMED: usize = 4;
     const NAMED: usize = 3;
-    let (recording, out) = (page.recording, &mut page.out);
+    let recording = view.recording;
     let is_confirmed = |it: &&crate::claims::Verdict| it.finding.answer == Answer::Confirmed;
     let confirmed = review.verdicts.iter().filter(is_confirmed).count();
-    let folds = confirmed > CONFIRMED && !page.all;
+    let folds = confirmed > CONFIRMED && !view.all;
     if folds {
         let line = Line::at(4).add(GREEN.bold(), "confirmed").pad(4 + MARGIN);
         line.add(PLAIN, count(confirmed, "claim")).end(out);
@@ -74,7 +77,7 @@ pub(super) fn under_turn(page: &mut super::Page, review: &Review) {
     for verdict in review.verdicts.iter().filter(|it| !(folds && is_confirmed(it))) {
         Line::at(4).join(brief(verdict)).end(out);
     }
-    let (_, mut major) = sorted(recording, review, &page.annex.backing);
+    let (_, mut major) = view.annotations.in_git.part(recording, &review.unclaimed);
     if major.iter().any(|it| it.kind != FileType::Dir) {
         major.retain(|it| it.kind != FileType::Dir || it.effect != Effect::Deleted);
     }
@@ -96,13 +99,4 @@ pub(super) fn under_turn(page: &mut super::Page, review: &Review) {
     if review.cut {
         Line::at(4).add(YELLOW, CUT).end(out);
     }
-}
-
-/// The unclaimed changes to ignored or generated files, and the others.
-fn sorted<'a>(
-    recording: &Recording,
-    review: &'a Review,
-    backing: &Backing,
-) -> (Vec<&'a Change>, Vec<&'a Change>) {
-    review.unclaimed.iter().partition(|it| backing.minor.contains(&recording.names.shown(&it.name)))
 }

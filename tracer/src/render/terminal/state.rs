@@ -5,9 +5,9 @@ use bstr::{BStr, BString};
 use super::{BOLD, DIM, Line, PLAIN, YELLOW};
 use crate::receipt::Recording;
 use crate::receipt::names::from_home;
+use crate::receipt::shells::Shell;
 use crate::render::json::state::{Presence, State, Variable, VariableInCall};
-use crate::render::text::{count, safe};
-use crate::stores::shell::Shell;
+use crate::report::text::{count, safe};
 
 const MISSING: &str = "Some events are missing, so a command or a `cd` may be too.";
 

@@ -5,8 +5,9 @@ use crate::claims::Voice;
 use crate::claims::tests::verdict;
 use crate::facts::mark::{Statement, ToolCall, Work};
 use crate::facts::{Subject, View};
-use crate::receipt::story::Story;
+use crate::receipt::scenario::Scenario;
 use crate::receipt::{Part, Scope};
+use crate::report::view;
 
 fn layout() -> Layout {
     Layout { width: Some(100), zone: TimeZone::UTC }
@@ -16,32 +17,35 @@ fn plain(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
-fn coloured(story: &Story, all: bool) -> String {
-    let (recording, scope, layout) = (&story.recording(), Scope::All, &layout());
-    let receipt = &story.receipt(recording, Part::disjoint(recording, scope));
-    Page { recording, scope, receipt, annex: &Annex::default(), all, layout, out: String::new() }
-        .whole()
+fn coloured(scenario: &Scenario, all: bool) -> String {
+    let (recording, scope, layout) = (&scenario.recording(), Scope::All, &layout());
+    let receipt = &scenario.receipt(recording, Part::disjoint(recording, scope));
+    Page::new(
+        view::View { recording, scope, receipt, annotations: &Default::default(), all },
+        layout,
+    )
+    .whole()
 }
 
-fn show(story: &Story) -> String {
-    plain(&coloured(story, false))
+fn show(scenario: &Scenario) -> String {
+    plain(&coloured(scenario, false))
 }
 
 fn each(step: &str, count: usize) -> String {
     (0..count).map(|n| step.replace('#', &n.to_string()) + ";").collect()
 }
 
-fn bash(story: &mut Story, id: &str, command: &str, script: &str, exit: u8) {
+fn bash(scenario: &mut Scenario, id: &str, command: &str, script: &str, exit: u8) {
     let labels = [("TURN", "1"), ("CALL", id), ("TOOL", "Bash")];
-    story.start(&["bash", "-c", command], &labels).run(script).exit(exit);
+    scenario.start(&["bash", "-c", command], &labels).run(script).exit(exit);
 }
 
 #[test]
 fn a_turn_fits_on_a_screen() {
     let setup = "mkdir tests; put tests/test_flaky.py; mkdir build; put build/cache.db; mkdir .git; put ../.npmrc; mkdir logs;";
-    let mut story = Story::after(&(setup.to_owned() + &each("put logs/#.log", 48)));
+    let mut scenario = Scenario::after(&(setup.to_owned() + &each("put logs/#.log", 48)));
     let (turn, prompt) = (Some("1".into()), Some("remove the flaky test and tidy up".into()));
-    story.mark(Statement::TurnBegan { turn, prompt });
+    scenario.mark(Statement::TurnBegan { turn, prompt });
     for (id, tool) in [("r1", "Read"), ("r2", "Grep"), ("r3", "Read")] {
         let call = ToolCall {
             id: Some(id.into()),
@@ -49,11 +53,11 @@ fn a_turn_fits_on_a_screen() {
             work: Work::Look,
             ..ToolCall::default()
         };
-        story.mark(Statement::CallBegan(call.clone()));
-        story.mark(Statement::CallEnded(call, Default::default()));
+        scenario.mark(Statement::CallBegan(call.clone()));
+        scenario.mark(Statement::CallEnded(call, Default::default()));
     }
     bash(
-        &mut story,
+        &mut scenario,
         "toolu_01A",
         "rm tests/test_flaky.py build/cache.db",
         "rm tests/test_flaky.py; !rm build/cache.db",
@@ -63,16 +67,16 @@ fn a_turn_fits_on_a_screen() {
         "mkdir build; mkdir node_modules; {} write ../.npmrc; put t; rm t",
         each("put node_modules/#", 60)
     );
-    bash(&mut story, "toolu_01B", "npm install", &install, 0);
+    bash(&mut scenario, "toolu_01B", "npm install", &install, 0);
     bash(
-        &mut story,
+        &mut scenario,
         "toolu_01C",
         "git mv tests spec\nrm logs/*",
         &format!("mv tests spec; put .git/index; {}", each("rm logs/#.log", 48)),
         0,
     );
-    story.mark(Statement::Said { turn: None, text: "All tidy.\n\nAnything else?".into() });
-    assert_snapshot!(show(&story), @r#"
+    scenario.mark(Statement::Said { turn: None, text: "All tidy.\n\nAnything else?".into() });
+    assert_snapshot!(show(&scenario), @r#"
     recording r1  agent  in ~/shop  2023-11-14 22:13
 
     turn 1  "remove the flaky test and tidy up"
@@ -95,9 +99,9 @@ fn a_turn_fits_on_a_screen() {
 
 #[test]
 fn all_hides_nothing() {
-    let mut story = Story::after("mkdir .git");
-    story.call("1", "c", "mkdir .git; put .git/lock; mv .git/lock .git/index");
-    assert_snapshot!(plain(&coloured(&story, true)), @r"
+    let mut scenario = Scenario::after("mkdir .git");
+    scenario.call("1", "c", "mkdir .git; put .git/lock; mv .git/lock .git/index");
+    assert_snapshot!(plain(&coloured(&scenario, true)), @r"
     recording r1  agent  in ~/shop  2023-11-14 22:13
 
     turn 1
@@ -112,9 +116,13 @@ fn all_hides_nothing() {
 
 #[test]
 fn nested_calls_and_what_no_call_did() {
-    let mut story = Story::after("put app.py; mkdir .git; mkdir .git/hooks");
-    story.begin("1", "task", "subagent").call("1", "inner", "put notes; put .git/hooks/pre-commit");
-    story
+    let mut scenario = Scenario::after("put app.py; mkdir .git; mkdir .git/hooks");
+    scenario.begin("1", "task", "subagent").call(
+        "1",
+        "inner",
+        "put notes; put .git/hooks/pre-commit",
+    );
+    scenario
         .exit(0)
         .start(&["git", "stash"], &[])
         .start(&["/usr/libexec/git-core/git", "reset"], &[])
@@ -122,7 +130,7 @@ fn nested_calls_and_what_no_call_did() {
         .exit(0)
         .exit(0)
         .call("1", "idle", "open app.py");
-    assert_snapshot!(show(&story), @r"
+    assert_snapshot!(show(&scenario), @r"
     recording r1  agent  in ~/shop  2023-11-14 22:13
 
     turn 1
@@ -140,14 +148,14 @@ fn nested_calls_and_what_no_call_did() {
 
 #[test]
 fn what_is_missing_or_will_not_last_is_said_plainly() {
-    let mut story = Story::after("mkdir /usr; mkdir /usr/lib");
-    story.header.agent = Some("claude-code".into());
-    story.header.subject =
+    let mut scenario = Scenario::after("mkdir /usr; mkdir /usr/lib");
+    scenario.header.agent = Some("claude-code".into());
+    scenario.header.subject =
         Subject::Container { engine: "docker".into(), name: "box".into(), id: "1".into() };
-    story.mount(0, "overlay", "/home/dev/shop", "/home/dev/shop", View::Own);
-    story.begin("1", "c", "pip install x; serve").run(&each("put /usr/lib/#.py", 12));
-    story.run("put kept; map kept").lose("put lost").start(&["serve", "--port", "80"], &[]);
-    assert_snapshot!(show(&story), @r"
+    scenario.mount(0, "overlay", "/home/dev/shop", "/home/dev/shop", View::Own);
+    scenario.begin("1", "c", "pip install x; serve").run(&each("put /usr/lib/#.py", 12));
+    scenario.run("put kept; map kept").lose("put lost").start(&["serve", "--port", "80"], &[]);
+    assert_snapshot!(show(&scenario), @r"
     recording r1  container box  in ~/shop  2023-11-14 22:13
 
     turn 1  1 event lost
@@ -162,8 +170,8 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
     warning: 12 files under /usr/lib are in the container's own layer, and will go when it is recreated.
     warning: Still running at the end: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103).
     ");
-    let recording = story.recording();
-    let receipt = story.receipt(&recording, Part::disjoint(&recording, Scope::All));
+    let recording = scenario.recording();
+    let receipt = scenario.receipt(&recording, Part::disjoint(&recording, Scope::All));
     assert_snapshot!(summary(&recording, Some(&receipt)), @r"
     1 call, 13 changes, 1 event lost. See them with `turntrace show --recording r1`.
     The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
@@ -174,28 +182,32 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
 #[test]
 fn the_traced_side_cannot_steer_the_terminal() {
     let hostile = "\x1b[2J\u{202e}\r\x07x";
-    let mut story = Story::after("");
-    (story.header.name, story.header.command) = (Some(hostile.into()), vec![hostile.into()]);
-    story.call(
+    let mut scenario = Scenario::after("");
+    (scenario.header.name, scenario.header.command) = (Some(hostile.into()), vec![hostile.into()]);
+    scenario.call(
         hostile,
         hostile,
         &format!("put a{hostile}; mv a{hostile} b{hostile}; !rm b{hostile}"),
     );
-    let found = verdict(&story, "*", &format!("created a{hostile}"), Voice::Flag, &story.files);
-    let text =
-        coloured(&story, false) + &verdicts(&story.recording(), Scope::All, &[found], &layout());
+    let found =
+        verdict(&scenario, "*", &format!("created a{hostile}"), Voice::Flag, &scenario.files);
+    let text = coloured(&scenario, false)
+        + &verdicts(&scenario.recording(), Scope::All, &[found], &layout());
     assert!(text.contains(r"b\u{1b}[2J\u{202e}\r\u{7}x"), "{text}");
     assert!(!text.contains("\x1b[2J") && !text.contains(['\u{202e}', '\r', '\x07']), "{text}");
 }
 
 #[test]
 fn verdicts_say_why() {
-    let mut story = Story::after("put early; put a; put locked; put moved; put victim; put kept");
-    story.call("1", "c1", "rm early").begin("2", "c2", "").start(&["rm"], &[]);
-    story.run("rm a; !rm locked").exit(1).run("mv moved trash").unrecorded("rm victim").exit(0);
-    let check = |name| verdict(&story, "2", &format!("deleted {name}"), Voice::Flag, &story.files);
+    let mut scenario =
+        Scenario::after("put early; put a; put locked; put moved; put victim; put kept");
+    scenario.call("1", "c1", "rm early").begin("2", "c2", "").start(&["rm"], &[]);
+    scenario.run("rm a; !rm locked").exit(1).run("mv moved trash").unrecorded("rm victim").exit(0);
+    let check =
+        |name| verdict(&scenario, "2", &format!("deleted {name}"), Voice::Flag, &scenario.files);
     let found = ["a", "locked", "moved", "early", "kept", "victim"].map(check);
-    let (recording, scope) = (story.recording(), Scope::Turn(crate::receipt::timeline::TurnIx(1)));
+    let (recording, scope) =
+        (scenario.recording(), Scope::Turn(crate::receipt::timeline::TurnIx(1)));
     assert_snapshot!(plain(&verdicts(&recording, scope, &found, &layout())), @r"
     confirmed     a was deleted
                   22:13:22  rm (pid 104, call c2) removed a

@@ -5,9 +5,10 @@ use bstr::ByteSlice;
 use super::{DIM, GREEN, Layout, Line, PLAIN, RED, YELLOW};
 use crate::claims::{Answer, Kind, Reason, Verdict};
 use crate::facts::Operation;
+use crate::facts::disk::Look;
 use crate::receipt::{Placed, Recording, Scope, op};
-use crate::render::text::{self, clip, count, safe};
-use crate::stores::disk::Look;
+use crate::report::feedback::Objection;
+use crate::report::text::{self, clip, count, safe};
 
 pub(super) const MARGIN: usize = "contradicted  ".len();
 /// How many events are spelled out for one verdict.
@@ -225,4 +226,14 @@ fn past(operation: &Operation) -> &'static str {
         Xattr { .. } => "set an attribute of",
         _ => "opened",
     }
+}
+
+/// What an agent is told, without colours.
+pub fn objection(Objection { recording, review, more }: &Objection, layout: &Layout) -> String {
+    format!(
+        "turntrace compared your answer with the kernel's record of this turn, and they disagree:\n\n{}{}\n\
+         Do the work if it is still wanted, or else correct your answer. Then say what really happened.",
+        anstream::adapter::strip_str(&verdicts(recording, review.scope, &review.verdicts, layout)),
+        if *more > 0 { format!("… and {more} more.\n") } else { String::new() },
+    )
 }

@@ -1,23 +1,21 @@
 //! The lines for changes and failures.
 
-use std::collections::BTreeMap;
-
 use anstyle::Style;
-use bstr::{BString, ByteSlice};
 
 use super::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::facts::FileType;
-use crate::paths::{split, within};
+use crate::host::git::Restorable;
+use crate::paths::split;
 use crate::receipt::{Change, Effect, Failure, Recording};
-use crate::render::fold::{Group, fold};
-use crate::render::text::{self, clip, count, safe};
-use crate::stores::git::Restorable;
-use crate::whereabouts::backing::Backing;
+use crate::report::changes::{Zone, amount, each_group, item, take_gits, zone};
+use crate::report::fold::{Group, fold};
+use crate::report::git::InGit;
+use crate::report::text::{self, clip, count, safe};
 
 /// Writes the work of one call.
 pub struct Lines<'a> {
     pub recording: &'a Recording,
-    pub backing: &'a Backing,
+    pub in_git: &'a InGit,
     pub all: bool,
     pub indent: usize,
     pub out: &'a mut String,
@@ -28,73 +26,30 @@ pub const REMARKS: usize = 56;
 const LABEL: usize = 10;
 const FAILURES: usize = 5;
 
-/// Where a change is, from the project.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Zone {
-    Project,
-    Outside,
-    Sandbox,
-}
-
 impl Lines<'_> {
     pub fn changes(&mut self, changes: &[&Change]) {
-        let (names, project) = (&self.recording.names, &self.recording.header.project);
-        let mut classes = BTreeMap::<_, Vec<_>>::new();
-        let mut repositories = BTreeMap::<BString, Vec<_>>::new();
-        for &change in changes {
-            let path = names.shown(&change.name);
-            match repository(&path).filter(|_| !self.all) {
-                Some(folder) => repositories.entry(folder.into()).or_default().push((path, change)),
-                None => classes
-                    .entry((self.zone(change, &path), change.effect))
-                    .or_default()
-                    .push((path, change)),
-            }
-        }
-        let mut quiet = Vec::new();
-        for (folder, items) in repositories {
-            // A repository that came or went as a whole is news, and so is a hook in any.
-            let whole =
-                items.iter().any(|(path, it)| *path == folder && it.effect != Effect::Metadata);
-            let is_news =
-                |path: &[u8]| within(path, &folder).is_some_and(|rest| rest.starts_with(b"hooks/"));
-            let (news, rest): (Vec<_>, Vec<_>) =
-                items.into_iter().partition(|(path, _)| whole || is_news(path));
-            for (path, change) in news {
-                classes
-                    .entry((self.zone(change, &path), change.effect))
-                    .or_default()
-                    .push((path, change));
-            }
-            quiet.extend((!rest.is_empty()).then_some((folder, rest)));
-        }
-        for ((zone, effect), mut items) in classes {
-            let root = if zone == Zone::Project { project.as_slice() } else { b"/" };
-            let lines = match (zone, effect) {
-                (Zone::Project, Effect::Deleted | Effect::Modified) => 10,
-                (Zone::Project, Effect::Created | Effect::Renamed | Effect::Written) => 8,
-                _ => 4,
-            };
-            if self.all {
-                items.iter().for_each(|(path, change)| self.single(zone, path, change));
-                continue;
-            }
-            for group in fold(root, &mut items, lines) {
-                match group.items[..] {
-                    [(path, change)] => self.single(zone, path, change),
-                    _ => self.group(zone, effect, &group),
-                }
-            }
-        }
-        for (folder, items) in quiet {
+        let (recording, all) = (self.recording, self.all);
+        let mut items: Vec<_> = changes.iter().map(|it| item(recording, it)).collect();
+        let gits = if all { Default::default() } else { take_gits(&mut items) };
+        let room = |zone, effect| match (zone, effect) {
+            _ if all => None,
+            (Zone::Project, Effect::Deleted | Effect::Modified) => Some(10),
+            (Zone::Project, Effect::Created | Effect::Renamed | Effect::Written) => Some(8),
+            _ => Some(4),
+        };
+        each_group(recording, items, room, |zone, effect, group| match group.items[..] {
+            [(path, change)] => self.single(zone, path, change),
+            _ => self.group(zone, effect, group),
+        });
+        for (folder, items) in gits {
             let text =
                 format!("{}  ({})", self.folder(&folder), amount(items.iter().map(|it| it.1)));
             let line = self.label(DIM, "changed").add(DIM, text);
-            self.remark(line, self.zone(items[0].1, &folder), &[]);
+            self.remark(line, zone(recording, &(folder, items[0].1)), &[]);
         }
     }
 
-    /// The agent's own upkeep, in a line or two.
+    /// The agent's own housekeeping, in a line or two.
     pub fn housekeeping(&mut self, changes: &[&Change]) {
         let shown = |change: &&Change| (self.recording.names.shown(&change.name), ());
         let mut items: Vec<_> = changes.iter().map(shown).collect();
@@ -195,7 +150,7 @@ impl Lines<'_> {
         };
         let fates: Vec<_> = (changes.iter())
             .filter(|it| it.effect == Effect::Deleted && it.kind != FileType::Dir)
-            .map(|it| self.backing.lost.get(&self.recording.names.shown(&it.name)))
+            .map(|it| self.in_git.lost.get(&self.recording.names.shown(&it.name)))
             .collect();
         let lost =
             |answer, words: &str| match fates.iter().filter(|it| **it == Some(&answer)).count() {
@@ -210,17 +165,6 @@ impl Lines<'_> {
             .note(YELLOW, share(|change| change.cause.owner.late, "after the call ended"))
             .note(DIM, share(|change| !change.certain, "uncertain"))
             .end(self.out);
-    }
-
-    fn zone(&self, change: &Change, path: &[u8]) -> Zone {
-        let Recording { names, header, .. } = self.recording;
-        if !names.is_own(&change.name) {
-            Zone::Sandbox
-        } else if within(path, &header.project).is_some() {
-            Zone::Project
-        } else {
-            Zone::Outside
-        }
     }
 
     fn folder(&self, path: &[u8]) -> String {
@@ -255,16 +199,4 @@ fn sample(group: &Group<&Change>) -> String {
         names.push(name);
     }
     format!("({})", names.join(", "))
-}
-
-/// The `.git` folder that holds `path`, or is it.
-fn repository(path: &[u8]) -> Option<&[u8]> {
-    let end = path.find("/.git/").map(|at| at + "/.git".len());
-    end.map(|end| &path[..end]).or(path.ends_with(b"/.git").then_some(path))
-}
-
-/// Files are what people count, and folders only where there are no files.
-pub fn amount<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
-    let (folders, files): (Vec<_>, Vec<_>) = changes.partition(|it| it.kind == FileType::Dir);
-    if files.is_empty() { count(folders.len(), "folder") } else { count(files.len(), "file") }
 }

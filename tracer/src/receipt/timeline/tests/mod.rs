@@ -14,7 +14,7 @@ use crate::facts::*;
 const ROOT: ProcessId = ProcessId(0);
 
 /// Facts in order. Each one's time is its number.
-struct Story {
+struct Scenario {
     facts: Vec<Fact>,
     processes: u32,
     alive: Vec<ProcessId>,
@@ -29,12 +29,12 @@ fn file(path: &str) -> File {
     File { name: name(path), kind: FileType::File, inode: None, unlinked: false }
 }
 
-impl Story {
-    fn new() -> Story {
-        let mut story = Story { facts: Vec::new(), processes: 0, alive: Vec::new() };
-        story.start(Origin::Launched);
-        story.exec(ROOT, &["agent"], "");
-        story
+impl Scenario {
+    fn new() -> Scenario {
+        let mut scenario = Scenario { facts: Vec::new(), processes: 0, alive: Vec::new() };
+        scenario.start(Origin::Launched);
+        scenario.exec(ROOT, &["agent"], "");
+        scenario
     }
 
     fn now(&self) -> Time {
@@ -175,7 +175,7 @@ impl Story {
     fn so_far(&self, cut: bool) -> Told {
         let header =
             Header { project: "/work".into(), home: Some("/home".into()), ..Header::default() };
-        let mut builder = Builder::new(&header);
+        let mut builder = Builder::new(&header, crate::agents::habits);
         let outline = (1..).zip(&self.facts).filter(|(_, fact)| !fact.is_file_event());
         outline.for_each(|(seq, fact)| builder.push(seq, fact.clone()));
         Told { timeline: builder.finish(cut), facts: self.facts.clone() }

@@ -18,9 +18,9 @@ type Moves = Vec<(u8, usize, u8)>;
 
 /// Plays the moves, and returns each write with the calls that it was in. With `lossy`, some forks
 /// and execs are lost.
-fn play(moves: &Moves, lossy: bool) -> (Story, Vec<(Seq, Vec<String>)>) {
-    let mut story = Story::new();
-    story.call("TURN=0 CALL=first");
+fn play(moves: &Moves, lossy: bool) -> (Scenario, Vec<(Seq, Vec<String>)>) {
+    let mut scenario = Scenario::new();
+    scenario.call("TURN=0 CALL=first");
     let mut alive = vec![Real { process: ROOT, variables: String::new(), calls: Vec::new() }];
     let mut writes = Vec::new();
     for (number, &(what, which, variant)) in moves.iter().enumerate() {
@@ -30,10 +30,10 @@ fn play(moves: &Moves, lossy: bool) -> (Story, Vec<(Seq, Vec<String>)>) {
         match what {
             0..3 => {
                 if lost && variant % 2 == 0 {
-                    story.lose(story.now(), None);
-                    real.process = story.start(Origin::Unknown);
+                    scenario.lose(scenario.now(), None);
+                    real.process = scenario.start(Origin::Unknown);
                 } else {
-                    real.process = story.fork(real.process);
+                    real.process = scenario.fork(real.process);
                 }
                 match what {
                     0 => {
@@ -44,18 +44,18 @@ fn play(moves: &Moves, lossy: bool) -> (Story, Vec<(Seq, Vec<String>)>) {
                     _ => {}
                 }
                 if lost && variant % 2 == 1 {
-                    story.lose(story.now(), Some(real.process));
-                    story.event(real.process, Operation::UnseenExec);
+                    scenario.lose(scenario.now(), Some(real.process));
+                    scenario.event(real.process, Operation::UnseenExec);
                 } else {
-                    story.exec(real.process, &["work"], &real.variables);
+                    scenario.exec(real.process, &["work"], &real.variables);
                 }
                 alive.push(real);
             }
-            3 if which > 0 => story.exit(alive.remove(which).process),
-            _ => writes.push((story.write(real.process, "f"), real.calls)),
+            3 if which > 0 => scenario.exit(alive.remove(which).process),
+            _ => writes.push((scenario.write(real.process, "f"), real.calls)),
         }
     }
-    (story, writes)
+    (scenario, writes)
 }
 
 fn moves() -> impl Strategy<Value = Moves> {
@@ -76,8 +76,8 @@ proptest! {
 
     #[test]
     fn every_event_is_in_exactly_its_calls(moves in moves()) {
-        let (story, writes) = play(&moves, false);
-        let told = story.finish();
+        let (scenario, writes) = play(&moves, false);
+        let told = scenario.finish();
         prop_assert!(told.incomplete().is_empty());
         for (seq, real) in writes {
             let calls: Vec<_> = told.timeline.lineage(told.owner(seq).call).map(|call| &told.timeline.calls[call.0]).collect();
@@ -88,8 +88,8 @@ proptest! {
 
     #[test]
     fn a_loss_never_puts_an_event_in_a_wrong_call_or_hides_it_from_a_complete_one(moves in moves()) {
-        let (story, writes) = play(&moves, true);
-        let told = story.finish();
+        let (scenario, writes) = play(&moves, true);
+        let told = scenario.finish();
         let calls = &told.timeline.calls;
         for (seq, real) in writes {
             let owner = told.owner(seq);
@@ -106,9 +106,9 @@ proptest! {
     #[test]
     fn no_order_of_facts_breaks_the_timeline(moves in moves(), swaps in prop::collection::vec(any::<(usize, usize)>(), 0..6)) {
         use crate::facts::mark::{Caller, Work};
-        let (mut story, _) = play(&moves, true);
+        let (mut scenario, _) = play(&moves, true);
         for &(what, place, variant) in &moves {
-            let pick = |shift: usize| Some(ProcessId((place >> shift) as u32 % (story.processes + 1)));
+            let pick = |shift: usize| Some(ProcessId((place >> shift) as u32 % (scenario.processes + 1)));
             let (sender, named) = (pick(8), pick(16).filter(|_| variant % 4 == 0));
             let id = format!("c{}", variant % 16);
             let call = ToolCall {
@@ -125,13 +125,13 @@ proptest! {
                 4 => Statement::TurnEnded { turn: call.turn },
                 _ => Statement::Hook { agent: "codex".into() },
             };
-            story.tell(sender, named, statement);
-            let mark = story.facts.pop().unwrap();
-            story.facts.insert(place % story.facts.len(), mark);
+            scenario.tell(sender, named, statement);
+            let mark = scenario.facts.pop().unwrap();
+            scenario.facts.insert(place % scenario.facts.len(), mark);
         }
-        let length = story.facts.len();
-        swaps.iter().for_each(|swap| story.facts.swap(swap.0 % length, swap.1 % length));
-        let told = story.finish();
+        let length = scenario.facts.len();
+        swaps.iter().for_each(|swap| scenario.facts.swap(swap.0 % length, swap.1 % length));
+        let told = scenario.finish();
         for (index, call) in told.timeline.calls.iter().enumerate() {
             prop_assert!(call.parent < Some(CallIx(index)));
         }

@@ -1,0 +1,80 @@
+//! What verdicts are drawn from, and which scopes each of its events concerns.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use bstr::BString;
+
+use crate::facts::disk::Disk;
+use crate::facts::{BatchIndex, Key, Operation};
+use crate::receipt::timeline::Owner;
+use crate::receipt::{Placed, Recording, Scope};
+
+/// A recording's file events, which can be read more than once.
+pub trait Events {
+    /// Visits, in order, the events of each run that is `wanted`.
+    fn each(
+        &self,
+        wanted: &dyn Fn(BatchIndex) -> bool,
+        visit: &mut dyn FnMut(Placed),
+    ) -> Result<()>;
+}
+
+/// All that a verdict can rest on.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub recording: &'a Recording,
+    pub events: &'a dyn Events,
+    pub disk: &'a dyn Disk,
+}
+
+impl Judge<'_> {
+    /// Visits each attempt at a change, with its paths and the scopes that it may belong to.
+    /// With `keys`, it may leave out those that have none of them.
+    pub(super) fn survey(
+        self,
+        scopes: &[Scope],
+        keys: Option<Vec<Key>>,
+        mut visit: impl FnMut(&Placed, &[BString], &[usize]),
+    ) -> Result<()> {
+        let mut router = Router::new(self.recording, scopes);
+        let wanted =
+            |run: BatchIndex| keys.as_ref().is_none_or(|it| it.iter().any(|&it| run.has(it)));
+        self.events.each(&wanted, &mut |placed| {
+            let operation = &placed.event.operation;
+            if operation.file().is_some_and(|file| !file.unlinked)
+                && !matches!(
+                    operation,
+                    Operation::Open { write: false, created: false, truncated: false, .. }
+                )
+            {
+                let paths: Vec<_> =
+                    operation.names().map(|name| self.recording.names.shown(name)).collect();
+                visit(&placed, &paths, router.route(&placed.owner));
+            }
+        })
+    }
+}
+
+/// Finds the scopes that an event may belong to. Runs of events share an owner, and so an answer.
+pub(super) struct Router<'a> {
+    recording: &'a Recording,
+    scopes: &'a [Scope],
+    owner: Option<Arc<Owner>>,
+    route: Vec<usize>,
+}
+
+impl<'a> Router<'a> {
+    pub fn new(recording: &'a Recording, scopes: &'a [Scope]) -> Router<'a> {
+        Router { recording, scopes, owner: None, route: Vec::new() }
+    }
+
+    pub fn route(&mut self, owner: &Arc<Owner>) -> &[usize] {
+        if !self.owner.replace(owner.clone()).is_some_and(|last| Arc::ptr_eq(&last, owner)) {
+            let timeline = &self.recording.timeline;
+            let has = |it: Scope| it.holds(timeline, owner) || it.may_hold(timeline, owner);
+            self.route = (0..self.scopes.len()).filter(|&it| has(self.scopes[it])).collect();
+        }
+        &self.route
+    }
+}

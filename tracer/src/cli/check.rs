@@ -1,0 +1,65 @@
+//! `turntrace check`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::claims::{Flags, message};
+use super::output;
+use super::scope::ScopeArgs;
+use crate::error::{self, hinted};
+use crate::journal::store::Store;
+use crate::render::json::verdicts::Verdicts;
+use crate::render::terminal;
+use crate::report::answers::Words;
+
+const MESSAGE: &str = "Claims in a message";
+
+#[derive(clap::Args)]
+#[command(after_help = "A folder stands for all that is under it. Exits 0 when every claim is \
+    confirmed, 1 when any is contradicted, and 3 when the rest cannot be told.")]
+pub struct Check {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Those in the agent's recorded words, each turn's against that turn
+    #[arg(long, help_heading = MESSAGE)]
+    said: bool,
+
+    /// Those in this file, or with `-` on standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "said", help_heading = MESSAGE)]
+    text: Option<PathBuf>,
+
+    #[command(flatten)]
+    claims: Flags,
+
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+impl Check {
+    pub fn run(self, store: &Store) -> Result<ExitCode> {
+        let (claims, text) = (self.claims.read()?, self.text.as_deref().map(message).transpose()?);
+        let words = text.as_deref().map(Words::Given).or(self.said.then_some(Words::Recorded));
+        if claims.is_empty() && words.is_none() {
+            let hint = "Give one, such as `--deleted FILE`, or `--said` for the agent's own. \
+                `turntrace check --help` lists them.";
+            return Err(hinted("there is no claim to check", hint));
+        }
+        let (report, scope) = self.scope.open(store)?;
+        let answers = report.answers(scope, claims, words)?;
+        let printed = match self.json {
+            true => output::json(&Verdicts::new(&answers)),
+            false => output::text(&terminal::answers(
+                &answers,
+                &report.unclaimed_in_git(&answers),
+                &output::layout(),
+            )),
+        };
+        // The status is the verdict, whether or not anyone reads the words.
+        printed.or_else(|error| if error::is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
+        Ok(ExitCode::from(answers.status()))
+    }
+}

@@ -1,0 +1,68 @@
+//! The flags that say how to record.
+
+use anyhow::Result;
+
+use crate::capture::Options;
+use crate::collector::front::privilege::store_folder;
+use crate::collector::orders::{Plan, bytes_of};
+use crate::facts::Witness;
+use crate::journal::store::Store;
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// A name to find the recording by
+    #[arg(long, value_parser = name)]
+    name: Option<String>,
+
+    /// Also record which files are opened only for reading
+    #[arg(long)]
+    reads: bool,
+
+    /// The size of the kernel's ring: a power of two, 65536 or more
+    #[arg(long, value_name = "BYTES", default_value_t = Options::DEFAULT_BUFFER, value_parser = buffer)]
+    buffer: u32,
+
+    /// Stop recording changes when the recording has grown to about this size
+    #[arg(long, value_name = "BYTES", default_value_t = 4 << 30, value_parser = clap::value_parser!(u64).range(65536..))]
+    max_size: u64,
+
+    /// Use this witness or fail
+    #[arg(long, hide = true, value_parser = witness)]
+    witness: Option<Witness>,
+
+    /// Attach this witness so that it never fires
+    #[arg(long, hide = true, value_parser = witness)]
+    mute_witness: Option<Witness>,
+}
+
+impl Settings {
+    pub fn plan(&self, store: &Store) -> Result<Plan> {
+        let (buffer, reads, witness, muted) =
+            (self.buffer, self.reads, self.witness, self.mute_witness);
+        let options = Options { buffer, reads, cgroups: false, witness, muted };
+        let store = store_folder(store)?.map(bytes_of);
+        Ok(Plan { options, user: None, store, name: self.name.clone(), max_size: self.max_size })
+    }
+}
+
+fn name(text: &str) -> Result<String, String> {
+    match text {
+        "" => Err("a name cannot be empty".into()),
+        _ if text.contains('/') => {
+            Err("a name cannot hold a slash, or --recording would take it for a file".into())
+        }
+        _ if text.len() > 256 => Err("a name can have at most 256 bytes".into()),
+        _ => Ok(text.into()),
+    }
+}
+
+fn buffer(text: &str) -> Result<u32, String> {
+    Options::check_buffer(text.parse().map_err(|_| "not a number of bytes")?)
+}
+
+fn witness(text: &str) -> Result<Witness, &'static str> {
+    let all = [Witness::Fentry, Witness::Ctime, Witness::None];
+    all.into_iter()
+        .find(|witness| witness.name() == text)
+        .ok_or("the witnesses are fentry, ctime and none")
+}

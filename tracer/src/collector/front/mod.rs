@@ -1,0 +1,12 @@
+//! The process that the user starts, which launches a collector and stays the user.
+
+mod advice;
+pub mod attach;
+mod check;
+mod child;
+pub mod diagnosis;
+pub mod launch;
+pub mod privilege;
+pub mod run;
+pub mod scratch;
+mod watcher;

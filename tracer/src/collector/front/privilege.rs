@@ -1,0 +1,83 @@
+//! How the collector gets its rights, and what an agent could do with the user's.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::check::Check;
+use super::launch::{VERB, needs_sudo};
+use crate::host::invoker::invoking_user;
+use crate::journal::store::{Store, personal_folder, system_folder};
+
+/// The folder that is written with the user's rights, unless it is the system's store.
+pub fn store_folder(store: &Store) -> Result<Option<std::path::PathBuf>> {
+    match store.named() {
+        Some(folder) => Ok(Some(std::path::absolute(folder).context("cannot find the store")?)),
+        None if needs_sudo() || rustix::process::geteuid().is_root() => Ok(None),
+        None => personal_folder()
+            .map(Some)
+            .context("there is no home folder for recordings; name one with --store"),
+    }
+}
+
+pub(super) fn privilege(unattended: bool) -> Vec<Check> {
+    if !needs_sudo() {
+        let how =
+            if rustix::process::geteuid().is_root() { "root" } else { "CAP_BPF and CAP_PERFMON" };
+        return vec![Check::ok("privilege", format!("{how}, so there is no sudo step"))];
+    }
+    let exe = std::env::current_exe().unwrap_or_default();
+    let mut checks = vec![Check::ok("privilege", "sudo starts the collector, with no password")];
+    let overwritable = exe.ancestors().find(|path| is_ours_to_change(path));
+    if !unattended {
+        let user = std::env::var("USER").unwrap_or_else(|_| format!("#{}", invoking_user()));
+        let binary =
+            if overwritable.is_some() { Path::new("/usr/local/bin/turntrace") } else { &exe };
+        checks[0].finding = "sudo starts the collector, if it grants that".into();
+        checks[0].hint = Some(format!(
+            "For unattended runs, add this with visudo:\n{user} ALL=(root) NOPASSWD: {} {VERB}",
+            binary.display()
+        ));
+    }
+    checks.extend(overwritable.map(|path| {
+        Check::warning(
+            "binary",
+            format!("you can change {}, so an agent could replace what sudo runs", path.display()),
+            format!(
+                "Use a copy that root owns: sudo install -m 755 {} /usr/local/bin/",
+                exe.display()
+            ),
+        )
+    }));
+    checks
+}
+
+fn is_ours_to_change(path: &Path) -> bool {
+    const STICKY: u32 = 0o1000;
+    let writable = rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok();
+    std::fs::metadata(path).is_ok_and(|found| {
+        found.uid() == rustix::process::getuid().as_raw()
+            || (writable && found.mode() & STICKY == 0)
+    })
+}
+
+pub(super) fn storage(store: &Store) -> Check {
+    let exposed = |folder: PathBuf| {
+        let finding = format!("{}, which an agent that runs as you can alter", folder.display());
+        Check::warning(
+            "store",
+            finding,
+            "Recordings are out of its reach in the default store, when sudo starts the collector.",
+        )
+    };
+    match store_folder(store) {
+        Ok(None) if invoking_user() == 0 => exposed(system_folder(0)),
+        Ok(None) => Check::ok(
+            "store",
+            format!("{}, which only root can alter", system_folder(invoking_user()).display()),
+        ),
+        Ok(Some(folder)) => exposed(folder),
+        Err(error) => Check::error("store", &error),
+    }
+}

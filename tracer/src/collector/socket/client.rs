@@ -1,0 +1,133 @@
+//! Talking to a collector. Nothing here starts a runtime or opens a journal, so a hook stays quick.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rustix::net::SocketAddrUnix;
+
+use super::protocol::{Reply, Request};
+use crate::error::hinted;
+use crate::facts::Header;
+use crate::facts::mark::Statement;
+
+/// `run` puts the name of its collector's socket into the command's environment under this name.
+pub const SOCKET_VARIABLE: &str = "TURNTRACE_SOCKET";
+
+/// How the name of every collector's socket starts.
+pub const SOCKET_PREFIX: &str = "turntrace/";
+
+/// How long a reader waits for a busy collector.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+fn connect(socket: &str, patience: Duration) -> std::io::Result<UnixStream> {
+    connect_to(&SocketAddrUnix::new_abstract_name(socket.as_bytes())?, patience)
+}
+
+/// No step on this stream waits for longer than `patience`.
+pub fn connect_to(address: &SocketAddrUnix, patience: Duration) -> std::io::Result<UnixStream> {
+    use rustix::net::{AddressFamily, SocketFlags, SocketType};
+    let stream = UnixStream::from(rustix::net::socket_with(
+        AddressFamily::UNIX,
+        SocketType::STREAM,
+        SocketFlags::CLOEXEC,
+        None,
+    )?);
+    // Set first, because connecting waits too when a stopped collector's queue is full.
+    stream.set_write_timeout(Some(patience))?;
+    stream.set_read_timeout(Some(patience))?;
+    rustix::net::connect(&stream, address)?;
+    Ok(stream)
+}
+
+fn ask(mut stream: &UnixStream, request: &Request) -> Result<Reply> {
+    let mut line = serde_json::to_string(request)? + "\n";
+    // A collector that refuses does so without reading, and its reason is the better error.
+    let sent = stream.write_all(line.as_bytes());
+    if sent.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock) {
+        sent?;
+    }
+    line.clear();
+    BufReader::new(stream.take(1 << 16)).read_line(&mut line)?;
+    serde_json::from_str(&line).context("the collector gave no answer")
+}
+
+/// A recording may come from anyone, and must not send us to another program's socket.
+fn connect_to_collector(header: &Header, patience: Duration) -> Option<UnixStream> {
+    header.socket.starts_with(SOCKET_PREFIX).then(|| connect(&header.socket, patience).ok())?
+}
+
+pub fn is_listening(header: &Header) -> bool {
+    connect_to_collector(header, Duration::from_secs(1)).is_some()
+}
+
+/// Has the recording's collector store every event up to now. False when there is no collector.
+pub fn flush(header: &Header) -> Result<bool> {
+    let Some(stream) = connect_to_collector(header, PATIENCE) else { return Ok(false) };
+    match ask(&stream, &Request::Flush) {
+        Ok(Reply::Refused { reason }) => bail!("the collector refused: {reason}"),
+        Ok(_) => Ok(true),
+        Err(_) if !is_listening(header) => Ok(false),
+        Err(_) => Err(hinted(
+            format!("the collector of recording {} does not answer", header.id),
+            "It may be stopped. Its latest events cannot be read until it runs again.",
+        )),
+    }
+}
+
+/// Sends marks, and returns once they stand in order with the kernel's events. `pid` is in the
+/// caller's PID namespace.
+pub fn mark(
+    socket: &str,
+    statements: Vec<Statement>,
+    pid: Option<u32>,
+    patience: Duration,
+) -> Result<()> {
+    let stream = connect(socket, patience).context("the recording's collector is not running")?;
+    match ask(&stream, &Request::Mark { statements, pid })? {
+        Reply::Refused { reason } => bail!("the collector refused the mark: {reason}"),
+        _ => Ok(()),
+    }
+}
+
+/// The socket of the recording that the caller runs inside.
+pub fn enclosing_socket() -> Option<String> {
+    let named = std::env::var(SOCKET_VARIABLE).ok().filter(|socket| !socket.is_empty());
+    named.or_else(|| listening().into_iter().find(|socket| locate(socket).is_some()))
+}
+
+/// The file of the recording that the caller runs inside.
+pub fn enclosing_recording() -> Option<PathBuf> {
+    let named = std::env::var(SOCKET_VARIABLE).ok();
+    named
+        .and_then(|socket| locate(&socket))
+        .or_else(|| listening().iter().find_map(|socket| locate(socket)))
+}
+
+fn locate(socket: &str) -> Option<PathBuf> {
+    let stream = connect(socket, Duration::from_secs(2)).ok()?;
+    // Anyone can listen under such a name. Only root and we may say where our recording is.
+    let peer = rustix::net::sockopt::socket_peercred(&stream).ok()?.uid;
+    if !peer.is_root() && peer != rustix::process::getuid() {
+        return None;
+    }
+    match ask(&stream, &Request::Locate) {
+        Ok(Reply::Inside { file }) => Some(bstr::ByteVec::into_path_buf_lossy(Vec::from(file))),
+        _ => None,
+    }
+}
+
+/// The sockets of the collectors whose tree may hold the caller, for one that lost its environment
+/// or was attached to. Newest first, so that of nested recordings the inner one wins.
+fn listening() -> Vec<String> {
+    let table = std::fs::read("/proc/net/unix").unwrap_or_default();
+    let table = String::from_utf8_lossy(&table);
+    let names = table.lines().filter_map(|line| line.rsplit_once(" @")).map(|(_, name)| name);
+    let mut sockets: Vec<_> =
+        names.filter(|name| name.starts_with(SOCKET_PREFIX)).map(String::from).collect();
+    sockets.sort_by(|a, b| b.cmp(a));
+    sockets.dedup();
+    sockets
+}

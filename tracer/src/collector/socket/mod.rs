@@ -1,0 +1,5 @@
+//! A recording's socket: what is said over it, and its two ends.
+
+pub mod client;
+pub mod protocol;
+pub mod server;

@@ -1,0 +1,8 @@
+//! This machine now: its disk, git repositories, mounts and users.
+
+pub mod copies;
+pub mod disk;
+pub mod git;
+pub mod invoker;
+pub mod mountinfo;
+pub mod rights;

@@ -1,0 +1,107 @@
+//! What the agents of one recording do for their own sake, and not for a tool call.
+
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+use globset::{GlobBuilder, GlobSet};
+
+use crate::facts::{Exec, Habits, Header, Name, Operation};
+use crate::paths;
+
+/// The folders in a home that an agent makes on the way to its own.
+const BASE_FOLDERS: &str = "**/{.cache,.config,.local,.local/share,.local/state}";
+
+#[derive(Debug, Default)]
+pub struct Housekeeping {
+    agents: Vec<&'static dyn Habits>,
+    project: BString,
+    /// The project is the home folder or above it, so the agents' own folders are inside it.
+    holds_home: bool,
+    own_inside: GlobSet,
+    own_outside: GlobSet,
+    plumbing: GlobSet,
+}
+
+fn globs<'a>(patterns: impl Iterator<Item = &'a str>) -> GlobSet {
+    let globs = patterns.map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build());
+    let globs = globs.collect::<Result<Vec<_>, _>>();
+    globs.and_then(GlobSet::new).expect("the patterns are constant, and tested")
+}
+
+fn matches(globs: &GlobSet, path: &[u8]) -> bool {
+    globs.is_match(Path::new(&*path.to_str_lossy()))
+}
+
+impl Housekeeping {
+    pub fn new(header: &Header) -> Housekeeping {
+        let holds_home =
+            header.home.as_ref().is_some_and(|home| paths::within(home, &header.project).is_some());
+        let project = header.project.clone();
+        Housekeeping {
+            holds_home: holds_home || project == "/",
+            project,
+            ..Housekeeping::default()
+        }
+    }
+
+    pub fn learn(&mut self, agent: &'static dyn Habits) {
+        if self.agents.iter().any(|it| it.name() == agent.name()) {
+            return;
+        }
+        self.agents.push(agent);
+        let own = || self.agents.iter().flat_map(|it| it.own_files()).copied();
+        self.own_inside = globs(own().filter_map(|pattern| pattern.strip_prefix("./")));
+        self.own_outside =
+            globs(own().filter(|pattern| !pattern.starts_with("./")).chain([BASE_FOLDERS]));
+        self.plumbing = globs(self.agents.iter().flat_map(|it| it.plumbing()).copied());
+    }
+
+    pub fn knows_an_agent(&self) -> bool {
+        !self.agents.is_empty()
+    }
+
+    pub fn uses_a_subshell(&self) -> bool {
+        self.agents.iter().any(|it| it.uses_a_subshell())
+    }
+
+    pub fn is_in_project(&self, path: &[u8]) -> bool {
+        paths::within(path, &self.project).is_some()
+    }
+
+    /// Whether an agent keeps this file for itself.
+    pub fn is_own(&self, path: &[u8]) -> bool {
+        match paths::within(path, &self.project) {
+            Some(rest) if matches(&self.own_inside, rest) => true,
+            Some(_) if !self.holds_home => false,
+            _ => matches(&self.own_outside, path),
+        }
+    }
+
+    /// Whether the operation only hands a shell's output or folder to the agent.
+    pub fn is_plumbing(&self, operation: &Operation, shown: &dyn Fn(&Name) -> BString) -> bool {
+        let (Operation::Open { file, .. } | Operation::Write { file, .. }) = operation else {
+            return false;
+        };
+        matches(&self.plumbing, &file.name.path)
+            && (self.holds_home || !self.is_in_project(&shown(&file.name)))
+    }
+
+    /// The command inside `script`, if that is an agent's wrapper.
+    pub fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
+        self.agents.iter().find_map(|it| it.unwrap(script))
+    }
+
+    /// The command as its author would have typed it.
+    pub fn command_text(&self, exec: &Exec) -> String {
+        let text = match exec.script() {
+            Some(script) => {
+                self.unwrap(script).filter(|text| !text.is_empty()).unwrap_or(script.into())
+            }
+            None => {
+                let words = exec.argv.iter().map(|word| word.as_slice());
+                shlex::bytes::try_join(words).unwrap_or_else(|_| bstr::join(" ", &exec.argv))
+            }
+        };
+        text.to_str_lossy().into()
+    }
+}

@@ -1,0 +1,40 @@
+//! Why an event has its owner, in words for the log.
+
+use super::windows::Cover;
+use super::{Basis, CallIx, Owner, Timeline};
+use crate::facts::{ProcessId, Seq};
+
+impl Timeline {
+    pub fn why(&self, process: ProcessId, seq: Seq, owner: &Owner) -> String {
+        let ids = |calls: &[CallIx]| {
+            calls.iter().map(|it| self.calls[it.0].id.as_str()).collect::<Vec<_>>().join(", ")
+        };
+        let branch = self.processes.get(process).and_then(|it| it.period_at(seq).branch);
+        let open = branch.map(|it| self.open_calls(Cover::Agent(it.agent), seq));
+        let why = match (owner.basis, open) {
+            (Some(Basis::Env), _) => "its variables, or an ancestor's, name the call",
+            (Some(Basis::Pid), _) => "a mark named it, or an ancestor, with --pid",
+            (Some(Basis::Command), _) => "it, or an ancestor, runs the call's command",
+            (Some(Basis::Path), _) => "the call names that file",
+            (Some(Basis::Window), _) => "it was the only call that was open",
+            (Some(Basis::Inferred), _) => "nothing names any call, so each `sh -c` counts as one",
+            (Some(Basis::Ambiguous), _) if owner.candidates.is_empty() => {
+                "its fork or exec was lost"
+            }
+            (Some(Basis::Ambiguous), _) => &format!("it fits each of {}", ids(&owner.candidates)),
+            _ if owner.housekeeping => "that is the agent's own housekeeping",
+            (_, Some([])) => "the agent did or started it while its hooks had no call open",
+            (_, Some(open)) => {
+                &format!("it neither runs the command nor touches a file of {}", ids(open))
+            }
+            _ if self.housekeeping.knows_an_agent() && !self.heard_from_agent => {
+                "none of the agent's hooks arrived, and it is under no `sh -c`"
+            }
+            _ if self.heard_from_agent => "it does not descend from the agent that sent the hooks",
+            _ => "it started without TURNTRACE_CALL, and no `mark begin --call` was open for it",
+        };
+        owner
+            .call
+            .map_or(format!("no call, as {why}"), |call| format!("call {}, as {why}", ids(&[call])))
+    }
+}

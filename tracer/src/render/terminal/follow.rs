@@ -1,0 +1,40 @@
+//! `show --follow`: a receipt, a piece at a time.
+
+use super::Page;
+use crate::receipt::Part;
+use crate::receipt::timeline::TurnIx;
+use crate::report::follow::Due;
+
+#[derive(Default)]
+pub struct Follower {
+    pub begun: bool,
+    /// The turn whose heading came last.
+    turn: Option<TurnIx>,
+}
+
+impl Follower {
+    pub fn step(&mut self, mut page: Page, due: Vec<Due>, last: bool) -> String {
+        if !std::mem::replace(&mut self.begun, true) {
+            page.heading();
+        }
+        for (turn, part, after) in due {
+            let before = std::mem::take(&mut page.out);
+            match part {
+                Part::Own(call) => page.call(call, 0, after),
+                _ if after == 0 => page.turn_ending(turn),
+                _ if page.view.scope.call().is_some() => {}
+                _ => page.no_call(Some(turn), after),
+            }
+            let piece = std::mem::replace(&mut page.out, before);
+            if !piece.is_empty() && self.turn.replace(turn) != Some(turn) {
+                page.turn_heading(turn);
+            }
+            page.out += &piece;
+        }
+        if last {
+            page.outside_turns();
+            page.footer();
+        }
+        page.out
+    }
+}

@@ -1,0 +1,81 @@
+//! What `check` answers.
+
+use anyhow::Result;
+
+use super::Report;
+use super::git::{self, InGit};
+use super::whereabouts::note_survivors;
+use crate::claims::glob::Glob;
+use crate::claims::message::Review;
+use crate::claims::{Answer, Claim, Verdict};
+use crate::host::disk::current_folder;
+use crate::receipt::{Recording, Scope};
+
+/// The message whose claims are checked.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Words<'a> {
+    /// Each turn's own.
+    Recorded,
+    Given(&'a str),
+}
+
+pub struct Answers<'a> {
+    pub recording: &'a Recording,
+    pub scope: Scope,
+    /// On the claims that flags made.
+    pub verdicts: Vec<Verdict>,
+    pub words: Option<Words<'a>>,
+    pub reviews: Vec<Review>,
+}
+
+impl Report {
+    pub fn answers<'a>(
+        &'a self,
+        scope: Scope,
+        claims: Vec<(Claim, Option<Glob>)>,
+        words: Option<Words<'a>>,
+    ) -> Result<Answers<'a>> {
+        self.with_judge(|judge| {
+            let mut verdicts =
+                if claims.is_empty() { Vec::new() } else { judge.verdicts(scope, claims)? };
+            let mut reviews = match words {
+                Some(Words::Given(text)) => judge.review(&[(scope, text)])?,
+                Some(Words::Recorded) => self.reviews(&scope.turns(&self.recording.timeline))?,
+                None => Vec::new(),
+            };
+            let all = verdicts.iter_mut().chain(reviews.iter_mut().flat_map(|it| &mut it.verdicts));
+            note_survivors(judge, all, &current_folder().unwrap_or_default());
+            Ok(Answers { recording: &self.recording, scope, verdicts, words, reviews })
+        })
+    }
+
+    pub fn unclaimed_in_git(&self, answers: &Answers) -> InGit {
+        let unclaimed = || answers.reviews.iter().flat_map(|review| &review.unclaimed);
+        self.with_judge(|it| InGit {
+            minor: git::minor(it, unclaimed()),
+            lost: git::lost(it, unclaimed()),
+        })
+    }
+}
+
+impl Answers<'_> {
+    /// Whether recorded words were asked about, and there are none.
+    pub fn is_silent(&self) -> bool {
+        self.words == Some(Words::Recorded) && self.reviews.is_empty()
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.reviews.iter().any(|review| review.cut)
+    }
+
+    pub fn status(&self) -> u8 {
+        let all = || self.verdicts.iter().chain(self.reviews.iter().flat_map(|it| &it.verdicts));
+        let any = |answer| all().any(|verdict| verdict.finding.answer == answer);
+        match (any(Answer::Contradicted), any(Answer::Unknown) || self.is_silent() || self.is_cut())
+        {
+            (true, _) => 1,
+            (false, true) => 3,
+            (false, false) => 0,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Which changes are news, where they are, and which of them share a line.
+
+use std::collections::BTreeMap;
+
+use bstr::{BString, ByteSlice};
+
+use super::fold::{Group, fold};
+use super::text::count;
+use crate::facts::FileType;
+use crate::paths::within;
+use crate::receipt::{Change, Effect, Recording};
+
+/// A change, with the path that it is shown at.
+pub type Item<'a> = (BString, &'a Change);
+
+/// Where a change is, from the project.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Zone {
+    Project,
+    Outside,
+    Sandbox,
+}
+
+pub fn item<'a>(recording: &Recording, change: &'a Change) -> Item<'a> {
+    (recording.names.shown(&change.name), change)
+}
+
+pub fn zone(recording: &Recording, (path, change): &Item) -> Zone {
+    match within(path, &recording.header.project) {
+        _ if !recording.names.is_own(&change.name) => Zone::Sandbox,
+        Some(_) => Zone::Project,
+        None => Zone::Outside,
+    }
+}
+
+pub fn is_outside(recording: &Recording, change: &Change) -> bool {
+    zone(recording, &item(recording, change)) == Zone::Outside
+}
+
+/// Whether a change lasts, and is neither the agent's housekeeping nor git's. Git's hooks and
+/// configuration can run programs, so they are news.
+pub fn is_news(recording: &Recording, change: &Change) -> bool {
+    let path = recording.names.shown(&change.name);
+    let is_gits = |(_, rest): (_, &[u8])| !rest.starts_with(b"hooks/") && rest != b"config";
+    change.is_lasting()
+        && !change.cause.owner.housekeeping
+        && recording.names.is_own(&change.name)
+        && !path.split_once_str("/.git/").is_some_and(is_gits)
+}
+
+/// Takes out git's own work, and gives it for each `.git` folder.
+pub fn take_gits<'a>(items: &mut Vec<Item<'a>>) -> BTreeMap<BString, Vec<Item<'a>>> {
+    let mut repositories = BTreeMap::<BString, Vec<_>>::new();
+    for item in items.extract_if(.., |(path, _)| repository(path).is_some()) {
+        repositories.entry(repository(&item.0).unwrap_or_default().into()).or_default().push(item);
+    }
+    for (folder, inside) in &mut repositories {
+        // A repository that came or went as a whole is news, and so is a hook in any.
+        let whole = inside.iter().any(|(path, it)| path == folder && it.effect != Effect::Metadata);
+        let is_hook =
+            |path: &[u8]| within(path, folder).is_some_and(|it| it.starts_with(b"hooks/"));
+        items.extend(inside.extract_if(.., |(path, _)| whole || is_hook(path)));
+    }
+    repositories.retain(|_, inside| !inside.is_empty());
+    repositories
+}
+
+/// The `.git` folder that holds `path`, or is it.
+fn repository(path: &[u8]) -> Option<&[u8]> {
+    let end = path.find("/.git/").map(|at| at + "/.git".len());
+    end.map(|end| &path[..end]).or(path.ends_with(b"/.git").then_some(path))
+}
+
+/// Visits the changes of each zone and effect in at most `room` groups. Without room, each is alone.
+pub fn each_group<'a>(
+    recording: &Recording,
+    items: impl IntoIterator<Item = Item<'a>>,
+    room: impl Fn(Zone, Effect) -> Option<usize>,
+    mut visit: impl FnMut(Zone, Effect, &Group<&'a Change>),
+) {
+    let mut classes = BTreeMap::<_, Vec<_>>::new();
+    for item in items {
+        classes.entry((zone(recording, &item), item.1.effect)).or_default().push(item);
+    }
+    for ((zone, effect), mut items) in classes {
+        let root = if zone == Zone::Project { recording.header.project.as_slice() } else { b"/" };
+        let groups = match room(zone, effect) {
+            Some(lines) => fold(root, &mut items, lines),
+            None => items
+                .iter()
+                .map(|it| Group { path: it.0.clone(), items: vec![it], rest: false })
+                .collect(),
+        };
+        groups.iter().for_each(|group| visit(zone, effect, group));
+    }
+}
+
+/// Files are what people count, and folders only where there are no files.
+pub fn amount<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
+    let (folders, files): (Vec<_>, Vec<_>) = changes.partition(|it| it.kind == FileType::Dir);
+    if files.is_empty() { count(folders.len(), "folder") } else { count(files.len(), "file") }
+}

@@ -1,0 +1,44 @@
+//! `run --feedback`: what goes back to an agent that tries to stop on a false claim.
+
+use anyhow::Result;
+
+use super::Report;
+use crate::claims::Answer;
+use crate::claims::message::Review;
+use crate::collector::hook::Stop;
+use crate::collector::socket::client::enclosing_recording;
+use crate::receipt::Recording;
+use crate::receipt::timeline::TurnIx;
+
+/// How many verdicts are spelled out. The agent pays for each word.
+const MOST: usize = 20;
+
+pub struct Objection {
+    pub recording: Recording,
+    /// With only the contradicted claims.
+    pub review: Review,
+    /// How many of those are left out.
+    pub more: usize,
+}
+
+impl Objection {
+    pub fn to(stop: &Stop) -> Result<Option<Objection>> {
+        let Some(file) = enclosing_recording() else { return Ok(None) };
+        let report = Report::open(&file)?;
+        let turn = report.recording.timeline.turns.iter().rposition(|turn| {
+            turn.said.as_ref() == Some(&stop.words)
+                && stop.turn.as_ref().is_none_or(|id| *id == turn.id)
+        });
+        let Some(mut review) = report.reviews(turn.map(TurnIx).as_slice())?.pop() else {
+            return Ok(None);
+        };
+        review.verdicts.retain(|verdict| verdict.finding.answer == Answer::Contradicted);
+        // The part that was cut off may take a claim back.
+        if review.verdicts.is_empty() || review.cut {
+            return Ok(None);
+        }
+        let more = review.verdicts.len().saturating_sub(MOST);
+        review.verdicts.truncate(MOST);
+        Ok(Some(Objection { recording: report.recording, review, more }))
+    }
+}

@@ -1,0 +1,102 @@
+//! Reading a recording while it grows.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use foldhash::HashMap;
+
+use super::open::{Report, journal};
+use super::view::Annotations;
+use crate::facts::{Seq, Status};
+use crate::receipt::timeline::TurnIx;
+use crate::receipt::{Part, Receipt, Recording, Scope};
+
+/// How often new facts are looked for.
+const POLL: Duration = Duration::from_millis(200);
+
+/// Calls `step` whenever the recording has grown, until it or the scope is over. The flag says
+/// that this is the last time. A turn or call that has not begun is waited for.
+pub fn follow(
+    path: &Path,
+    find: impl Fn(&Recording) -> Result<Scope>,
+    mut step: impl FnMut(&Report, Scope, bool) -> Result<()>,
+) -> Result<()> {
+    let (mut facts, mut scope) = (None, None);
+    loop {
+        let journal = journal(path)?;
+        let live = journal.status() == Status::Live;
+        if !live || facts.replace(journal.facts()) != Some(journal.facts()) {
+            let report = Report::new(journal)?;
+            // Found once, so that `last` does not move on.
+            scope = match scope.ok_or(()).or_else(|()| find(&report.recording)) {
+                Err(_) if live => None,
+                found => Some(found?),
+            };
+            if let Some(scope) = scope {
+                let over = !live || scope.period(&report.recording).1.is_some();
+                step(&report, scope, over)?;
+                if over {
+                    return Ok(());
+                }
+            }
+        } else {
+            drop(journal);
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+/// For each part, how many facts there were when it was last shown, and whether it was over.
+#[derive(Default)]
+pub struct Shown(HashMap<Part, (Seq, bool)>);
+
+/// A part to show, with its turn and the number of the last fact that was shown of it.
+pub type Due = (TurnIx, Part, Seq);
+
+impl Shown {
+    /// A part is shown when it ends, and again if its background jobs then did more.
+    pub fn due(&mut self, report: &Report, scope: Scope, last: bool) -> Vec<Due> {
+        let (recording, timeline) = (&report.recording, &report.recording.timeline);
+        let mut due = Vec::new();
+        for part in Part::disjoint(recording, scope) {
+            let (turn, ended, whole) = match part {
+                Part::Own(call) => {
+                    (timeline.calls[call.0].turn, timeline.calls[call.0].ended, Scope::Call(call))
+                }
+                Part::NoCall(Some(turn)) => (turn, timeline.turns[turn.0].ended, Scope::Turn(turn)),
+                Part::NoCall(None) | Part::Whole(_) => continue,
+            };
+            let over = whole.period(recording).1.is_some();
+            let shown = self.0.get(&part).copied();
+            if last || shown.map_or(ended.is_some(), |(_, was_over)| over && !was_over) {
+                due.push((turn, part, shown.map_or(0, |(facts, _)| facts)));
+                self.0.insert(part, (report.journal.facts(), over));
+            }
+        }
+        due
+    }
+}
+
+impl Report {
+    /// What it takes to show the parts that are due, and at `last` the totals too.
+    pub fn catch_up(
+        &self,
+        scope: Scope,
+        due: &[Due],
+        last: bool,
+    ) -> Result<(Receipt, Annotations)> {
+        let timeline = &self.recording.timeline;
+        let first = due.iter().map(|(turn, ..)| *timeline.turns[turn.0].span.start()).min();
+        let net = || match last {
+            true => self.disjoint(scope),
+            false => self
+                .receipt(first.unwrap_or(Seq::MAX)..=Seq::MAX, due.iter().map(|it| it.1).collect()),
+        };
+        let ends =
+            due.iter().filter(|it| matches!(it, (_, Part::NoCall(_), 0)) && scope.call().is_none());
+        let turns: Vec<_> = ends.map(|(turn, ..)| *turn).collect();
+        let parts: Vec<_> = due.iter().map(|it| it.1).chain([Part::NoCall(None)]).collect();
+        self.annotated(net, &turns, &parts)
+    }
+}

@@ -1,0 +1,84 @@
+//! What git adds to a receipt: which files it ignores, and which deleted ones it cannot bring back.
+
+use bstr::BString;
+use foldhash::{HashMap, HashSet};
+
+use crate::claims::Judge;
+use crate::claims::glob::reachable;
+use crate::claims::message::is_generated;
+use crate::facts::FileType;
+use crate::facts::command::is_among;
+use crate::host::git::{Git, Restorable};
+use crate::paths::{components, split, within};
+use crate::receipt::{Change, Effect, Recording};
+
+/// A receipt must stay quick. `where` searches further.
+const MOST_COMMITS: usize = 1000;
+
+const LOCK_FILES: &str = "Cargo.lock Gemfile.lock bun.lock composer.lock go.sum package-lock.json \
+    pnpm-lock.yaml poetry.lock uv.lock yarn.lock";
+
+/// Paths are as the receipt shows them.
+#[derive(Default)]
+pub struct InGit {
+    /// Ignored or generated.
+    pub minor: HashSet<BString>,
+    /// Deleted files of which git has no copy, or of which none was found.
+    pub lost: HashMap<BString, Restorable>,
+}
+
+impl InGit {
+    /// The changes to ignored or generated files, and the others.
+    pub fn part<'a>(
+        &self,
+        recording: &Recording,
+        changes: &'a [Change],
+    ) -> (Vec<&'a Change>, Vec<&'a Change>) {
+        changes.iter().partition(|it| self.minor.contains(&recording.names.shown(&it.name)))
+    }
+}
+
+/// The changes that are ignored or generated.
+pub fn minor<'a>(judge: Judge, changes: impl Iterator<Item = &'a Change>) -> HashSet<BString> {
+    let Recording { names, header, .. } = judge.recording;
+    let (mut git, on_disk) = (Git::default(), on_disk(judge));
+    let is_lock = |(_, last): (&[u8], &[u8])| is_among(last, LOCK_FILES);
+    let path_if_minor = |change: &Change| {
+        let path = names.shown(&change.name);
+        let is_minor = is_generated(within(&path, &header.project).unwrap_or(&path))
+            || change.effect != Effect::Deleted && split(&path).is_some_and(is_lock)
+            || on_disk(&path).is_some_and(|it| git.is_ignored(&it, change.kind == FileType::Dir));
+        is_minor.then_some(path)
+    };
+    changes.filter_map(path_if_minor).collect()
+}
+
+/// The deleted files that git cannot bring back, or may not.
+pub fn lost<'a>(
+    judge: Judge,
+    changes: impl Iterator<Item = &'a Change>,
+) -> HashMap<BString, Restorable> {
+    let (names, on_disk) = (&judge.recording.names, on_disk(judge));
+    let is_deleted_file = |it: &&Change| {
+        it.effect == Effect::Deleted
+            && it.kind != FileType::Dir
+            && !it.cause.owner.housekeeping
+            && names.is_own(&it.name)
+    };
+    let asked: Vec<_> = (changes.filter(is_deleted_file).map(|it| names.shown(&it.name)))
+        .filter(|path| !components(path).any(|part| part == b".git"))
+        .filter_map(|path| Some((on_disk(&path)?, path)))
+        .collect();
+    let seen: Vec<_> = asked.iter().map(|(seen, _)| seen.as_slice()).collect();
+    let answers = Git::searching(MOST_COMMITS).restorable(&seen);
+    let answers = asked.into_iter().map(|(_, path)| path).zip(answers);
+    answers.filter(|(_, answer)| *answer != Restorable::Yes).collect()
+}
+
+/// Where the reader can look at a path of the receipt.
+fn on_disk(Judge { recording, disk, .. }: Judge) -> impl Fn(&[u8]) -> Option<BString> {
+    // The repository went with a project that has moved, or is on another machine.
+    let project = reachable(recording, &recording.header.project);
+    let in_sight = project.is_some_and(|it| disk.look(&it).stat().is_some());
+    move |path| reachable(recording, path).filter(|_| in_sight)
+}

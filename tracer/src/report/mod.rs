@@ -1,0 +1,26 @@
+//! Opens a recording, and builds the one view that every format shows.
+//!
+//! What is folded ([`changes`]), what is noise ([`noise`]), what comes first ([`findings`]) and what
+//! must be warned of ([`warnings`]) is decided here, and `render` only draws it.
+
+pub mod answers;
+pub mod changes;
+mod explain;
+pub mod feedback;
+pub mod findings;
+pub mod fold;
+pub mod follow;
+pub mod git;
+pub mod locate;
+pub mod noise;
+mod open;
+mod review;
+pub mod section;
+pub mod text;
+pub mod verification;
+pub mod view;
+pub mod walk;
+pub mod warnings;
+pub mod whereabouts;
+
+pub use open::{Report, find, is_live};

@@ -1,0 +1,116 @@
+//! Finding a recording, and feeding its facts to the code that does no I/O.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::explain::explain;
+use crate::claims::{Events, Judge};
+use crate::collector::socket::client;
+use crate::facts::{BatchIndex, Fact, Seq, Status};
+use crate::host::disk::Local;
+use crate::journal::Journal;
+use crate::journal::store::Store;
+use crate::receipt::{Ledger, Outline, Part, Placed, Receipt, Recording, Scope};
+
+/// The file of the recording that `--recording` names. By default, that which the caller is inside.
+pub fn find(store: &Store, wanted: Option<&str>) -> Result<PathBuf> {
+    wanted
+        .is_none()
+        .then(client::enclosing_recording)
+        .flatten()
+        .map_or_else(|| store.find(wanted), Ok)
+}
+
+/// Of a live recording, it shows every event that happened before this call.
+pub(super) fn journal(path: &Path) -> Result<Journal> {
+    Journal::open(path, client::flush)
+}
+
+fn glance(path: &Path) -> Result<Journal> {
+    Journal::open(path, |header| Ok(client::is_listening(header)))
+}
+
+pub fn is_live(path: &Path) -> bool {
+    glance(path).is_ok_and(|journal| journal.status() == Status::Live)
+}
+
+/// An open recording, with its outline read.
+pub struct Report {
+    pub journal: Journal,
+    pub recording: Recording,
+}
+
+impl Report {
+    pub fn open(path: &Path) -> Result<Report> {
+        let report = Report::new(journal(path)?)?;
+        explain(&report.recording, &report)?;
+        Ok(report)
+    }
+
+    /// Does not wait for a collector to store its latest events.
+    pub fn peek(path: &Path) -> Result<Report> {
+        Report::new(glance(path)?)
+    }
+
+    pub fn new(journal: Journal) -> Result<Report> {
+        let mut outline = Outline::new(journal.header(), journal.status(), crate::agents::habits);
+        journal.outline(|seq, fact| {
+            outline.push(seq, fact);
+            Ok(())
+        })?;
+        Ok(Report { recording: outline.finish(), journal })
+    }
+
+    /// Runs `work` with the recording, its events and this machine's disk.
+    pub fn with_judge<T>(&self, work: impl FnOnce(Judge) -> T) -> T {
+        let disk = &Local::new(&self.recording.header);
+        work(Judge { recording: &self.recording, events: self, disk })
+    }
+
+    pub fn file_events(
+        &self,
+        span: RangeInclusive<Seq>,
+        mut visit: impl FnMut(Placed),
+    ) -> Result<()> {
+        self.each(&|run| run.overlaps(&span), &mut |placed| {
+            if span.contains(&placed.seq) {
+                visit(placed);
+            }
+        })
+    }
+
+    /// Nets the events in `span` for each of the parts.
+    pub fn receipt(&self, span: RangeInclusive<Seq>, parts: Vec<Part>) -> Result<Receipt> {
+        let mut ledger = Ledger::new(&self.recording, parts);
+        self.file_events(span, |placed| ledger.push(&placed))?;
+        Ok(ledger.finish())
+    }
+
+    /// The whole receipt, unless netting it would keep the user waiting.
+    pub fn quick_receipt(&self) -> Result<Option<Receipt>> {
+        (self.journal.facts() <= 100_000).then(|| self.disjoint(Scope::All)).transpose()
+    }
+
+    /// The receipt in which each event counts once.
+    pub fn disjoint(&self, scope: Scope) -> Result<Receipt> {
+        self.receipt(scope.span(&self.recording.timeline), Part::disjoint(&self.recording, scope))
+    }
+}
+
+impl Events for Report {
+    fn each(
+        &self,
+        wanted: &dyn Fn(BatchIndex) -> bool,
+        visit: &mut dyn FnMut(Placed),
+    ) -> Result<()> {
+        let mut placer = self.recording.placer();
+        self.journal.file_events(wanted, |seq, fact| {
+            if let Fact::Event(event) = fact {
+                visit(placer.place(seq, event));
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,42 @@
+//! The agent's words, held against an open recording.
+
+use anyhow::Result;
+
+use super::Report;
+use super::git::{self, InGit};
+use super::view::Annotations;
+use crate::claims::message::Review;
+use crate::receipt::timeline::TurnIx;
+use crate::receipt::{Part, Receipt};
+
+impl Report {
+    /// For each of the turns that has recorded words, their verdicts and the unclaimed changes.
+    /// Their events are read together, so ask for all turns at once.
+    pub fn reviews(&self, turns: &[TurnIx]) -> Result<Vec<Review>> {
+        self.with_judge(|judge| judge.review_turns(turns))
+    }
+
+    /// Nets a receipt, and adds the verdicts on the words of `turns` and what git says of the changes
+    /// in `parts`. The words take a pass of their own over the events, so the two run side by side.
+    pub fn annotated(
+        &self,
+        net: impl FnOnce() -> Result<Receipt> + Send,
+        turns: &[TurnIx],
+        parts: &[Part],
+    ) -> Result<(Receipt, Annotations)> {
+        let netted = || -> Result<_> {
+            let receipt = net()?;
+            let changes = parts.iter().flat_map(|&part| &receipt.work(part).changes);
+            Ok((self.with_judge(|judge| git::lost(judge, changes)), receipt))
+        };
+        std::thread::scope(|scope| {
+            let netted = std::thread::Builder::new().spawn_scoped(scope, netted)?;
+            let reviews = self.reviews(turns)?;
+            let unclaimed = reviews.iter().flat_map(|review| &review.unclaimed);
+            let minor = self.with_judge(|judge| git::minor(judge, unclaimed));
+            let (lost, receipt) =
+                netted.join().unwrap_or_else(|it| std::panic::resume_unwind(it))?;
+            Ok((receipt, Annotations { reviews, in_git: InGit { minor, lost } }))
+        })
+    }
+}

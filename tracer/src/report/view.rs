@@ -1,0 +1,140 @@
+//! A receipt as people read it: which calls stand where, and what is shown under each.
+
+use std::collections::BTreeMap;
+
+use super::git::InGit;
+use super::noise;
+use crate::claims::message::Review;
+use crate::facts::Seq;
+use crate::receipt::timeline::{Basis, CallIx, TurnIx};
+use crate::receipt::{Cause, Change, Failure, Part, Receipt, Recording, Scope, Work};
+
+/// More commands than this that belong to no call are shown as one.
+const STRAY_COMMANDS: usize = 5;
+/// Parts of the names of tools that only look.
+const LOOKING: [&str; 7] = ["read", "grep", "glob", "search", "list", "fetch", "todo"];
+
+/// What a receipt tells besides its changes.
+#[derive(Default)]
+pub struct Annotations {
+    pub reviews: Vec<Review>,
+    pub in_git: InGit,
+}
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub recording: &'a Recording,
+    pub scope: Scope,
+    /// It has the scope's [`Part::disjoint`].
+    pub receipt: &'a Receipt,
+    pub annotations: &'a Annotations,
+    /// Fold and hide nothing.
+    pub all: bool,
+}
+
+pub type Shown<'a> = (Vec<&'a Change>, Vec<&'a Failure>);
+
+pub enum Row {
+    Call(CallIx),
+    /// A run of calls that only looked.
+    Looks(Vec<CallIx>),
+}
+
+/// Who did what is no call's for certain.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doer<'a> {
+    OneOf(&'a [CallIx]),
+    /// Whether it was housekeeping, and the exec's number and arguments.
+    Command(bool, Option<(Seq, &'a [bstr::BString])>),
+    Many(usize),
+}
+
+impl<'a> View<'a> {
+    /// The calls of a turn, each under its parent, with how deep it is.
+    pub fn rows(&self, turn: TurnIx) -> Vec<(Row, usize)> {
+        let timeline = &self.recording.timeline;
+        let listed: Vec<_> = self.scope.calls(timeline, turn).collect();
+        let mut children = BTreeMap::<_, Vec<_>>::new();
+        for &call in &listed {
+            let parent =
+                timeline.calls[call.0].parent.filter(|it| listed.binary_search(it).is_ok());
+            children.entry(parent).or_default().push(call);
+        }
+        let under = |parent| children.get(&parent).map_or(&[][..], Vec::as_slice);
+        let (mut open, mut rows) = (vec![under(None)], Vec::new());
+        while let Some(calls) = open.pop() {
+            let depth = open.len();
+            let idle = |call: &&CallIx| under(Some(**call)).is_empty() && self.only_looked(**call);
+            match (calls, calls.iter().take_while(idle).count()) {
+                ([], _) => {}
+                (_, idle @ 3..) => {
+                    rows.push((Row::Looks(calls[..idle].into()), depth));
+                    open.push(&calls[idle..]);
+                }
+                ([call, rest @ ..], _) => {
+                    rows.push((Row::Call(*call), depth));
+                    open.extend([rest, under(Some(*call))]);
+                }
+            }
+        }
+        rows
+    }
+
+    fn only_looked(&self, index: CallIx) -> bool {
+        let call = &self.recording.timeline.calls[index.0];
+        let tool = call.tool.as_deref().unwrap_or_default().to_lowercase();
+        let (changes, failures) = self.visible(Part::Own(index), 0);
+        !self.all
+            && LOOKING.iter().any(|word| tool.contains(word))
+            && call.missing.is_complete()
+            && changes.is_empty()
+            && failures.is_empty()
+    }
+
+    /// What is shown of a part, after the fact numbered `after`.
+    pub fn visible(&self, part: Part, after: Seq) -> Shown<'a> {
+        let work = self.receipt.work(part);
+        let shows = |it: &&Change| it.cause.seq > after && (self.all || it.is_lasting());
+        let mut failures = match self.all {
+            true => work.failed.iter().collect(),
+            false => noise::notable(self.recording, work),
+        };
+        failures.retain(|failure| failure.cause.seq > after);
+        (work.changes.iter().filter(shows).collect(), failures)
+    }
+
+    pub fn by_doer(
+        &self,
+        changes: Vec<&'a Change>,
+        failures: Vec<&'a Failure>,
+    ) -> BTreeMap<Doer<'a>, Shown<'a>> {
+        let recording = self.recording;
+        let doer = |cause: &'a Cause| match cause.owner.basis {
+            Some(Basis::Ambiguous) => Doer::OneOf(&cause.owner.candidates),
+            _ => {
+                let command = recording.command_behind(cause);
+                Doer::Command(
+                    cause.owner.housekeeping,
+                    command.map(|it| (it.seq, &it.exec.argv[..])),
+                )
+            }
+        };
+        let causes = changes.iter().map(|it| &it.cause).chain(failures.iter().map(|it| &it.cause));
+        let doers: std::collections::BTreeSet<_> = causes.map(doer).collect();
+        let commands = doers.iter().filter(|doer| matches!(doer, Doer::Command(..))).count();
+        let key = |cause| match doer(cause) {
+            Doer::Command(..) if commands > STRAY_COMMANDS && !self.all => Doer::Many(commands),
+            doer => doer,
+        };
+        let mut groups = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+        changes.into_iter().for_each(|it| groups.entry(key(&it.cause)).or_default().0.push(it));
+        failures.into_iter().for_each(|it| groups.entry(key(&it.cause)).or_default().1.push(it));
+        groups
+    }
+}
+
+/// The works that make up a scope's totals.
+pub fn works<'a>(recording: &Recording, scope: Scope, receipt: &'a Receipt) -> Vec<&'a Work> {
+    let ours = |part: &Part| scope.call().is_none() || matches!(part, Part::Own(_));
+    Part::disjoint(recording, scope).into_iter().filter(ours).map(|it| receipt.work(it)).collect()
+}

@@ -1,0 +1,151 @@
+//! Reads a recording for an export, a piece at a time, and remembers how far it has come.
+
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::Report;
+use super::section::{Excerpt, Section, Written};
+use crate::facts::{Fact, Loss, Seq, Status, Time};
+use crate::receipt::timeline::TurnIx;
+use crate::receipt::{Ledger, Placed, Scope};
+
+/// Neighbouring turns are read in one pass while they span no more facts than this.
+const PASS: Seq = 100_000;
+/// Reading fewer facts is over before a bar could be read.
+const LONG: Seq = 50_000;
+
+#[derive(Default)]
+pub struct Walk {
+    /// Show progress, if standard error is a terminal.
+    pub watched: bool,
+    /// Also net each turn as a whole.
+    pub nets: bool,
+    /// The turns that were visited, and when each had ended then.
+    turns: HashMap<TurnIx, (Option<Time>, Written)>,
+    facts: Seq,
+}
+
+pub enum Happening<'a> {
+    /// With whether nothing was lost in its call, else turn, else recording.
+    Event(&'a Placed, bool),
+    Loss(Seq, &'a Loss),
+}
+
+pub fn excerpt(report: &Report, scope: Scope) -> Excerpt<'_> {
+    let digest = (report.journal.status() != Status::Live).then(|| report.journal.digest());
+    Excerpt { recording: &report.recording, scope, digest }
+}
+
+impl Walk {
+    /// Visits, in order, the turns that are over and were not visited yet. A turn with a background
+    /// job is over once that is. With `rest`, it visits all others too, and what is outside them.
+    pub fn sections(
+        &mut self,
+        report: &Report,
+        scope: Scope,
+        rest: bool,
+        mut visit: impl FnMut(&Section) -> Result<()>,
+    ) -> Result<()> {
+        let (recording, excerpt) = (&report.recording, excerpt(report, scope));
+        let end = |turn| Scope::Turn(turn).period(recording).1;
+        let mut due = scope.turns(&recording.timeline);
+        due.retain(|&turn| {
+            let is_new = self.turns.get(&turn).is_none_or(|(then, _)| *then != end(turn));
+            is_new && (rest || end(turn).is_some())
+        });
+        let mut passes = plan(report, scope, &due);
+        if rest && scope == Scope::All {
+            passes.push((1..=report.journal.facts(), vec![None]));
+        }
+        let bar = self.bar(passes.iter().map(|(span, _)| length(span)).sum());
+        let now = Written { facts: report.journal.facts(), calls: recording.timeline.calls.len() };
+        for (span, turns) in passes {
+            let nets = turns.iter().filter_map(|&turn| excerpt.net(turn).filter(|_| self.nets));
+            let parts = turns.iter().flat_map(|&turn| excerpt.parts(turn)).chain(nets);
+            let (mut ledger, mut times) = (Ledger::new(recording, parts), Vec::new());
+            let before = bar.position();
+            report.file_events(span.clone(), |placed| {
+                ledger.push(&placed);
+                if turns.binary_search(&placed.owner.turn).is_ok() {
+                    times.push((placed.seq, placed.event.time));
+                }
+                bar.set_position(before + placed.seq - span.start());
+            })?;
+            let receipt = &ledger.finish();
+            for turn in turns {
+                let earlier = turn.and_then(|turn| self.turns.insert(turn, (end(turn), now)));
+                let written = earlier.map(|(_, written)| written);
+                visit(&Section { excerpt, turn, receipt, times: &times, written })?;
+            }
+            bar.set_position(before + length(&span));
+        }
+        Ok(())
+    }
+
+    /// Visits, in order, the scope's events and losses that were not visited yet.
+    pub fn events(
+        &mut self,
+        report: &Report,
+        scope: Scope,
+        mut visit: impl FnMut(Happening) -> Result<()>,
+    ) -> Result<()> {
+        let (recording, timeline) = (&report.recording, &report.recording.timeline);
+        let losses: HashSet<_> = scope.losses(recording).map(|(seq, _)| *seq).collect();
+        let visited = std::mem::replace(&mut self.facts, report.journal.facts());
+        let (bar, mut placer) = (self.bar(self.facts), recording.placer());
+        report.journal.all(|seq, fact| {
+            bar.set_position(seq);
+            match fact {
+                _ if seq <= visited => Ok(()),
+                Fact::Loss(loss) if losses.contains(&seq) => visit(Happening::Loss(seq, &loss)),
+                Fact::Event(event) => {
+                    let placed = placer.place(seq, event);
+                    if !scope.holds(timeline, &placed.owner) {
+                        return Ok(());
+                    }
+                    let own = Scope::innermost(placed.owner.turn, placed.owner.call);
+                    visit(Happening::Event(&placed, own.missing(timeline).is_complete()))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    fn bar(&self, facts: Seq) -> ProgressBar {
+        let style = ProgressStyle::with_template("exporting {wide_bar} {percent}%");
+        match style {
+            Ok(style) if self.watched && facts >= LONG => {
+                ProgressBar::new(facts).with_style(style).with_finish(ProgressFinish::AndClear)
+            }
+            _ => ProgressBar::hidden(),
+        }
+    }
+}
+
+type Pass = (RangeInclusive<Seq>, Vec<Option<TurnIx>>);
+
+fn plan(report: &Report, scope: Scope, turns: &[TurnIx]) -> Vec<Pass> {
+    let mut passes: Vec<Pass> = Vec::new();
+    for &turn in turns {
+        let span = &report.recording.timeline.turns[turn.0].span;
+        let span = *span.start()..=report.journal.facts().min(*span.end());
+        if let Some((held, turns)) = passes.last_mut() {
+            let both = *held.start().min(span.start())..=*held.end().max(span.end());
+            // A call is netted with those nested in it, which may be in other turns.
+            if length(&both) <= PASS || scope.call().is_some() {
+                *held = both;
+                turns.push(Some(turn));
+                continue;
+            }
+        }
+        passes.push((span, vec![Some(turn)]));
+    }
+    passes
+}
+
+fn length(span: &RangeInclusive<Seq>) -> Seq {
+    span.end().saturating_sub(*span.start())
+}

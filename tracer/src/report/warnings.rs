@@ -1,0 +1,96 @@
+//! Why something may have happened that is not shown, and what will not last.
+
+use std::collections::BTreeMap;
+
+use super::changes::amount;
+use super::fold::fold;
+use super::text::{self, safe};
+use crate::facts::{ProcessId, Time};
+use crate::paths::within;
+use crate::receipt::names::Durability;
+use crate::receipt::{Effect, Recording, Scope, Work};
+
+pub const ENDED_EARLY: &str = "The recording ended early. What happened after that is not in it.";
+
+pub enum Gap<'a> {
+    /// From the first loss with this cause to the last.
+    Lost {
+        cause: &'static str,
+        from: Time,
+        to: Time,
+    },
+    /// Events are missing, and no loss says why.
+    Unexplained,
+    EndedEarly,
+    NoHooks,
+    Survivors(&'a [ProcessId]),
+}
+
+pub fn gaps(recording: &Recording, scope: Scope) -> Vec<Gap<'_>> {
+    let (timeline, mut causes) = (&recording.timeline, BTreeMap::new());
+    for (_, loss) in scope.losses(recording) {
+        let (from, to) = causes.entry(text::loss(loss.cause)).or_insert((loss.from, loss.to));
+        (*from, *to) = (loss.from.min(*from), loss.to.max(*to));
+    }
+    let mut gaps: Vec<_> =
+        causes.into_iter().map(|(cause, (from, to))| Gap::Lost { cause, from, to }).collect();
+    if !scope.missing(timeline).is_complete() {
+        let other = gaps.is_empty().then_some(Gap::Unexplained);
+        gaps.extend(recording.ended_early().then_some(Gap::EndedEarly).or(other));
+    }
+    gaps.extend(
+        (recording.header.agent.is_some() && !timeline.heard_from_agent).then_some(Gap::NoHooks),
+    );
+    let survivors = timeline.end.as_ref().map(|end| &end.survivors[..]);
+    gaps.extend(survivors.filter(|it| !it.is_empty() && scope == Scope::All).map(Gap::Survivors));
+    gaps
+}
+
+/// Work that will go with its container, or with the machine's memory.
+pub fn fleeting(recording: &Recording, works: &[&Work]) -> Vec<String> {
+    let names = &recording.names;
+    let mut last = BTreeMap::new();
+    for change in works.iter().flat_map(|work| &work.changes) {
+        let durability = names.durability(&change.name);
+        if matches!(durability, Durability::Container | Durability::Memory)
+            && change.is_lasting()
+            && change.effect != Effect::Metadata
+            && !change.cause.owner.housekeeping
+            && names.is_own(&change.name)
+        {
+            let kept = last.entry((durability, names.shown(&change.name))).or_insert(change);
+            if kept.cause.seq < change.cause.seq {
+                *kept = change;
+            }
+        }
+    }
+    let mut places = BTreeMap::<_, Vec<_>>::new();
+    for ((durability, path), change) in last {
+        // Outside a container, nobody expects these to last.
+        let scratch =
+            ["/tmp", "/run", "/dev"].iter().any(|it| within(&path, it.as_bytes()).is_some());
+        if change.effect != Effect::Deleted && (names.is_container() || !scratch) {
+            places.entry(durability).or_default().push((path, change));
+        }
+    }
+    let mut warnings = Vec::new();
+    for (durability, mut items) in places {
+        let fate = match (durability, names.is_container()) {
+            (Durability::Container, _) => {
+                "in the container's own layer, and will go when it is recreated"
+            }
+            (_, true) => "in memory, and will go when the container stops",
+            (_, false) => "in memory, and will go when the machine restarts",
+        };
+        for group in fold(b"/", &mut items, 3) {
+            let amount = amount(group.items.iter().map(|(_, change)| *change));
+            let verb = if amount.starts_with("1 ") { "is" } else { "are" };
+            warnings.push(match (group.items.len(), group.rest) {
+                (_, true) => format!("{amount} elsewhere {verb} {fate}."),
+                (1, _) => format!("{} is {fate}.", safe(&group.path)),
+                _ => format!("{amount} under {} {verb} {fate}.", safe(&group.path)),
+            });
+        }
+    }
+    warnings
+}
