@@ -1,6 +1,8 @@
 //! What each fuzz target does with its bytes. None may panic, and each goes on to the code that takes
 //! the parser's result.
 
+mod journal;
+
 use bstr::BString;
 use turntrace::capture::decode::{Decoder, Surroundings};
 use turntrace::claims::extract;
@@ -142,11 +144,17 @@ pub fn hook(bytes: &[u8]) {
 
 /// Each line is a request to the collector.
 pub fn mark(bytes: &[u8]) {
-    let statements = |line| match serde_json::from_slice(line) {
-        Ok(Request::Mark { statements, .. }) => statements,
+    let statements = |line| match Request::read(line) {
+        Ok((Request::Mark { statements, .. }, _)) => statements,
         _ => Vec::new(),
     };
     stated(bytes.split(|&byte| byte == b'\n').flat_map(statements));
+}
+
+pub fn journal(bytes: &[u8]) {
+    if let Some((header, facts)) = journal::read_edited(bytes) {
+        receipt(&header, facts);
+    }
 }
 
 pub fn claims(bytes: &[u8]) {

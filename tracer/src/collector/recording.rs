@@ -155,7 +155,7 @@ impl Recording {
         } else {
             self.decoder.processes().survivors()
         };
-        self.output.store(&Fact::End(End { time, status, early, survivors }));
+        self.output.writer.append(&Fact::End(End { time, status, early, survivors }));
         self.output.writer
     }
 }
@@ -178,7 +178,7 @@ impl Output {
         match self.intake {
             Intake::Nothing => return,
             Intake::Outline if fact.is_file_event() => return,
-            _ => self.store(fact),
+            _ => self.writer.append(fact),
         }
         if let Fact::Event(event) = fact {
             self.whole_until = event.time;
@@ -197,15 +197,16 @@ impl Output {
         }
     }
 
-    fn store(&mut self, fact: &Fact) {
-        // Encoding into memory fails only for types that facts do not have.
-        let _ = self.writer.append(fact);
-    }
-
     fn restrict(&mut self, intake: Intake, why: &str) {
         if std::mem::replace(&mut self.intake, intake) == Intake::All {
             let (from, cause) = (self.whole_until, LossCause::JournalFull);
-            self.store(&Fact::Loss(Loss { from, to: Time::MAX, count: 0, process: None, cause }));
+            self.writer.append(&Fact::Loss(Loss {
+                from,
+                to: Time::MAX,
+                count: 0,
+                process: None,
+                cause,
+            }));
             self.warnings
                 .push(format!("the recording {why}; changes from now on are not recorded"));
         }

@@ -7,10 +7,10 @@ use super::{Errno, File, FilesystemId, Inode, Name, Time};
 
 /// Numbers the processes of one recording, from 0 in order of appearance. Unlike a PID it is never
 /// reused. Threads count as their process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProcessId(pub u32);
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
     pub time: Time,
     pub process: ProcessId,
@@ -26,7 +26,7 @@ impl Event {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Operation {
     /// The first event of every process.
     Start(Start),
@@ -163,7 +163,7 @@ impl Operation {
 }
 
 /// What held the new name of a rename.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     Free,
     /// This file, which lost the name.
@@ -176,7 +176,7 @@ pub enum Target {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Start {
     pub origin: Origin,
     /// In the collector's PID namespace.
@@ -185,7 +185,7 @@ pub struct Start {
     pub inner_pid: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Forked {
         parent: ProcessId,
@@ -202,7 +202,7 @@ pub enum Origin {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Exec {
     /// The file that was asked for: for a script, the script and not its interpreter.
     pub program: BString,

@@ -1,13 +1,12 @@
 //! Files, and the names that they go by.
 
 use bstr::BString;
-use serde::{Deserialize, Serialize};
 
 /// Numbers the filesystems of one recording. A reused device number gets a new ID.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FilesystemId(pub u32);
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Filesystem {
     pub id: FilesystemId,
     /// Major and minor, as in `/proc/PID/mountinfo`.
@@ -21,7 +20,7 @@ pub struct Filesystem {
 /// A recording has one for each mount that the recorded command could see at the start, and for each
 /// other mount that an event went through. Of two with the same view and point, the later replaced
 /// or covered the earlier.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mount {
     pub filesystem: FilesystemId,
     pub root: BString,
@@ -29,7 +28,7 @@ pub struct Mount {
     pub view: View,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum View {
     /// That of the recorded command, or of the attached container.
     Own,
@@ -40,7 +39,7 @@ pub enum View {
 }
 
 /// A filesystem plus a path within it: one name, however many mounts show it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Name {
     pub filesystem: FilesystemId,
     /// From the filesystem's root: `/`, or `/a/b` with no `.`, `..` or doubled slash.
@@ -49,7 +48,7 @@ pub struct Name {
     pub certain: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FileType {
     File,
     Dir,
@@ -60,7 +59,7 @@ pub enum FileType {
 
 /// Tells files apart within a filesystem. Where `generation` is 0, as on overlayfs, a new file may
 /// get the very identity of one whose last name was removed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inode {
     pub number: u64,
     pub generation: u32,
@@ -71,7 +70,7 @@ pub struct Inode {
 }
 
 /// A file, as an operation met it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
     pub name: Name,
     pub kind: FileType,

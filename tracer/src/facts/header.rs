@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ExitStatus, ProcessId, Time};
 
-/// Stored as JSON, so a later release may add fields that have defaults.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Header {
     pub id: String,
     pub name: Option<String>,
@@ -37,8 +36,7 @@ pub struct Header {
 }
 
 /// What was recorded.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Subject {
     #[default]
     Command,
@@ -83,7 +81,7 @@ impl Witness {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct End {
     pub time: Time,
     /// How the command of `run` ended.

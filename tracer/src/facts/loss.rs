@@ -1,12 +1,10 @@
 //! What a recording is known to lack.
 
-use serde::{Deserialize, Serialize};
-
 use super::{ProcessId, Time};
 
 /// Events that happened between `from` and `to` and were not recorded. It is stored when the
 /// collector learns of it, which can be after the process's exit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Loss {
     pub from: Time,
     pub to: Time,
@@ -18,7 +16,7 @@ pub struct Loss {
     pub cause: LossCause,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LossCause {
     RingFull,
     /// A table of the probe was full. If it was that of tasks, a process went unrecorded.
@@ -32,6 +30,8 @@ pub enum LossCause {
     JournalFull,
     /// The sandbox was running, and turntrace was not yet or no longer attached to it.
     Detached,
+    /// A newer release stored a fact, or a part of one, that this release cannot read.
+    NewerRelease,
 }
 
 impl LossCause {

@@ -1,7 +1,6 @@
 //! What a recording holds. Everything else is derived from these types.
 //!
-//! They are the stored format: the journal encodes them by position. Add variants at the end of an
-//! enum, and never reorder, remove or change what is there.
+//! How they are stored is declared apart from them, in `journal/v2`.
 
 pub mod clients;
 pub mod command;
@@ -16,8 +15,6 @@ mod loss;
 pub mod mark;
 mod time;
 
-use serde::{Deserialize, Serialize};
-
 pub use errno::Errno;
 pub use event::{Event, Exec, ExitStatus, Operation, Origin, ProcessId, Start, Target};
 pub use file::{File, FileType, Filesystem, FilesystemId, Inode, Mount, MountEntry, Name, View};
@@ -28,7 +25,7 @@ pub use loss::{Loss, LossCause};
 pub use mark::Mark;
 pub use time::{Seq, Time};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fact {
     Event(Event),
     Mark(Box<Mark>),

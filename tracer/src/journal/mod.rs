@@ -2,24 +2,22 @@
 //!
 //! `docs/format.md` describes the file.
 
-mod batch;
+mod chain;
+mod column;
+mod database;
 mod index;
 mod reader;
 pub mod store;
 #[cfg(test)]
 mod tests;
+mod v1;
+mod v2;
 mod verify;
+mod wire;
 mod writer;
 
+pub use database::{EXTENSION, FORMAT, is_damage};
 pub use index::Index;
-pub use reader::{Journal, is_damage};
+pub use reader::Journal;
 pub use verify::{Intact, verify};
 pub use writer::Writer;
-
-/// The version of the format that this release writes, kept in `PRAGMA user_version`.
-pub const FORMAT: u32 = 1;
-
-/// `PRAGMA application_id`: "TTRC".
-const APPLICATION_ID: u32 = 0x5454_5243;
-
-pub const EXTENSION: &str = "turntrace";

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
-use super::{EXTENSION, Journal};
+use super::database::EXTENSION;
+use super::reader::Journal;
 use crate::error::hinted;
 use crate::facts::Header;
 

@@ -28,7 +28,7 @@ fn begin() -> (TempDir, PathBuf, Writer) {
     let header = Header { id: "r".into(), socket: "turntrace/nobody".into(), ..Header::default() };
     let mut writer = Writer::create(&path, 0o600, &header).unwrap();
     for batch in facts().chunks(3) {
-        batch.iter().for_each(|fact| writer.append(fact).unwrap());
+        batch.iter().for_each(|fact| writer.append(fact));
         writer.flush().unwrap();
     }
     (folder, path, writer)
@@ -36,9 +36,7 @@ fn begin() -> (TempDir, PathBuf, Writer) {
 
 fn sealed() -> (TempDir, PathBuf, String) {
     let (folder, path, mut writer) = begin();
-    writer
-        .append(&Fact::End(End { time: 9, status: None, early: false, survivors: Vec::new() }))
-        .unwrap();
+    writer.append(&Fact::End(End::default()));
     (folder, path, writer.finish().unwrap())
 }
 
@@ -74,7 +72,7 @@ fn a_recording_whose_collector_died_keeps_what_was_stored() {
 fn a_reader_does_not_see_what_comes_after_it_opened() {
     let (_folder, path, mut writer) = begin();
     let journal = Journal::peek(&path).unwrap();
-    writer.append(&unlink(99)).unwrap();
+    writer.append(&unlink(99));
     writer.flush().unwrap();
     let mut numbers = Vec::new();
     let visit = |seq, _| {
@@ -89,7 +87,7 @@ fn a_reader_does_not_see_what_comes_after_it_opened() {
 fn every_kind_of_tampering_is_found_and_no_reader_believes_it() {
     for (tampering, finding) in [
         (
-            "UPDATE recording SET header = replace(header, '\"r\"', '\"x\"')",
+            "UPDATE recording SET header = CAST(replace(header, 'nobody', 'anyone') AS BLOB)",
             "the header or the first batch was altered",
         ),
         (
@@ -101,6 +99,8 @@ fn every_kind_of_tampering_is_found_and_no_reader_believes_it() {
         ("DELETE FROM batches WHERE first = 4", "fact 4 is missing"),
         ("DELETE FROM batches WHERE first = 1", "fact 1 is missing"),
         ("DELETE FROM batches WHERE first > 7", "cut off after fact 9"),
+        ("UPDATE batches SET first = 5 WHERE first = 13", "fact 7 is missing"),
+        ("PRAGMA user_version = 1", "its header is unreadable"),
         ("DELETE FROM batches", "cut off after fact 0"),
         (
             "UPDATE batches SET first = -first WHERE first IN (4, 7); UPDATE batches SET first = 11 + first WHERE first < 0",
@@ -139,7 +139,7 @@ fn an_index_that_hides_an_event_is_found_even_in_a_sound_chain() {
     };
     let files_digest = column("files_digest", 10).try_into().unwrap();
     let outline = &column("outline", 10);
-    let head = batch::Head { first: 10, count: 3, files_digest, keys: &[], outline };
+    let head = chain::Head { first: 10, count: 3, files_digest, keys: &[], outline };
     let digest = head.link(&column("digest", 7).try_into().unwrap());
     db.execute("UPDATE batches SET keys = x'', digest = ? WHERE first = 10", [digest]).unwrap();
     let error = format!("{:#}", verify(&path).unwrap_err());
@@ -149,7 +149,7 @@ fn an_index_that_hides_an_event_is_found_even_in_a_sound_chain() {
 #[test]
 fn additions_and_a_missing_seal_are_found() {
     for (tampering, finding) in [
-        ("CREATE TABLE changes (path TEXT)", "its tables are not those of a recording"),
+        ("CREATE VIEW changes AS SELECT 1", "its tables are not those of a recording"),
         ("INSERT INTO recording SELECT * FROM recording", "its header is unreadable"),
         ("UPDATE recording SET digest = NULL", "its seal was removed"),
     ] {
@@ -160,23 +160,6 @@ fn additions_and_a_missing_seal_are_found() {
 }
 
 #[test]
-fn no_flipped_byte_changes_what_a_verified_recording_says() {
-    let (_folder, path, _) = sealed();
-    let (bytes, whole) = (std::fs::read(&path).unwrap(), read(&path).unwrap());
-    let mut found = 0;
-    for place in (0..bytes.len()).filter(|&place| bytes[place] != 0).step_by(5) {
-        let mut altered = bytes.clone();
-        altered[place] ^= 0x10;
-        std::fs::write(&path, altered).unwrap();
-        match verify(&path) {
-            Ok(_) => assert_eq!(read(&path).unwrap(), whole, "byte {place}"),
-            Err(_) => found += 1,
-        }
-    }
-    assert!(found > 100, "only {found} flips were found");
-}
-
-#[test]
 fn a_newer_format_is_refused() {
     let (_folder, path, _) = sealed();
     Connection::open(&path).unwrap().pragma_update(None, "user_version", FORMAT + 1).unwrap();
@@ -184,7 +167,7 @@ fn a_newer_format_is_refused() {
     assert!(
         error
             .to_string()
-            .ends_with("is a recording of format 2, and this turntrace reads format 1"),
+            .ends_with("is a recording of format 3, and this turntrace reads formats 1 to 2"),
         "{error}"
     );
     assert_eq!(crate::error::hint(&error), Some("Upgrade turntrace to read it."));

@@ -8,28 +8,19 @@ use anyhow::{Context, Result};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, params};
 
-use super::batch::{self, Column, Head};
-use super::{APPLICATION_ID, FORMAT, Index};
-use crate::facts::{Fact, Header, Seq};
-
-pub(super) const SCHEMA: &str = "
-    CREATE TABLE recording (header TEXT NOT NULL, digest BLOB);
-    CREATE TABLE batches (
-        first INTEGER PRIMARY KEY,
-        count INTEGER NOT NULL,
-        digest BLOB NOT NULL,
-        files_digest BLOB NOT NULL,
-        keys BLOB NOT NULL,
-        outline BLOB NOT NULL,
-        files BLOB NOT NULL
-    );";
+use super::chain::{Digest, Head, anchor};
+use super::column::{Column, has_overlong_name};
+use super::database::{APPLICATION_ID, FORMAT, SCHEMA};
+use super::index::Index;
+use super::v2;
+use crate::facts::{Fact, Header, Loss, LossCause, Seq};
 
 /// A batch is written once it holds this much, before compression.
 const BATCH_BYTES: usize = 256 << 10;
 
 pub struct Writer {
     db: Connection,
-    digest: [u8; 32],
+    digest: Digest,
     /// The number of the first fact that is not yet on disk.
     first: Seq,
     count: u32,
@@ -48,7 +39,7 @@ impl Writer {
                 OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
             )
         };
-        let header = serde_json::to_string(header)?;
+        let header = v2::put_header(header);
         // Under another name until it has its header, so that no reader meets half a recording.
         let folder = path.parent().context("a recording needs a folder")?;
         let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(folder)?.into_temp_path();
@@ -78,7 +69,7 @@ impl Writer {
         let (outline, files, index) = Default::default();
         Ok(Writer {
             db,
-            digest: batch::anchor(&header),
+            digest: anchor(&header),
             first: 1,
             count: 0,
             outline,
@@ -89,14 +80,25 @@ impl Writer {
     }
 
     /// Adds a fact to the batch in memory. [`Writer::flush`] stores it.
-    pub fn append(&mut self, fact: &Fact) -> Result<()> {
+    pub fn append(&mut self, fact: &Fact) {
+        if let Fact::Event(event) = fact
+            && has_overlong_name(fact)
+        {
+            let (time, process, cause) = (event.time, Some(event.process), LossCause::NameTooLong);
+            return self.append(&Fact::Loss(Loss {
+                from: time,
+                to: time,
+                count: 1,
+                process,
+                cause,
+            }));
+        }
         let column = if fact.is_file_event() { &mut self.files } else { &mut self.outline };
-        column.push(self.count, fact)?;
+        column.push(self.count, fact);
         if let Fact::Event(event) = fact {
             self.index.add(event);
         }
         self.count += 1;
-        Ok(())
     }
 
     /// Whether the batch in memory is large enough to store.
@@ -105,7 +107,7 @@ impl Writer {
     }
 
     pub fn unwritten(&self) -> usize {
-        self.outline.bytes() + self.files.bytes()
+        self.outline.out.bytes.len() + self.files.out.bytes.len()
     }
 
     /// How many bytes of facts are stored.

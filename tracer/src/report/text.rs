@@ -88,6 +88,7 @@ pub fn loss(cause: LossCause) -> &'static str {
         LossCause::Undecoded => "the file that an operation touched could not be told",
         LossCause::JournalFull => "the recording was full, or could not be written",
         LossCause::Detached => "turntrace was not attached",
+        LossCause::NewerRelease => "it takes a newer turntrace to read them",
     }
 }
 

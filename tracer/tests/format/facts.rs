@@ -1,4 +1,6 @@
-//! The facts in `format-1.turntrace`: every variant of every stored type, at least once.
+//! The facts in the checked-in recordings: every variant that format 1 has, at least once.
+
+#![allow(clippy::needless_update, reason = "the types of `facts` may gain fields")]
 
 use turntrace::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 use turntrace::facts::*;
@@ -26,6 +28,7 @@ pub fn header() -> Header {
         kernel: "6.12.0".into(),
         version: "0.1.0".into(),
         socket: "turntrace/fixture".into(),
+        ..Header::default()
     }
 }
 
@@ -37,7 +40,7 @@ fn name(path: &str) -> Name {
     }
 }
 
-fn file(path: &str, kind: FileType) -> File {
+pub fn file(path: &str, kind: FileType) -> File {
     let number = path.bytes().fold(0, |sum, byte| sum * 31 % 9973 + u64::from(byte));
     let inode = (kind != FileType::Unknown).then_some(Inode {
         number,
@@ -95,11 +98,13 @@ fn statements() -> Vec<Statement> {
             paths: vec!["/shop/new".into()],
             cwd: Some("/shop".into()),
             caller: callers[number % 3].clone(),
+            ..ToolCall::default()
         };
         let outcome = Outcome {
             abandoned: number == 1,
             exit: Some(2),
             subagent: (number == 5).then(|| "s".into()),
+            ..Outcome::default()
         };
         [Statement::CallBegan(call.clone()), Statement::CallEnded(call, outcome)]
     };
@@ -151,6 +156,7 @@ pub fn all() -> Vec<Fact> {
         host: "box".into(),
         variables: "PATH\0TURNTRACE_CALL\0".into(),
         labels: vec![("TURNTRACE_CALL".into(), "c1".into())],
+        ..Exec::default()
     };
     facts.push(event(time(), 0, start(0, Origin::Launched), None));
     facts.push(event(time(), 1, start(1, Origin::Forked { parent: ProcessId(0) }), None));
@@ -193,6 +199,7 @@ pub fn all() -> Vec<Fact> {
         status: Some(ExitStatus::Code(0)),
         early: false,
         survivors,
+        ..End::default()
     }));
     facts
 }

@@ -1,39 +1,51 @@
-//! A recording that a release made opens, whole, in every later one. The file is never made again:
-//! if this fails, the stored types have changed, and that takes a new format and a migration.
+//! A recording that a release made opens, whole, in every later one. The two files are never made
+//! again: if a test of them fails, a stored layout has changed.
 
+mod bytes;
+mod craft;
+mod damage;
 mod facts;
+mod newer;
 
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
-use turntrace::journal::Journal;
+use turntrace::facts::Status;
 
-const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format/format-1.turntrace");
-const DIGEST: &str = "848a3618e3c58ef570f9d8080d345b9783583b37194354aec233e0fe7b5f35a1";
+/// A recording of each format, with its digest.
+const FIXTURES: [(&str, &str); 2] = [
+    (
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format/format-1.turntrace"),
+        "848a3618e3c58ef570f9d8080d345b9783583b37194354aec233e0fe7b5f35a1",
+    ),
+    (
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format/format-2.turntrace"),
+        "7d63d31e3172432d4539339c612d27152c73389da1a1c9efce64058c554e6466",
+    ),
+];
 
-fn turntrace(words: &str) -> Value {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_turntrace"));
-    let done =
-        command.args(words.split(' ')).args(["--json", "--recording", FORMAT_1]).output().unwrap();
-    assert!(done.status.success(), "{done:?}");
-    serde_json::from_slice(&done.stdout).unwrap()
+#[test]
+fn each_format_holds_the_facts_that_were_put_in() {
+    let folder = tempfile::tempdir().unwrap();
+    let new = folder.path().join("new.turntrace");
+    bytes::write(&new, &facts::header(), &[&facts::all()]);
+    for path in [Path::new(FIXTURES[0].0), Path::new(FIXTURES[1].0), &new] {
+        assert_eq!(bytes::read(path).unwrap(), (facts::header(), Status::Ended, facts::all()));
+    }
 }
 
 #[test]
-fn format_1_holds_the_facts_that_were_put_in() {
-    let (journal, mut found) = (Journal::peek(Path::new(FORMAT_1)).unwrap(), Vec::new());
-    let keep = |_, fact| {
-        found.push(fact);
-        Ok(())
+fn each_format_gives_its_receipt_and_its_verdicts() {
+    FIXTURES.into_iter().for_each(assert_answers);
+}
+
+fn assert_answers((path, digest): (&str, &str)) {
+    let turntrace = |words: &str| -> Value {
+        let (status, said) = bytes::capped(&format!("{words} --json"), Path::new(path));
+        assert_eq!(status, Some(0), "{said}");
+        serde_json::from_str(&said).unwrap()
     };
-    journal.all(keep).unwrap();
-    assert_eq!((journal.header(), found), (&facts::header(), facts::all()));
-}
-
-#[test]
-fn format_1_gives_its_receipt_and_its_verdicts() {
-    assert_eq!(turntrace(&format!("verify --digest {DIGEST}"))["sealed"], true);
+    assert_eq!(turntrace(&format!("verify --digest {digest}"))["sealed"], true);
     let receipt = turntrace("show");
     let call = &receipt["turns"][0]["calls"][0];
     let has = |effect: &str, path: &str| {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rustix::net::SocketAddrUnix;
 
-use super::protocol::{Reply, Request};
+use super::protocol::{Line, MALFORMED, Reply, VERSION};
 use crate::error::hinted;
 use crate::facts::Header;
 use crate::facts::mark::Statement;
@@ -42,7 +42,7 @@ pub fn connect_to(address: &SocketAddrUnix, patience: Duration) -> std::io::Resu
     Ok(stream)
 }
 
-fn ask(mut stream: &UnixStream, request: &Request) -> Result<Reply> {
+fn ask(mut stream: &UnixStream, request: &Line<&Statement>) -> Result<Reply> {
     let mut line = serde_json::to_string(request)? + "\n";
     // A collector that refuses does so without reading, and its reason is the better error.
     let sent = stream.write_all(line.as_bytes());
@@ -66,7 +66,7 @@ pub fn is_listening(header: &Header) -> bool {
 /// Has the recording's collector store every event up to now. False when there is no collector.
 pub fn flush(header: &Header) -> Result<bool> {
     let Some(stream) = connect_to_collector(header, PATIENCE) else { return Ok(false) };
-    match ask(&stream, &Request::Flush) {
+    match ask(&stream, &Line::Flush) {
         Ok(Reply::Refused { reason }) => bail!("the collector refused: {reason}"),
         Ok(_) => Ok(true),
         Err(_) if !is_listening(header) => Ok(false),
@@ -85,11 +85,34 @@ pub fn mark(
     pid: Option<u32>,
     patience: Duration,
 ) -> Result<()> {
-    let stream = connect(socket, patience).context("the recording's collector is not running")?;
-    match ask(&stream, &Request::Mark { statements, pid })? {
-        Reply::Refused { reason } => bail!("the collector refused the mark: {reason}"),
-        _ => Ok(()),
+    let send = |statements: Vec<&Statement>| {
+        let stream =
+            connect(socket, patience).context("the recording's collector is not running")?;
+        ask(&stream, &Line::Mark { statements, pid, version: Some(VERSION) })
+    };
+    let is_unread =
+        |reply: &Reply| matches!(reply, Reply::Refused { reason } if reason.starts_with(MALFORMED));
+    let mut replies = vec![send(statements.iter().collect())?];
+    // A collector of version 1 refuses them all for one that it does not know.
+    if is_unread(&replies[0]) && statements.len() > 1 {
+        replies = statements.iter().map(|it| send(vec![it])).collect::<Result<_>>()?;
     }
+    let mut unknown = 0;
+    for reply in replies {
+        match reply {
+            _ if is_unread(&reply) => unknown += 1,
+            Reply::Refused { reason } => bail!("the collector refused the mark: {reason}"),
+            Reply::Marked { skipped, .. } => unknown += skipped,
+            _ => {}
+        }
+    }
+    if unknown > 0 && unknown == statements.len() {
+        return Err(hinted(
+            "the collector is of an earlier release and does not know this mark, or the mark is too long",
+            "Use the turntrace that started the recording.",
+        ));
+    }
+    Ok(())
 }
 
 /// The socket of the recording that the caller runs inside.
@@ -113,7 +136,7 @@ fn locate(socket: &str) -> Option<PathBuf> {
     if !peer.is_root() && peer != rustix::process::getuid() {
         return None;
     }
-    match ask(&stream, &Request::Locate) {
+    match ask(&stream, &Line::Locate) {
         Ok(Reply::Inside { file }) => Some(bstr::ByteVec::into_path_buf_lossy(Vec::from(file))),
         _ => None,
     }
@@ -130,4 +153,38 @@ fn listening() -> Vec<String> {
     sockets.sort_by(|a, b| b.cmp(a));
     sockets.dedup();
     sockets
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::net::{SocketAddr, UnixListener};
+
+    use super::*;
+
+    #[test]
+    fn a_collector_of_version_1_gets_the_statements_that_it_knows() {
+        let socket = format!("turntrace-test/{}", std::process::id());
+        let listener = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&socket).unwrap());
+        let collector = std::thread::spawn(move || {
+            let mut kept = Vec::new();
+            for mut stream in listener.unwrap().incoming().take(5).flatten() {
+                let line = BufReader::new(&stream).lines().next().unwrap().unwrap();
+                if line.contains("Said") {
+                    writeln!(stream, r#"{{"Refused":{{"reason":"the request is malformed, or over 4194304 bytes"}}}}"#).unwrap();
+                } else {
+                    kept.push(line.contains("TurnEnded"));
+                    writeln!(stream, r#""Done""#).unwrap();
+                }
+            }
+            kept
+        });
+        let unknown = Statement::Said { turn: None, text: String::new() };
+        let began = Statement::TurnBegan { turn: None, prompt: None };
+        let all = vec![began, unknown.clone(), Statement::TurnEnded { turn: None }];
+        mark(&socket, all, None, PATIENCE).unwrap();
+        let error = mark(&socket, vec![unknown], None, PATIENCE).unwrap_err();
+        assert!(error.to_string().contains("an earlier release"), "{error}");
+        assert_eq!(collector.join().unwrap(), [false, true]);
+    }
 }

@@ -87,16 +87,14 @@ async fn converse(
         let mut line = Vec::new();
         let mut limited = BufReader::new((&mut stream).take(REQUEST_LIMIT as u64));
         tokio::time::timeout(PATIENCE, limited.read_until(b'\n', &mut line)).await??;
-        match serde_json::from_slice::<Request>(&std::mem::take(&mut line)) {
-            Ok(request) => {
+        match Request::read(&std::mem::take(&mut line)) {
+            Ok((request, done)) => {
                 let (reply, answer) = oneshot::channel();
                 service.send(Question::Request { slot, peer, request, reply }).await?;
                 drop(permit);
-                answer.await?
+                Some(answer.await?).filter(|reply| *reply != Reply::Done).unwrap_or(done)
             }
-            Err(_) => Reply::Refused {
-                reason: format!("the request is malformed, or over {REQUEST_LIMIT} bytes"),
-            },
+            Err(refusal) => refusal,
         }
     } else {
         Reply::Refused {

@@ -126,5 +126,6 @@ pub(super) fn cause(cause: LossCause) -> &'static str {
         LossCause::Undecoded => "undecoded",
         LossCause::JournalFull => "journal_full",
         LossCause::Detached => "detached",
+        LossCause::NewerRelease => "newer_release",
     }
 }

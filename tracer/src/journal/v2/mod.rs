@@ -1,0 +1,12 @@
+//! Format 2: how each type of `facts` is stored. `docs/format.md` says how to add to it.
+
+mod event;
+mod fact;
+mod file;
+mod header;
+mod layout;
+mod loss;
+mod mark;
+
+pub use fact::{put_frame, take_frame};
+pub use header::{put_header, take_header};
