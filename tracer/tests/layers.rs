@@ -6,9 +6,9 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Item, UseTree, Visibility};
 
-/// Each folder, and those that it may use. All but `facts` may also use the [`HELPERS`].
+/// Each folder, and those that it may use. All but `facts` may also use any of the [`HELPERS`].
 const LAYERS: &[(&str, &str)] = &[
-    ("facts", "redact"),
+    ("facts", "paths redact"),
     ("journal", "facts"),
     ("capture", "facts"),
     ("agents", "facts"),

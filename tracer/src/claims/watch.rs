@@ -205,7 +205,11 @@ impl Watch {
             (Look::Present(stat), Some(path)) if stat.kind == FileType::Dir => {
                 let changes =
                     linked.iter().any(|it| matches!(it.act, Act::Write | Act::Attributes));
-                if changes { disk.hard_links(path) } else { Vec::new() }
+                if changes {
+                    disk.hard_links(path).into_iter().map(|it| it.1).collect()
+                } else {
+                    Vec::new()
+                }
             }
             (look, _) => look.stat().copied().into_iter().collect(),
         };

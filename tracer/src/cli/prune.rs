@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use jiff::{Span, Timestamp, Zoned};
 
 use crate::error::hinted;
+use crate::journal::conversations;
 use crate::journal::store::Store;
 use crate::report::{self, text};
 
@@ -56,6 +57,7 @@ impl Prune {
             }
             lines.push(format!("{verb} {}", path.display()));
         }
+        store.folders().iter().filter(|_| !self.dry_run).for_each(|it| conversations::tidy(it));
         let summary = format!("{verb} {} of {total} recordings", lines.len());
         for line in lines.iter().chain(&unreadable).chain(outcome.is_ok().then_some(&summary)) {
             writeln!(std::io::stdout(), "{}", text::safe(line))?;

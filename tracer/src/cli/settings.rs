@@ -6,6 +6,7 @@ use crate::capture::Options;
 use crate::collector::front::privilege::store_folder;
 use crate::collector::orders::{Plan, bytes_of};
 use crate::facts::Witness;
+use crate::facts::mark::NAME_LIMIT;
 use crate::journal::store::Store;
 
 #[derive(clap::Args)]
@@ -13,6 +14,10 @@ pub struct Settings {
     /// A name to find the recording by
     #[arg(long, value_parser = name)]
     name: Option<String>,
+
+    /// The agent's own session, so that a later recording of it can recap this one [default: from its hooks]
+    #[arg(long, value_name = "ID", value_parser = conversation)]
+    conversation: Option<String>,
 
     /// Also record which files are opened only for reading
     #[arg(long)]
@@ -41,7 +46,14 @@ impl Settings {
             (self.buffer, self.reads, self.witness, self.mute_witness);
         let options = Options { buffer, reads, cgroups: false, witness, muted };
         let store = store_folder(store)?.map(bytes_of);
-        Ok(Plan { options, user: None, store, name: self.name.clone(), max_size: self.max_size })
+        Ok(Plan {
+            options,
+            user: None,
+            store,
+            name: self.name.clone(),
+            conversation: self.conversation.clone(),
+            max_size: self.max_size,
+        })
     }
 }
 
@@ -54,6 +66,11 @@ fn name(text: &str) -> Result<String, String> {
         _ if text.len() > 256 => Err("a name can have at most 256 bytes".into()),
         _ => Ok(text.into()),
     }
+}
+
+fn conversation(text: &str) -> Result<String, String> {
+    let fits = (1..=NAME_LIMIT).contains(&text.len());
+    fits.then(|| text.into()).ok_or(format!("an ID has 1 to {NAME_LIMIT} bytes"))
 }
 
 fn buffer(text: &str) -> Result<u32, String> {

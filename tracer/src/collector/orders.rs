@@ -44,6 +44,7 @@ pub struct Plan {
     /// An absolute path, which is written with the user's rights. Without it, the system's store.
     pub store: Option<BString>,
     pub name: Option<String>,
+    pub conversation: Option<String>,
     /// The size cap of each recording, in bytes.
     pub max_size: u64,
 }

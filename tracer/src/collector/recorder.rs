@@ -10,9 +10,11 @@ use anyhow::{Context, Result, anyhow};
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use foldhash::HashMap;
 
+use super::observers::Observers;
 use super::orders::{self, Notice, bytes_of};
 use super::recording::Recording;
 use super::storage::Storage;
+use super::view::View;
 use crate::capture::decode::{Decoder, slot_of};
 use crate::capture::{Probe, RawLoss, Slot, now};
 use crate::facts::{ExitStatus, Header};
@@ -98,9 +100,11 @@ impl Recorder {
         let _ = orders::send(&*self.front, notice);
     }
 
-    pub fn open(&mut self, slot: Slot, header: Header, decoder: Decoder) -> Result<()> {
+    pub fn open(&mut self, slot: Slot, header: Header, decoder: Decoder, view: View) -> Result<()> {
         let (file, writer) = self.storage.create(&header)?;
-        self.recordings.insert(slot, Recording::new(header, file, writer, decoder, self.max_size));
+        let observers = Observers::new(&header, view, &file, self.storage.clone());
+        let recording = Recording::new(header, file, writer, decoder, observers, self.max_size);
+        self.recordings.insert(slot, recording);
         Ok(())
     }
 
@@ -133,9 +137,19 @@ impl Recorder {
     pub fn close(&mut self, slot: Slot, status: Option<ExitStatus>, early: bool, ended: u64) {
         let Some(recording) = self.recordings.remove(&slot) else { return };
         let (id, file) = (recording.header.id.clone(), bytes_of(&recording.file));
-        let writer = recording.end(status, early, ended);
-        self.tell(&match self.storage.with_rights(|| writer.finish()) {
-            Ok(digest) => Notice::Ended { id, file, digest },
+        let (path, writer) = (recording.file.clone(), recording.end(status, early, ended));
+        let was_removed = writer.is_removed(&path);
+        self.tell(&match self.storage.finish(&path, writer) {
+            Ok(digest) => {
+                if was_removed {
+                    let warning = format!("recording {id} was removed from its store while it was being made, and has been written again");
+                    self.tell(&Notice::Warning(warning));
+                }
+                Notice::Ended { id, file, digest }
+            }
+            Err(error) if was_removed => Notice::Warning(format!(
+                "recording {id} is lost: it was removed from its store, and cannot be written again ({error:#})"
+            )),
             Err(error) => Notice::Warning(format!(
                 "recording {id} ended early: cannot write its end ({error:#})"
             )),

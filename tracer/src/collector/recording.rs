@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use tracing::debug;
 
+use super::observers::Observers;
 use super::socket::server::Peer;
+use super::view::View;
 use crate::capture::decode::Decoder;
 use crate::capture::now;
 use crate::collector::socket::protocol::{Reply, Request};
+use crate::facts::MountEntry;
 use crate::facts::mark::Statement;
 use crate::facts::{End, ExitStatus, Fact, Header, Loss, LossCause, Mark, Time};
 use crate::journal::Writer;
@@ -43,6 +46,7 @@ enum Intake {
 
 struct Output {
     writer: Writer,
+    observers: Observers,
     max_size: u64,
     intake: Intake,
     /// Up to when everything has been taken.
@@ -61,17 +65,27 @@ impl Recording {
         file: PathBuf,
         writer: Writer,
         decoder: Decoder,
+        mut observers: Observers,
         max_size: u64,
     ) -> Recording {
-        let output = Output {
+        let conversation = header.conversation.as_ref().and_then(|id| observers.join(id));
+        let mut output = Output {
             writer,
+            observers,
             max_size,
             intake: Intake::All,
             whole_until: 0,
             failing: false,
             warnings: Vec::new(),
         };
+        conversation.iter().for_each(|fact| output.take(fact));
         Recording { wall: header.started_at, header, file, decoder, output, flushed: 0 }
+    }
+
+    /// Goes on in a container that has come back. `host` has the host's mounts.
+    pub fn move_to(&mut self, view: View, host: &[MountEntry], same_layer: bool) {
+        self.decoder.move_to(Box::new(view.clone()), host, same_layer);
+        self.output.observers.view = view;
     }
 
     pub fn now(&self) -> Time {
@@ -169,6 +183,9 @@ fn describe(statement: &Statement) -> String {
         Statement::Said { turn, text } => format!("{} bytes of words in turn {turn:?}", text.len()),
         Statement::CallBegan(call) => format!("call {:?} of {:?} began", call.id, call.tool),
         Statement::CallEnded(call, _) => format!("call {:?} ended", call.id),
+        Statement::Conversation { id, resumed } => {
+            format!("conversation {id:?}, resumed: {resumed}")
+        }
         Statement::SubagentEnded { subagent } => format!("subagent {subagent:?} ended"),
     }
 }
@@ -180,6 +197,7 @@ impl Output {
             Intake::Outline if fact.is_file_event() => return,
             _ => self.writer.append(fact),
         }
+        self.observers.see(fact).iter().for_each(|found| self.writer.append(found));
         if let Fact::Event(event) = fact {
             self.whole_until = event.time;
         }

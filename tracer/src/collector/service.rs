@@ -80,9 +80,10 @@ impl Service {
     ) -> Result<Slot> {
         let (epoch, header) = (now(), self.complete(header)?);
         let listener = server::listen(&header.socket)?;
-        let decoder = Decoder::new(epoch, header.witness, own_view, Box::new(view), host);
+        let decoder = Decoder::new(epoch, header.witness, own_view, Box::new(view.clone()), host);
         let slot = self.probe.open_slot()?;
-        let opened = self.recorder.call(move |recorder| recorder.open(slot, header, decoder))?;
+        let opened =
+            self.recorder.call(move |recorder| recorder.open(slot, header, decoder, view))?;
         if let Err(error) = opened.and_then(|()| adopt(self, slot)) {
             self.probe.close_slot(slot)?;
             self.recorder.call(move |recorder| recorder.discard(slot))?;
@@ -144,6 +145,7 @@ impl Service {
             socket: format!("{SOCKET_PREFIX}{:016x}-{id}", now()),
             id,
             started_at,
+            conversation: self.plan.conversation.clone(),
             reads: self.plan.options.reads,
             witness: self.probe.trial().witness,
             uid: self.user.uid,

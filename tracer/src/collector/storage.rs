@@ -13,6 +13,7 @@ use crate::journal::store::{SYSTEM_STORE, system_folder};
 use crate::journal::{EXTENSION, Writer};
 
 /// Where a collector's recordings go. It is used on a thread that has the user's rights.
+#[derive(Clone)]
 pub struct Storage {
     pub user: User,
     /// A folder of the user's choice. Without it, the system's store, which only root can change.
@@ -23,15 +24,7 @@ impl Storage {
     pub fn create(&self, header: &Header) -> Result<(PathBuf, Writer)> {
         let folder = self.folder.clone().unwrap_or_else(|| system_folder(self.user.uid));
         let file = folder.join(format!("{}.{EXTENSION}", header.id));
-        let writer = self.with_rights(|| {
-            let mode = match &self.folder {
-                Some(folder) => {
-                    DirBuilder::new().recursive(true).mode(0o700).create(folder).map(|()| 0o600)?
-                }
-                None => prepare_system_folder(&folder, self.user.uid).map(|()| 0o644)?,
-            };
-            Writer::create(&file, mode, header)
-        });
+        let writer = self.with_rights(|| Writer::create(&file, self.prepare(&folder)?, header));
         let writer = writer.map_err(|error| match crate::error::hint(&error) {
             Some(_) => error,
             None => hinted(
@@ -40,6 +33,24 @@ impl Storage {
             ),
         });
         Ok((file, writer?))
+    }
+
+    /// Makes the folder, and gives the permissions that a recording has in it.
+    fn prepare(&self, folder: &Path) -> Result<u32> {
+        match &self.folder {
+            Some(_) => {
+                Ok(DirBuilder::new().recursive(true).mode(0o700).create(folder).map(|()| 0o600)?)
+            }
+            None => prepare_system_folder(folder, self.user.uid).map(|()| 0o644),
+        }
+    }
+
+    /// Seals the recording, puts it back if it was removed from `file`, and gives its digest.
+    pub fn finish(&self, file: &Path, writer: Writer) -> Result<String> {
+        self.with_rights(|| match file.parent().filter(|_| writer.is_removed(file)) {
+            Some(folder) => writer.finish_as(file, self.prepare(folder)?),
+            None => writer.finish(),
+        })
     }
 
     /// Runs `work` with the rights that the store's folder takes.

@@ -2,18 +2,26 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use bstr::BString;
-use rustix::fs::{AtFlags, Mode, OFlags, ResolveFlags};
+use rustix::fs::{AtFlags, Dir, DirEntry, Mode, OFlags, ResolveFlags};
 
 use super::orders::bytes_of;
 use crate::capture::decode::Surroundings;
+use crate::facts::FileType;
 use crate::facts::MountEntry;
+use crate::facts::disk::{Disk, Look};
+use crate::host::disk::stat;
 use crate::host::mountinfo;
 use crate::host::rights::User;
+use crate::paths::upwards;
+use rustix::io::Errno;
+
+/// How many entries of a folder are read.
+const MOST_LISTED: usize = 100_000;
 
 /// Holds the view's root and mount table open, so that they outlast its processes. Its copies
 /// share them.
@@ -60,11 +68,60 @@ impl View {
 
     /// The name itself, by a path that has no symbolic links in its folders and so stays in the view.
     fn open(&self, path: &[u8]) -> Option<OwnedFd> {
+        self.try_open(path).ok()
+    }
+
+    fn try_open(&self, path: &[u8]) -> Result<OwnedFd, Errno> {
         let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let how = ResolveFlags::IN_ROOT | ResolveFlags::NO_SYMLINKS;
-        let held = self.held.lock().ok()?;
-        let root = &held.as_ref()?.root;
-        self.with_rights(|| rustix::fs::openat2(root, path, flags, Mode::empty(), how).ok())
+        let held = self.held.lock().map_err(|_| Errno::BADF)?;
+        let root = &held.as_ref().ok_or(Errno::BADF)?.root;
+        let open = || Some(rustix::fs::openat2(root, path, flags, Mode::empty(), how));
+        self.with_rights(open).unwrap_or(Err(Errno::ACCESS))
+    }
+}
+
+impl View {
+    /// Opens what [`View::open`] found, so that it is known to be of the `kind` before it is opened.
+    fn reopen(&self, path: &[u8], kind: FileType) -> Option<File> {
+        let found = File::from(self.open(path)?);
+        (stat(&found.metadata().ok()?).kind == kind).then_some(())?;
+        self.with_rights(|| File::open(format!("/proc/self/fd/{}", found.as_raw_fd())).ok())
+    }
+
+    /// The start of a regular file.
+    pub fn read_small(&self, path: &[u8]) -> Option<Vec<u8>> {
+        let mut text = Vec::new();
+        self.reopen(path, FileType::File)?.take(8 << 10).read_to_end(&mut text).ok()?;
+        Some(text)
+    }
+}
+
+impl Disk for View {
+    fn look(&self, path: &[u8]) -> Look {
+        for above in upwards(path) {
+            match self.try_open(above).map(|found| File::from(found).metadata()) {
+                Ok(Ok(found)) if above == path => return Look::Present(stat(&found)),
+                Ok(Ok(found)) => return Look::Absent { folder: above.into(), stat: stat(&found) },
+                Err(Errno::NOENT | Errno::NOTDIR) => {}
+                _ => break,
+            }
+        }
+        Look::Unknown
+    }
+
+    fn link(&self, path: &[u8]) -> Option<BString> {
+        Surroundings::link(self, path)
+    }
+
+    fn list(&self, folder: &[u8]) -> Vec<(BString, bool)> {
+        let entries = self.reopen(folder, FileType::Dir).and_then(|it| Dir::new(it).ok());
+        let entries = entries.into_iter().flatten().map_while(Result::ok).take(MOST_LISTED);
+        let describe = |it: DirEntry| (it.file_name().to_bytes().into(), it.file_type().is_dir());
+        let mut names: Vec<(BString, _)> = entries.map(describe).collect();
+        names.retain(|(name, _)| name != "." && name != "..");
+        names.sort();
+        names
     }
 }
 

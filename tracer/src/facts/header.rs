@@ -33,6 +33,8 @@ pub struct Header {
     pub version: String,
     /// The name of the abstract Unix socket at which the collector listens while it lives.
     pub socket: String,
+    /// The conversation that the user named. Otherwise hooks tell it.
+    pub conversation: Option<String>,
 }
 
 /// What was recorded.

@@ -57,6 +57,11 @@ pub enum Statement {
     SubagentEnded {
         subagent: String,
     },
+    /// The turns that follow are in this conversation. With `resumed`, it has a past.
+    Conversation {
+        id: String,
+        resumed: bool,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,7 +127,9 @@ impl Statement {
                 clean_name(turn);
                 clean_text(text, WORDS_LIMIT);
             }
-            Statement::Hook { agent: name } | Statement::SubagentEnded { subagent: name } => {
+            Statement::Hook { agent: name }
+            | Statement::SubagentEnded { subagent: name }
+            | Statement::Conversation { id: name, .. } => {
                 clean_name([name]);
             }
             Statement::TurnBegan { turn, prompt } => {

@@ -8,11 +8,13 @@ pub mod disk;
 mod errno;
 mod event;
 mod file;
+pub mod generated;
 mod habits;
 mod header;
 mod index;
 mod loss;
 pub mod mark;
+mod project;
 mod time;
 
 pub use errno::Errno;
@@ -23,6 +25,7 @@ pub use header::{End, Header, Status, Subject, Witness};
 pub use index::{BatchIndex, Key};
 pub use loss::{Loss, LossCause};
 pub use mark::Mark;
+pub use project::{Conversation, WorkTree};
 pub use time::{Seq, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +42,9 @@ pub enum Fact {
         time: Time,
         wall: i64,
     },
+    WorkTree(WorkTree),
+    Conversation(Conversation),
+    Observation(disk::Observation),
     /// The last fact. A recording without one is live, or ended early.
     End(End),
 }

@@ -6,12 +6,15 @@ use std::os::unix::fs::MetadataExt;
 
 use bstr::{BString, ByteSlice};
 
+use super::generated::is_generated;
+use super::git::Git;
 use super::mountinfo;
 use crate::facts::MountEntry;
-use crate::facts::disk::{Disk, Look, Stat};
+use crate::facts::disk::{Blind, Disk, Look, Stat};
 use crate::facts::{FileType, Header};
-use crate::paths::{join, normalize, split};
+use crate::paths::{join, split};
 use anyhow::{Context, Result};
+use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
@@ -20,12 +23,17 @@ pub struct Local {
     same_machine: bool,
     /// Empty after a reboot.
     mounts: Vec<MountEntry>,
+    git: RefCell<Git>,
 }
 
 impl Local {
     /// For questions that no recording is part of.
     pub fn here() -> Local {
-        Local { same_machine: true, mounts: mountinfo::own().unwrap_or_default() }
+        Local {
+            same_machine: true,
+            mounts: mountinfo::own().unwrap_or_default(),
+            git: RefCell::default(),
+        }
     }
 
     pub fn new(header: &Header) -> Local {
@@ -33,12 +41,9 @@ impl Local {
         let same_boot = boot.is_ok_and(|boot| boot.trim() == header.boot_id.trim());
         let same_name = rustix::system::uname().nodename().to_bytes() == header.host.as_bytes();
         let mounts = if same_boot { mountinfo::own().unwrap_or_default() } else { Vec::new() };
-        Local { same_machine: same_boot || same_name, mounts }
+        Local { same_machine: same_boot || same_name, mounts, git: RefCell::default() }
     }
 }
-
-/// The kernel's own limit on links in one path.
-const MOST_LINKS: usize = 40;
 
 impl Disk for Local {
     fn look(&self, path: &[u8]) -> Look {
@@ -54,28 +59,16 @@ impl Disk for Local {
         Look::Unknown
     }
 
-    // `canonicalize` gives up on a path whose end is gone, which is the one that we are asked about.
-    fn resolve(&self, path: &[u8]) -> BString {
-        let reversed = |path: &[u8]| -> Vec<BString> {
-            crate::paths::components(path).rev().map(BString::from).collect()
-        };
-        let (mut done, mut rest, mut links) = (BString::from("/"), reversed(path), 0);
-        while let Some(component) = rest.pop() {
-            let next = normalize(&done, &component);
-            let may_follow = self.same_machine && links < MOST_LINKS;
-            match may_follow.then(|| std::fs::read_link(os(&next)).ok()).flatten() {
-                Some(target) => {
-                    let target = target.into_os_string().into_vec();
-                    if target.starts_with(b"/") {
-                        done = "/".into();
-                    }
-                    rest.extend(reversed(&target));
-                    links += 1;
-                }
-                None => done = next,
-            }
+    fn link(&self, path: &[u8]) -> Option<BString> {
+        let target = self.same_machine.then(|| std::fs::read_link(os(path)).ok())??;
+        Some(target.into_os_string().into_vec().into())
+    }
+
+    fn is_generated(&self, root: &[u8], path: &[u8], is_folder: bool) -> bool {
+        match self.look(root).stat() {
+            Some(_) => is_generated(&mut self.git.borrow_mut(), root, path, is_folder),
+            None => Blind.is_generated(root, path, is_folder),
         }
-        done
     }
 
     fn locate(&self, path: &[u8]) -> Option<((u32, u32), BString)> {
@@ -91,29 +84,13 @@ impl Disk for Local {
         names.sort();
         names
     }
-
-    fn hard_links(&self, folder: &[u8]) -> Vec<Stat> {
-        let (mut found, mut folders) = (Vec::new(), vec![BString::from(folder)]);
-        while let Some(folder) = folders.pop().filter(|_| self.same_machine) {
-            for entry in std::fs::read_dir(os(&folder)).into_iter().flatten().flatten() {
-                match entry.metadata() {
-                    Ok(it) if it.is_dir() => {
-                        folders.push(join(&folder, &entry.file_name().into_vec()))
-                    }
-                    Ok(it) if it.nlink() > 1 => found.push(stat(&it)),
-                    _ => {}
-                }
-            }
-        }
-        found
-    }
 }
 
 fn os(path: &[u8]) -> std::borrow::Cow<'_, std::path::Path> {
     path.to_path_lossy()
 }
 
-fn stat(metadata: &std::fs::Metadata) -> Stat {
+pub fn stat(metadata: &std::fs::Metadata) -> Stat {
     let nanoseconds = |seconds, rest| i128::from(seconds) * 1_000_000_000 + i128::from(rest);
     let born = metadata.created().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
     Stat {
@@ -125,6 +102,7 @@ fn stat(metadata: &std::fs::Metadata) -> Stat {
         },
         device: metadata.dev(),
         inode: metadata.ino(),
+        links: metadata.nlink(),
         changed: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
         modified: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
         born: born.map(jiff::Timestamp::as_nanosecond),
@@ -151,7 +129,7 @@ mod tests {
     fn scratch() -> (tempfile::TempDir, String, Local) {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap().to_str().unwrap().to_owned();
-        (folder, root, Local { same_machine: true, mounts: Vec::new() })
+        (folder, root, Local { same_machine: true, mounts: Vec::new(), git: RefCell::default() })
     }
 
     #[test]

@@ -2,7 +2,9 @@
 
 pub mod copies;
 pub mod disk;
+pub mod generated;
 pub mod git;
 pub mod invoker;
 pub mod mountinfo;
+pub mod observe;
 pub mod rights;

@@ -4,6 +4,7 @@
 
 mod chain;
 mod column;
+pub mod conversations;
 mod database;
 mod index;
 mod reader;

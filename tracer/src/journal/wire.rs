@@ -171,6 +171,7 @@ stored_as! {
     u16 as u64: u64::from, |wide| wide.try_into().ok();
     u32 as u64: u64::from, |wide| wide.try_into().ok();
     i64 as u64: |it| (it << 1 ^ it >> 63) as u64, |it| Some((it >> 1) as i64 ^ -((it & 1) as i64));
+    i128 as i64: |it| it.clamp(i64::MIN.into(), i64::MAX.into()) as i64, |it| Some(it.into());
     Errno as u16: |it| it.0, |it| Some(Errno(it));
     ProcessId as u32: |it| it.0, |it| Some(ProcessId(it));
     FilesystemId as u32: |it| it.0, |it| Some(FilesystemId(it));

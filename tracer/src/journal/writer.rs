@@ -1,6 +1,8 @@
 //! Appending facts to a recording.
 
-use std::os::unix::fs::PermissionsExt;
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -20,6 +22,8 @@ const BATCH_BYTES: usize = 256 << 10;
 
 pub struct Writer {
     db: Connection,
+    /// The device and the inode of its file.
+    identity: (u64, u64),
     digest: Digest,
     /// The number of the first fact that is not yet on disk.
     first: Seq,
@@ -41,9 +45,7 @@ impl Writer {
         };
         let header = v2::put_header(header);
         // Under another name until it has its header, so that no reader meets half a recording.
-        let folder = path.parent().context("a recording needs a folder")?;
-        let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(folder)?.into_temp_path();
-        std::fs::set_permissions(&draft, PermissionsExt::from_mode(mode))?;
+        let draft = draft(path, mode)?;
         let db = open(&draft)?;
         db.execute_batch(&format!(
             "PRAGMA synchronous = OFF;
@@ -57,6 +59,7 @@ impl Writer {
         db.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
         drop(db);
         draft.persist_noclobber(path)?;
+        let identity = identity(path)?;
 
         let db = open(path)?;
         db.busy_timeout(Duration::from_secs(1))?;
@@ -69,6 +72,7 @@ impl Writer {
         let (outline, files, index) = Default::default();
         Ok(Writer {
             db,
+            identity,
             digest: anchor(&header),
             first: 1,
             count: 0,
@@ -141,6 +145,25 @@ impl Writer {
         Ok(())
     }
 
+    /// Whether `path`, where it was made, no longer leads to the recording.
+    pub fn is_removed(&self, path: &Path) -> bool {
+        identity(path)
+            .map_or_else(|it| it.kind() != ErrorKind::PermissionDenied, |it| it != self.identity)
+    }
+
+    /// Like [`Writer::finish`], for one that was removed: it is written to `path` again.
+    pub fn finish_as(mut self, path: &Path, mode: u32) -> Result<String> {
+        self.store(true)?;
+        let draft = draft(path, mode)?;
+        self.db.execute("VACUUM INTO ?", [draft.to_str().context("its path is not UTF-8")?])?;
+        // What is left of the old file's log must not pass for the new one's.
+        for suffix in ["-wal", "-shm"] {
+            let _ = std::fs::remove_file(OsString::from_iter([path.as_os_str(), suffix.as_ref()]));
+        }
+        draft.persist(path)?;
+        Ok(blake3::Hash::from(self.digest).to_string())
+    }
+
     /// Stores the rest, which ends with the [`Fact::End`], seals the recording and gives its digest.
     pub fn finish(mut self) -> Result<String> {
         self.store(true)?;
@@ -154,4 +177,16 @@ impl Writer {
         }
         Ok(blake3::Hash::from(self.digest).to_string())
     }
+}
+
+/// A new, empty file beside `path`.
+fn draft(path: &Path, mode: u32) -> Result<tempfile::TempPath> {
+    let folder = path.parent().context("a recording needs a folder")?;
+    let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(folder)?.into_temp_path();
+    std::fs::set_permissions(&draft, PermissionsExt::from_mode(mode))?;
+    Ok(draft)
+}
+
+fn identity(path: &Path) -> std::io::Result<(u64, u64)> {
+    std::fs::metadata(path).map(|it| (it.dev(), it.ino()))
 }

@@ -9,8 +9,10 @@ use jiff::Timestamp;
 use super::names::Names;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
 use super::{Cause, Placed};
+use crate::facts::Conversation;
+use crate::facts::disk::Observation;
 use crate::facts::{
-    Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Status, Time,
+    End, Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Status, Time,
 };
 
 pub struct Recording {
@@ -21,6 +23,9 @@ pub struct Recording {
     pub losses: Vec<(Seq, Loss)>,
     pub failed_execs: Vec<(Seq, Event)>,
     pub chdirs: Vec<(Seq, Event)>,
+    pub conversations: Vec<Conversation>,
+    /// What the disk showed at words, by the number of their mark.
+    pub observations: HashMap<Seq, Observation>,
     /// When the first process appeared.
     pub began: Time,
     parents: HashMap<ProcessId, ProcessId>,
@@ -33,6 +38,9 @@ pub struct Outline {
     recording: Recording,
     timeline: timeline::Builder,
     began: Option<Time>,
+    /// The number of the latest mark.
+    mark: Seq,
+    latest: Time,
 }
 
 impl Outline {
@@ -45,15 +53,28 @@ impl Outline {
             losses: Vec::new(),
             failed_execs: Vec::new(),
             chdirs: Vec::new(),
+            conversations: Vec::new(),
+            observations: HashMap::default(),
             began: 0,
             parents: HashMap::default(),
             steps: Vec::new(),
         };
-        Outline { recording, timeline: timeline::Builder::new(header, agents), began: None }
+        Outline {
+            recording,
+            timeline: timeline::Builder::new(header, agents),
+            began: None,
+            mark: 0,
+            latest: 0,
+        }
     }
 
     pub fn push(&mut self, seq: Seq, fact: Fact) {
         let it = &mut self.recording;
+        self.latest = self.latest.max(match &fact {
+            Fact::Event(Event { time, .. }) | Fact::End(End { time, .. }) => *time,
+            Fact::Mark(mark) => mark.time,
+            _ => 0,
+        });
         match &fact {
             Fact::Filesystem(filesystem) => it.names.add_filesystem(filesystem.clone()),
             Fact::Mount(mount) => it.names.add_mount(mount.clone()),
@@ -72,12 +93,20 @@ impl Outline {
                     _ => {}
                 }
             }
-            Fact::Mark(_) | Fact::End(_) => {}
+            Fact::Conversation(found) => it.conversations.push(found.clone()),
+            Fact::Mark(_) => self.mark = seq,
+            Fact::Observation(found) => _ = it.observations.insert(self.mark, found.clone()),
+            _ => {}
         }
         self.timeline.push(seq, fact);
     }
 
-    pub fn finish(self) -> Recording {
+    pub fn finish(mut self) -> Recording {
+        // A gap that never closed lasts as long as the recording.
+        let losses = self.recording.losses.iter_mut();
+        losses.for_each(|(_, it)| {
+            it.to = if it.to == Time::MAX { self.latest } else { it.to }.max(it.from)
+        });
         let timeline = self.timeline.finish(self.recording.status == Status::Cut);
         Recording { timeline, began: self.began.unwrap_or(0), ..self.recording }
     }
@@ -95,9 +124,19 @@ impl Recording {
         Timestamp::from_nanosecond(self.wall(time)).unwrap_or(Timestamp::MAX)
     }
 
+    /// A stretch by the wall clock, which may have been set back in between.
+    pub fn stretch(&self, from: Time, to: Time) -> [Timestamp; 2] {
+        [self.timestamp(from), self.timestamp(to).max(self.timestamp(from))]
+    }
+
     /// Whether recording stopped while its subject was still at work.
     pub fn ended_early(&self) -> bool {
         self.status == Status::Cut || self.timeline.end.as_ref().is_some_and(|end| end.early)
+    }
+
+    /// The ID of the recording that its first conversation goes on from.
+    pub fn continues(&self) -> Option<&String> {
+        self.conversations.iter().find_map(|conversation| conversation.earlier.last())
     }
 
     pub fn folder(&self, folder: &Folder) -> BString {

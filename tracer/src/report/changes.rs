@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use super::fold::{Group, fold};
 use super::text::count;
 use crate::facts::FileType;
-use crate::paths::within;
+use crate::facts::generated::{Generated, generated};
 use crate::receipt::{Change, Effect, Recording};
 
 /// A change, with the path that it is shown at.
@@ -26,7 +26,7 @@ pub fn item<'a>(recording: &Recording, change: &'a Change) -> Item<'a> {
 }
 
 pub fn zone(recording: &Recording, (path, change): &Item) -> Zone {
-    match within(path, &recording.header.project) {
+    match recording.timeline.project.locate(path) {
         _ if !recording.names.is_own(&change.name) => Zone::Sandbox,
         Some(_) => Zone::Project,
         None => Zone::Outside,
@@ -41,11 +41,15 @@ pub fn is_outside(recording: &Recording, change: &Change) -> bool {
 /// configuration can run programs, so they are news.
 pub fn is_news(recording: &Recording, change: &Change) -> bool {
     let path = recording.names.shown(&change.name);
-    let is_gits = |(_, rest): (_, &[u8])| !rest.starts_with(b"hooks/") && rest != b"config";
     change.is_lasting()
         && !change.cause.owner.housekeeping
+        && !change.cause.owner.checkout
         && recording.names.is_own(&change.name)
-        && !path.split_once_str("/.git/").is_some_and(is_gits)
+        && !is_gits(&path)
+}
+
+fn is_gits(path: &[u8]) -> bool {
+    path.contains_str("/.git/") && generated(path) == Some(Generated::Git)
 }
 
 /// Takes out git's own work, and gives it for each `.git` folder.
@@ -55,11 +59,9 @@ pub fn take_gits<'a>(items: &mut Vec<Item<'a>>) -> BTreeMap<BString, Vec<Item<'a
         repositories.entry(repository(&item.0).unwrap_or_default().into()).or_default().push(item);
     }
     for (folder, inside) in &mut repositories {
-        // A repository that came or went as a whole is news, and so is a hook in any.
+        // A repository that came or went as a whole is news, and so is a hook or a setting in any.
         let whole = inside.iter().any(|(path, it)| path == folder && it.effect != Effect::Metadata);
-        let is_hook =
-            |path: &[u8]| within(path, folder).is_some_and(|it| it.starts_with(b"hooks/"));
-        items.extend(inside.extract_if(.., |(path, _)| whole || is_hook(path)));
+        items.extend(inside.extract_if(.., |(path, _)| whole || path != folder && !is_gits(path)));
     }
     repositories.retain(|_, inside| !inside.is_empty());
     repositories
@@ -80,10 +82,11 @@ pub fn each_group<'a>(
 ) {
     let mut classes = BTreeMap::<_, Vec<_>>::new();
     for item in items {
-        classes.entry((zone(recording, &item), item.1.effect)).or_default().push(item);
+        let (zone, tree) = (zone(recording, &item), recording.timeline.project.locate(&item.0));
+        let root = tree.filter(|_| zone == Zone::Project).map_or(&b"/"[..], |(root, _)| root);
+        classes.entry((zone, item.1.effect, root)).or_default().push(item);
     }
-    for ((zone, effect), mut items) in classes {
-        let root = if zone == Zone::Project { recording.header.project.as_slice() } else { b"/" };
+    for ((zone, effect, root), mut items) in classes {
         let groups = match room(zone, effect) {
             Some(lines) => fold(root, &mut items, lines),
             None => items

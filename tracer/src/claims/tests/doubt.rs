@@ -75,14 +75,8 @@ fn a_claim_about_contents_follows_a_symbolic_link() {
                 look => look,
             }
         }
-        fn resolve(&self, path: &[u8]) -> BString {
-            path.replace("/link", "/a").into()
-        }
-        fn locate(&self, path: &[u8]) -> Option<((u32, u32), BString)> {
-            self.0.locate(path)
-        }
-        fn hard_links(&self, folder: &[u8]) -> Vec<Stat> {
-            self.0.hard_links(folder)
+        fn link(&self, path: &[u8]) -> Option<BString> {
+            path.ends_with(b"/link").then(|| "a".into())
         }
     }
     let mut scenario = Scenario::after("put a; put link");

@@ -210,10 +210,10 @@ impl Watched {
         );
         // The old view's last records must come before the change.
         service.drain()?;
-        let surroundings = Box::new(view.clone());
+        let new = view.clone();
         service.recorder.call(move |recorder| {
             let recording = recorder.recordings.get_mut(&slot);
-            recording.map(|it| it.decoder.move_to(surroundings, &host, same_layer))
+            recording.map(|it| it.move_to(new, &host, same_layer))
         })?;
         (self.target, self.view) = (target.clone(), view);
         if let Err(error) = adopt(service, slot, &bounds, alarm) {

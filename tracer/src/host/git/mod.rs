@@ -71,6 +71,13 @@ impl Git {
             .is_ok_and(|repository| repository.is_ignored(path, is_folder))
     }
 
+    /// Whether the index has `path`, or something in it. `None` outside every repository.
+    pub fn tracks(&mut self, path: &[u8]) -> Option<bool> {
+        let root = self.root_around(path)?;
+        // What cannot be read may hold anything.
+        Some(self.repository(&root).as_ref().map_or(true, |repository| repository.tracks(path)))
+    }
+
     /// For each of `paths`, whether the index, a stash or a commit holds a version of it. Each
     /// repository's history is walked at most once, so ask for all paths together.
     pub fn restorable(&mut self, paths: &[&[u8]]) -> Vec<Restorable> {

@@ -80,6 +80,10 @@ impl Repository {
             .filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD))
     }
 
+    pub fn tracks(&self, path: &[u8]) -> bool {
+        self.entries(self.name(path)).next().is_some()
+    }
+
     pub fn is_ignored(&mut self, path: &[u8], is_folder: bool) -> bool {
         let name = self.name(path);
         self.entries(name).next().is_none() && self.rules.cover(&self.git, name, is_folder)

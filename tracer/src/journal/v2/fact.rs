@@ -1,7 +1,10 @@
 //! The kinds of fact, and the frame around each.
 
 use super::layout::variants;
-use crate::facts::{End, Event, Fact, Filesystem, Loss, LossCause, Mark, Mount, Time};
+use crate::facts::disk::Observation;
+use crate::facts::{
+    Conversation, End, Event, Fact, Filesystem, Loss, LossCause, Mark, Mount, Time, WorkTree,
+};
 use crate::journal::wire::{Fault, Frame, Input, Output, Place, Stored};
 
 variants!(Fact {
@@ -12,6 +15,9 @@ variants!(Fact {
     4 => Mount(mount: Mount),
     5 => Clock { time: u64, wall: i64 },
     6 => End(end: End),
+    7 => WorkTree(tree: WorkTree),
+    8 => Conversation(conversation: Conversation),
+    9 => Observation(observation: Observation),
 });
 
 /// The kind of [`Fact::End`], which seals a recording even if nothing else of it can be read.
@@ -25,7 +31,10 @@ fn place(fact: &Fact, latest: Time) -> Place {
         Fact::Event(event) => at(event.time, Some(event.process)),
         Fact::Mark(mark) => at(mark.time, None),
         Fact::Loss(loss) => Place { from: loss.from, to: loss.to, process: loss.process },
-        Fact::Filesystem(_) | Fact::Mount(_) => Place { to: Time::MAX, ..at(latest, None) },
+        Fact::Observation(_) => at(latest, None),
+        Fact::Filesystem(_) | Fact::Mount(_) | Fact::WorkTree(_) | Fact::Conversation(_) => {
+            Place { to: Time::MAX, ..at(latest, None) }
+        }
         Fact::Clock { time, .. } | Fact::End(End { time, .. }) => at(*time, None),
     }
 }

@@ -22,6 +22,7 @@ record!(Header {
     kernel: String,
     version: String,
     socket: String;
+    conversation: Option<String>,
 });
 
 // Every enum in the header needs an `else`, or an earlier release could not even name the recording.

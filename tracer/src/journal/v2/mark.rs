@@ -17,6 +17,7 @@ variants!(Statement {
     4 => CallBegan(call: ToolCall),
     5 => CallEnded(call: ToolCall, outcome: Outcome),
     6 => SubagentEnded { subagent: String },
+    7 => Conversation { id: String, resumed: bool },
 });
 
 record!(ToolCall {

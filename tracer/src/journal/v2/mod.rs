@@ -7,6 +7,7 @@ mod header;
 mod layout;
 mod loss;
 mod mark;
+mod project;
 
 pub use fact::{put_frame, take_frame};
 pub use header::{put_header, take_header};

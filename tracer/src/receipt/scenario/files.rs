@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use super::STARTED_AT;
 use crate::facts::disk::{Disk, Look, Stat};
 use crate::facts::{Errno, FileType, Time};
-use crate::paths::{normalize, split, within};
+use crate::paths::{split, within};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Node {
@@ -47,7 +47,17 @@ impl Files {
     fn stat(&self, path: &[u8]) -> Option<Stat> {
         let (node, wall) = (self.node(path)?, |time| i128::from(STARTED_AT) + i128::from(time));
         let (changed, modified) = (wall(node.changed), wall(node.written));
-        Some(Stat { kind: node.kind, device: 0, inode: node.number, changed, modified, born: None })
+        let links =
+            self.paths.values().filter(|&&it| it == self.paths[path.as_bstr()]).count() as u64;
+        Some(Stat {
+            kind: node.kind,
+            device: 0,
+            inode: node.number,
+            links,
+            changed,
+            modified,
+            born: None,
+        })
     }
 }
 
@@ -61,20 +71,12 @@ impl Disk for Files {
         }
     }
 
-    fn resolve(&self, path: &[u8]) -> BString {
-        normalize(b"/", path)
-    }
-
-    fn locate(&self, _path: &[u8]) -> Option<((u32, u32), BString)> {
-        None
-    }
-
-    fn hard_links(&self, folder: &[u8]) -> Vec<Stat> {
+    fn hard_links(&self, folder: &[u8]) -> Vec<(BString, Stat)> {
         let shared = |index| self.paths.values().filter(|&other| other == index).count() > 1;
         let inside = self
             .paths
             .iter()
             .filter(|(path, index)| within(path, folder).is_some() && shared(*index));
-        inside.filter_map(|(path, _)| self.stat(path)).collect()
+        inside.filter_map(|(path, _)| Some((path.clone(), self.stat(path)?))).collect()
     }
 }

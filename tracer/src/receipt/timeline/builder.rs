@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::housekeeping::Housekeeping;
 use super::process::{Moment, ProcessIx};
 use super::walk::{Step, Walk};
-use super::{Command, Owner, Timeline};
+use super::{Command, Owner, Project, Timeline};
 use crate::facts::Habits;
 use crate::facts::command::CALL_LABELS;
 use crate::facts::mark::Statement;
@@ -20,6 +20,7 @@ pub type Agents = fn(&str) -> Option<&'static dyn Habits>;
 /// Takes the facts of the outline, in order.
 pub struct Builder {
     agents: Agents,
+    conversation: Option<String>,
     timeline: Timeline,
     steps: Vec<(Moment, Step)>,
     losses: Vec<Loss>,
@@ -35,7 +36,12 @@ impl Builder {
         header.agent.as_deref().and_then(agents).inspect(|&it| housekeeping.learn(it));
         Builder {
             agents,
-            timeline: Timeline { housekeeping, ..Timeline::default() },
+            conversation: header.conversation.clone(),
+            timeline: Timeline {
+                housekeeping,
+                project: Project::new(&header.project),
+                ..Timeline::default()
+            },
             steps: Vec::new(),
             losses: Vec::new(),
             hooks: Vec::new(),
@@ -54,16 +60,19 @@ impl Builder {
                 self.last.time = self.last.time.max(end.time);
                 self.timeline.end = Some(end);
             }
-            Fact::Filesystem(_) | Fact::Mount(_) | Fact::Clock { .. } => {}
+            Fact::WorkTree(tree) => self.timeline.project.add(seq, tree),
+            _ => {}
         }
     }
 
     /// With `cut`, the collector died without ending the recording.
     pub fn finish(mut self, cut: bool) -> Timeline {
+        self.timeline.housekeeping.project = self.timeline.project.clone();
         let agents = self.find_agents();
         let marks = self.steps.iter().filter(|step| matches!(step.1, Step::Mark(_)));
         let marks = marks.map(|step| step.0.seq).collect();
         let mut walk = Walk::new(self.timeline, agents, marks, !self.ids);
+        walk.conversation = self.conversation;
         for (at, step) in self.steps {
             walk.step(at, step);
         }

@@ -16,7 +16,12 @@ pub struct CallIx(pub usize);
 pub struct Turn {
     pub id: String,
     pub prompt: Option<String>,
+    pub conversation: Option<String>,
     pub said: Option<String>,
+    /// The number of the mark with those words.
+    pub said_at: Option<Seq>,
+    /// The answers that `--feedback` sent back, in order.
+    pub said_before: Vec<String>,
     pub started: Time,
     pub ended: Option<Time>,
     /// Nested calls too.
@@ -112,4 +117,6 @@ pub struct Owner {
     pub late: bool,
     /// It belongs to no call, and is the agent's own housekeeping: its logs, settings and placeholders.
     pub housekeeping: bool,
+    /// It fills a new work tree, or removes one, and is no edit.
+    pub checkout: bool,
 }

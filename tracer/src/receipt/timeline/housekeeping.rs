@@ -5,6 +5,7 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 use globset::{GlobBuilder, GlobSet};
 
+use super::Project;
 use crate::facts::{Exec, Habits, Header, Name, Operation};
 use crate::paths;
 
@@ -14,7 +15,7 @@ const BASE_FOLDERS: &str = "**/{.cache,.config,.local,.local/share,.local/state}
 #[derive(Debug, Default)]
 pub struct Housekeeping {
     agents: Vec<&'static dyn Habits>,
-    project: BString,
+    pub(super) project: Project,
     /// The project is the home folder or above it, so the agents' own folders are inside it.
     holds_home: bool,
     own_inside: GlobSet,
@@ -36,9 +37,9 @@ impl Housekeeping {
     pub fn new(header: &Header) -> Housekeeping {
         let holds_home =
             header.home.as_ref().is_some_and(|home| paths::within(home, &header.project).is_some());
-        let project = header.project.clone();
+        let project = Project::new(&header.project);
         Housekeeping {
-            holds_home: holds_home || project == "/",
+            holds_home: holds_home || header.project == "/",
             project,
             ..Housekeeping::default()
         }
@@ -65,14 +66,15 @@ impl Housekeeping {
     }
 
     pub fn is_in_project(&self, path: &[u8]) -> bool {
-        paths::within(path, &self.project).is_some()
+        self.project.holds(path)
     }
 
     /// Whether an agent keeps this file for itself.
     pub fn is_own(&self, path: &[u8]) -> bool {
-        match paths::within(path, &self.project) {
-            Some(rest) if matches(&self.own_inside, rest) => true,
-            Some(_) if !self.holds_home => false,
+        match self.project.locate(path) {
+            Some((_, rest)) if matches(&self.own_inside, rest) => true,
+            // Agents keep work trees among their own files.
+            Some((root, _)) if !self.holds_home || *root != self.project.roots[0] => false,
             _ => matches(&self.own_outside, path),
         }
     }

@@ -29,7 +29,17 @@ impl Walk {
             Statement::TurnEnded { turn } => self.end_turn(speaker, turn),
             Statement::Said { turn, text } => {
                 let turn = self.turn_of(speaker, turn.as_deref(), None);
-                self.timeline.turns[turn.0].said = Some(text);
+                let turn = &mut self.timeline.turns[turn.0];
+                (turn.said, turn.said_at) = (Some(text), Some(at.seq));
+            }
+            Statement::Conversation { id, resumed } => {
+                let id = self.conversation.clone().unwrap_or(id);
+                let is_known =
+                    || self.timeline.turns.iter().any(|it| it.conversation.as_ref() == Some(&id));
+                if resumed && !self.timeline.resumed.contains(&id) && !is_known() {
+                    self.timeline.resumed.push(id.clone());
+                }
+                self.conversations.insert(speaker.agent, id);
             }
             Statement::CallBegan(call) => {
                 self.begin_call(speaker, call);

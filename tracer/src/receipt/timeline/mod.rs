@@ -9,6 +9,7 @@
 
 mod builder;
 mod calls;
+mod checkout;
 mod commands;
 mod housekeeping;
 mod labels;
@@ -16,6 +17,7 @@ mod loss;
 mod marks;
 mod owner;
 mod process;
+mod project;
 mod settle;
 #[cfg(test)]
 mod tests;
@@ -29,6 +31,7 @@ pub use builder::{Agents, Builder};
 pub use calls::{Basis, Call, CallIx, Command, Folder, Missing, Owner, Turn, TurnIx};
 pub use housekeeping::Housekeeping;
 use process::{Membership, Processes};
+pub use project::Project;
 use windows::{Cover, Openings, Window};
 
 use crate::facts::{End, ProcessId, Seq};
@@ -46,6 +49,9 @@ pub struct Timeline {
     pub end: Option<End>,
     /// Whether any hook of an agent got through.
     pub heard_from_agent: bool,
+    pub project: Project,
+    /// The conversations that had begun before this recording did, by the agent's word.
+    pub resumed: Vec<String>,
 
     /// Whether every turn's ID is a plain number.
     is_numbered: bool,

@@ -13,6 +13,18 @@ use crate::paths;
 impl Timeline {
     /// Places any event. `shown` gives a name's path as the recorded command sees it.
     pub fn owner(&self, seq: Seq, event: &Event, shown: &dyn Fn(&Name) -> BString) -> Owner {
+        let owner = self.owner_by_calls(seq, event, shown);
+        let file = event.operation.file().filter(|_| !self.project.changes.is_empty());
+        let checkout =
+            file.is_some_and(|it| self.is_checkout(seq, event, &shown(&it.name), &owner));
+        Owner {
+            checkout,
+            housekeeping: owner.housekeeping || checkout && owner.basis.is_none(),
+            ..owner
+        }
+    }
+
+    fn owner_by_calls(&self, seq: Seq, event: &Event, shown: &dyn Fn(&Name) -> BString) -> Owner {
         let Some(process) = self.processes.find(event.process) else {
             let turn = self.turn_at(seq, None);
             return Owner { turn, basis: Some(Basis::Ambiguous), ..Owner::default() };

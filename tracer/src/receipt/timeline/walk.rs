@@ -41,6 +41,10 @@ pub struct Walk {
     pub subagents: HashMap<String, CallIx>,
     /// The agent behind each hook process.
     pub agents: HashMap<ProcessIx, ProcessIx>,
+    /// The conversation that the user named, which holds for every turn.
+    pub conversation: Option<String>,
+    /// Otherwise, the one that each agent is in.
+    pub conversations: HashMap<Option<ProcessIx>, String>,
     /// The sender and the agent of the latest hook.
     pub hook: Option<(Option<ProcessIx>, ProcessIx)>,
 
@@ -249,7 +253,10 @@ impl Walk {
         self.timeline.turns.push(Turn {
             id: id.into(),
             prompt: None,
+            conversation: self.conversation.clone().or(self.conversations.get(&speaker).cloned()),
             said: None,
+            said_at: None,
+            said_before: Vec::new(),
             started: at.time,
             ended: None,
             calls: Vec::new(),

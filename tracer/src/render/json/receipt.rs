@@ -33,6 +33,10 @@ pub struct About {
     /// What `attach` was given, such as `container box`.
     pub target: Option<String>,
     pub project: String,
+    /// The project's other work trees that the agent worked in.
+    pub work_trees: Vec<String>,
+    /// The ID of the recording that its conversation goes on from.
+    pub continues: Option<String>,
     pub started_at: String,
     pub ended_at: Option<String>,
     /// `live`, `ended`, or `ended_early` when recording stopped before its subject did.
@@ -79,7 +83,11 @@ pub struct AboutTurn {
     pub id: String,
     pub number: usize,
     pub prompt: Option<String>,
+    /// The agent's own session, which can go on over several recordings.
+    pub conversation: Option<String>,
     pub said: Option<String>,
+    /// The answers that `--feedback` sent back, in order.
+    pub said_before: Vec<String>,
     pub started_at: String,
     pub ended_at: Option<String>,
     pub lost_events: u64,
@@ -185,7 +193,7 @@ impl<'a> Receipt<'a> {
             cause: event::cause(loss.cause),
             count: loss.count,
             started_at: time(recording, loss.from),
-            ended_at: time(recording, loss.to),
+            ended_at: recording.stretch(loss.from, loss.to)[1].to_string(),
         };
         Receipt {
             schema: "turntrace.receipt/1",
@@ -209,6 +217,8 @@ impl About {
             command: words(&header.command),
             target: header.subject.target(),
             project: lossy(&header.project),
+            work_trees: words(recording.timeline.project.roots.get(1..).unwrap_or_default()),
+            continues: recording.continues().cloned(),
             started_at: time(recording, 0),
             ended_at: end.map(|end| time(recording, end.time)),
             status: match recording.status {
@@ -232,7 +242,9 @@ impl AboutTurn {
             id: turn.id.clone(),
             number: index.0 + 1,
             prompt: turn.prompt.clone(),
+            conversation: turn.conversation.clone(),
             said: turn.said.clone(),
+            said_before: turn.said_before.clone(),
             started_at: time(recording, turn.started),
             ended_at: turn.ended.map(|ended| time(recording, ended)),
             lost_events: turn.missing.lost,

@@ -7,9 +7,10 @@ use unicode_width::UnicodeWidthStr;
 
 pub fn list(list: &List, layout: &Layout) -> String {
     let mut out = String::new();
-    let titles = ["ID", "NAME", "STARTED", "STATUS", "TURNS", "CALLS", "PROJECT", "COMMAND"];
+    let titles =
+        ["ID", "NAME", "CONTINUES", "STARTED", "STATUS", "TURNS", "CALLS", "PROJECT", "COMMAND"];
     let rows: Vec<_> = list.recordings.iter().map(|it| (Some(it), cells(it, layout))).collect();
-    let widths: [_; 8] = std::array::from_fn(|column| {
+    let widths: [_; 9] = std::array::from_fn(|column| {
         let widest = rows.iter().map(|(_, cells)| cells[column].width()).max().unwrap_or(0);
         if widest == 0 { 0 } else { widest.max(titles[column].len()) + 2 }
     });
@@ -46,7 +47,7 @@ pub fn list(list: &List, layout: &Layout) -> String {
     out
 }
 
-fn cells(listed: &Listed, layout: &Layout) -> [String; 8] {
+fn cells(listed: &Listed, layout: &Layout) -> [String; 9] {
     let about = &listed.about;
     let command: Vec<_> = about.command.iter().map(|word| word.as_str().into()).collect();
     let status = match (about.status, about.exit) {
@@ -58,6 +59,7 @@ fn cells(listed: &Listed, layout: &Layout) -> [String; 8] {
     [
         safe(&about.id),
         clip(&safe(about.name.as_deref().unwrap_or_default()), 24),
+        safe(about.continues.as_deref().unwrap_or_default()),
         about.started_at.parse().map(|time| layout.date(time)).unwrap_or_default(),
         status + if lossy { ", incomplete" } else { "" },
         number(listed.turns as u64),

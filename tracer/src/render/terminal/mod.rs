@@ -25,9 +25,6 @@ pub use review::answers;
 pub use state::{state, variable};
 pub use verdicts::{objection, verdicts};
 
-use crate::facts::Time;
-use crate::receipt::Recording;
-
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -49,8 +46,8 @@ impl Layout {
         self.width.unwrap_or(100).clamp(60, 160)
     }
 
-    fn clock(&self, recording: &Recording, time: Time) -> String {
-        recording.timestamp(time).to_zoned(self.zone.clone()).strftime("%H:%M:%S").to_string()
+    fn clock(&self, time: jiff::Timestamp) -> String {
+        time.to_zoned(self.zone.clone()).strftime("%H:%M:%S").to_string()
     }
 
     fn date(&self, time: jiff::Timestamp) -> String {

@@ -28,7 +28,7 @@ pub(super) fn footer(view: View, layout: &Layout, out: &mut String) {
     for gap in gaps(recording, scope) {
         match gap {
             Gap::Lost { cause, from, to } => {
-                let when = match [from, to].map(|time| layout.clock(recording, time)) {
+                let when = match recording.stretch(from, to).map(|time| layout.clock(time)) {
                     [from, to] if from == to => format!("at {from}"),
                     [from, to] => format!("between {from} and {to}"),
                 };

@@ -61,6 +61,15 @@ impl<'a> Page<'a> {
         let line = line.note(BOLD, safe(header.name.as_deref().unwrap_or_default()));
         let room = self.layout.columns().saturating_sub(line.width + tail.width + 2).max(24);
         line.note(PLAIN, clip(&subject, room)).join(tail).end(&mut self.out);
+        let trees = about
+            .work_trees
+            .iter()
+            .map(|it| format!("also in the work tree {}", text::path(header, it.as_bytes())));
+        for text in
+            about.continues.map(|id| format!("continues {}", safe(id))).into_iter().chain(trees)
+        {
+            Line::default().add(DIM, text).end(&mut self.out);
+        }
     }
 
     pub fn turn_heading(&mut self, index: TurnIx) {
@@ -142,9 +151,14 @@ impl<'a> Page<'a> {
         }
         self.no_call(Some(index), 0);
         let turn = &self.view.recording.timeline.turns[index.0];
-        if let Some(said) = &turn.said {
-            let said = self.fit(&one_line(said.as_bytes()), self.layout.columns() - 10);
-            Line::at(2).add(DIM, format!("said  \"{said}\"")).end(&mut self.out);
+        let before = turn.said_before.iter().map(|said| (said, "sent back"));
+        for (said, remark) in before.chain(turn.said.iter().map(|said| (said, ""))) {
+            let said =
+                self.fit(&one_line(said.as_bytes()), self.layout.columns() - 10 - remark.len());
+            Line::at(2)
+                .add(DIM, format!("said  \"{said}\""))
+                .note(YELLOW, remark)
+                .end(&mut self.out);
         }
         if let Some(review) =
             self.view.annotations.reviews.iter().find(|it| it.scope == Scope::Turn(index))

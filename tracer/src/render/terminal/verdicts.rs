@@ -205,7 +205,7 @@ fn event(recording: &Recording, scope: Scope, placed: &Placed, layout: &Layout) 
         .unwrap_or_default();
     format!(
         "{}  {program} ({}) {deed}{result}",
-        layout.clock(recording, event.time),
+        layout.clock(recording.timestamp(event.time)),
         who.join(", ")
     )
 }

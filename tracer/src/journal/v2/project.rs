@@ -1,0 +1,23 @@
+use bstr::BString;
+
+use super::layout::record;
+use crate::facts::disk::{Observation, Observed, Stat};
+use crate::facts::{Conversation, FileType, ProcessId, WorkTree};
+
+record!(WorkTree { root: BString, made_by: Option<ProcessId>, removed_by: Option<ProcessId>; });
+
+record!(Conversation { id: String, earlier: Vec<String>; });
+
+record!(Observation { entries: Vec<Observed>; });
+
+record!(Observed { path: BString, stat: Option<Stat>, link: Option<BString>; });
+
+record!(Stat {
+    kind: FileType,
+    device: u64,
+    inode: u64,
+    links: u64,
+    changed: i128,
+    modified: i128,
+    born: Option<i128>;
+});
