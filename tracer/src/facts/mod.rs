@@ -4,6 +4,7 @@
 
 pub mod clients;
 pub mod command;
+mod commit;
 pub mod disk;
 mod errno;
 mod event;
@@ -17,6 +18,7 @@ pub mod mark;
 mod project;
 mod time;
 
+pub use commit::Commit;
 pub use errno::Errno;
 pub use event::{Event, Exec, ExitStatus, Operation, Origin, ProcessId, Start, Target};
 pub use file::{File, FileType, Filesystem, FilesystemId, Inode, Mount, MountEntry, Name, View};
@@ -43,6 +45,7 @@ pub enum Fact {
         wall: i64,
     },
     WorkTree(WorkTree),
+    Commit(Commit),
     Conversation(Conversation),
     Observation(disk::Observation),
     /// The last fact. A recording without one is live, or ended early.

@@ -3,7 +3,8 @@
 use super::layout::variants;
 use crate::facts::disk::Observation;
 use crate::facts::{
-    Conversation, End, Event, Fact, Filesystem, Loss, LossCause, Mark, Mount, Time, WorkTree,
+    Commit, Conversation, End, Event, Fact, Filesystem, Loss, LossCause, Mark, Mount, Time,
+    WorkTree,
 };
 use crate::journal::wire::{Fault, Frame, Input, Output, Place, Stored};
 
@@ -18,6 +19,7 @@ variants!(Fact {
     7 => WorkTree(tree: WorkTree),
     8 => Conversation(conversation: Conversation),
     9 => Observation(observation: Observation),
+    10 => Commit(commit: Commit),
 });
 
 /// The kind of [`Fact::End`], which seals a recording even if nothing else of it can be read.
@@ -32,6 +34,7 @@ fn place(fact: &Fact, latest: Time) -> Place {
         Fact::Mark(mark) => at(mark.time, None),
         Fact::Loss(loss) => Place { from: loss.from, to: loss.to, process: loss.process },
         Fact::Observation(_) => at(latest, None),
+        Fact::Commit(commit) => at(latest, Some(commit.process)),
         Fact::Filesystem(_) | Fact::Mount(_) | Fact::WorkTree(_) | Fact::Conversation(_) => {
             Place { to: Time::MAX, ..at(latest, None) }
         }

@@ -1,5 +1,6 @@
 //! Format 2: how each type of `facts` is stored. `docs/format.md` says how to add to it.
 
+mod commit;
 mod event;
 mod fact;
 mod file;
