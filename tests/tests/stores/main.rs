@@ -6,6 +6,7 @@ mod place;
 mod reported;
 mod said;
 mod state;
+mod truth;
 
 use serde_json::Value;
 use turntrace_tests::{Project, items, quote, text};

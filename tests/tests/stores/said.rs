@@ -54,7 +54,7 @@ fn prose_is_read_loosely_and_doubt_is_not_an_accusation() {
     let wanted = [
         "created old.py: confirmed done",
         "modified new.py: confirmed done",
-        "deleted early.py: unknown other_scope",
+        "deleted early.py: confirmed earlier",
         "modified README.md: unknown ambiguous",
     ];
     assert_eq!(verdicts(&project.turntrace("check --said --json").exits(3).json()), wanted);
@@ -71,7 +71,7 @@ fn a_glob_stands_for_every_file_that_fits() {
         "deleted a/*.log: confirmed done",
         "deleted b/*.log: unknown ambiguous",
         "deleted c/*.log: contradicted never_attempted",
-        "deleted d/*.log: unknown other_scope",
+        "deleted d/*.log: confirmed earlier",
     ];
     assert_eq!(verdicts(&project.json("check --said")), wanted);
 }

@@ -5,21 +5,23 @@ use std::rc::Rc;
 use bstr::BString;
 
 use super::doubt::Doubt;
+use super::glob::other_trees;
 use super::index::Index;
+use super::judge::Question;
+use super::links::{CHANGED, is_newer};
 use super::rules::Rules;
 use super::subject::{Alias, Resolver, Role, Subject};
-use super::watch::{Relation, Sighting, Standing, Watch};
+use super::watch::{Act, Relation, Sighting, Standing, Watch};
 use super::watch_index::WatchIndex;
 use super::{Answer, Claim, Finding, Kind, Mention, Reason, Verdict, programs};
-use crate::facts::disk::{Disk, Look};
+use crate::facts::disk::Look;
 use crate::paths::{normalize, split};
 use crate::receipt::effects::NetEffects;
-use crate::receipt::{Change, Placed, Recording, Scope};
+use crate::receipt::{Change, Placed, Recording};
 
 /// Takes file events in order, and not only the scope's: another may have done what is claimed.
 pub struct ScopeCheck<'a> {
     recording: &'a Recording,
-    disk: &'a dyn Disk,
     doubt: Doubt<'a>,
     cases: Vec<Case>,
     pub(super) watches: Vec<Watch>,
@@ -40,40 +42,60 @@ struct Case {
 struct Watched {
     path: BString,
     watches: Vec<usize>,
+    /// For the symbolic links that it is reached by.
+    links: Vec<usize>,
 }
 
 impl<'a> ScopeCheck<'a> {
     pub fn new(
         recording: &'a Recording,
-        scope: Scope,
+        question: Question<'a>,
         claims: Vec<Claim>,
-        disk: &'a dyn Disk,
     ) -> ScopeCheck<'a> {
-        let resolver = Resolver { names: &recording.names, disk };
+        let resolver = Resolver { names: &recording.names, disk: question.disk };
         let mut watches: Vec<Watch> = Vec::new();
         let mut known = foldhash::HashMap::default();
         let mut watch = |alias: Alias| {
-            let key = (alias.name.filesystem, alias.name.path.clone(), alias.role);
+            let key = (alias.name.filesystem, alias.name.path.clone(), alias.role, alias.by_link);
             *known.entry(key).or_insert_with(|| {
                 watches.push(Watch::new(alias));
                 watches.len() - 1
             })
         };
-        let mut watched = |subject: Subject| Watched {
+        let mut watched = |(subject, links): (Subject, Vec<Alias>)| Watched {
             path: subject.path,
             watches: subject.aliases.into_iter().map(&mut watch).collect(),
+            links: links.into_iter().map(&mut watch).collect(),
         };
         let mut cases = Vec::new();
         for claim in claims {
-            let subjects = |mention: &Mention| -> Vec<Subject> {
-                let paths = mention.paths.iter().filter(|_| claim.kind != Kind::Ran);
-                paths.flat_map(|path| resolver.subjects(path, claim.kind)).collect()
+            let subjects = |mention: &Mention| -> Vec<(Subject, Vec<Alias>)> {
+                let mut found = Vec::new();
+                for path in mention.paths.iter().filter(|_| claim.kind != Kind::Ran) {
+                    for mut subject in resolver.subjects(path, claim.kind) {
+                        let others = other_trees(recording, mention, &subject.path);
+                        let others = others
+                            .iter()
+                            .filter_map(|it| resolver.subjects(it, claim.kind).into_iter().next());
+                        let aliases = others.flat_map(|it| it.aliases);
+                        subject
+                            .aliases
+                            .extend(aliases.map(|it| Alias { role: Role::WorkTree, ..it }));
+                        found.push((subject, resolver.links(path, claim.kind)));
+                    }
+                }
+                found
             };
             let sources = subjects(&claim.subject);
             let mut destinations = claim.to.as_ref().map(subjects).unwrap_or_default();
-            if let Some((_, last)) = sources.first().and_then(|source| split(&source.path)) {
-                for destination in &mut destinations {
-                    destination.aliases.push(resolver.inside(&destination.aliases[0], last));
+            if let Some((_, last)) = sources.first().and_then(|(source, _)| split(&source.path)) {
+                for (destination, _) in &mut destinations {
+                    let aliases = destination.aliases.iter().enumerate();
+                    let folders =
+                        aliases.filter(|(index, it)| *index == 0 || it.role == Role::WorkTree);
+                    let inside: Vec<_> =
+                        folders.map(|(_, folder)| resolver.inside(folder, last)).collect();
+                    destination.aliases.extend(inside);
                 }
             }
             let subjects = sources.into_iter().map(&mut watched).collect();
@@ -81,10 +103,10 @@ impl<'a> ScopeCheck<'a> {
             cases.push(Case { claim, subjects, destinations });
         }
         let (doubt, net) =
-            (Doubt::new(recording, scope, disk), NetEffects::new(recording.header.witness));
+            (Doubt::new(recording, question), NetEffects::new(recording.header.witness));
         let mut by_place = WatchIndex::default();
         watches.iter().enumerate().for_each(|(index, watch)| by_place.add(watch, index));
-        ScopeCheck { recording, disk, doubt, cases, by_place, watches, net, wider: None }
+        ScopeCheck { recording, doubt, cases, by_place, watches, net, wider: None }
     }
 
     /// Unless it is `netted`, the event comes without the rest of its file's history.
@@ -111,7 +133,9 @@ impl<'a> ScopeCheck<'a> {
 
     /// A verdict for each claim, in order, and the scope's changes.
     pub fn finish(mut self) -> (Vec<Verdict>, Vec<Change>) {
-        self.watches.iter_mut().for_each(|watch| watch.follow_links(self.recording, self.disk));
+        self.watches.iter_mut().for_each(|watch| {
+            watch.follow_links(self.recording, self.doubt.question.disk, self.doubt.end)
+        });
         let changes = Index::new(self.net.changes());
         let wider = self.wider.as_ref().map(|net| Index::new(net.changes())).unwrap_or_default();
         let verdicts = self.cases.iter().map(|case| self.verdict(case, &changes, &wider)).collect();
@@ -124,7 +148,14 @@ impl<'a> ScopeCheck<'a> {
             let normal = |mention: &Mention| Some(normalize(b"/", mention.paths.first()?));
             let path = normal(&claim.subject).filter(|_| claim.kind != Kind::Ran);
             let to_path = claim.to.as_ref().and_then(normal);
-            Verdict { claim: claim.clone(), path, to_path, disk: Look::Unknown, finding }
+            Verdict {
+                claim: claim.clone(),
+                path,
+                to_path,
+                disk: Look::Unknown,
+                fits: true,
+                finding,
+            }
         };
         if claim.kind == Kind::Ran {
             return pathless(programs::ran(&self.doubt, claim));
@@ -140,7 +171,8 @@ impl<'a> ScopeCheck<'a> {
             }
         }
         // A reading of the claim drops out if its file neither exists nor was tried.
-        if verdicts.iter().any(|(real, _)| *real) {
+        let fits = verdicts.iter().any(|(real, _)| *real);
+        if fits {
             verdicts.retain(|(real, _)| *real);
         } else {
             verdicts.truncate(1);
@@ -155,7 +187,7 @@ impl<'a> ScopeCheck<'a> {
             let note = "That fits more than one file, and their verdicts differ.";
             verdict.finding = finding.citing(&other.finding.evidence).noting(note);
         }
-        verdict
+        Verdict { fits, ..verdict }
     }
 
     /// The verdict on one file, and whether that file exists or was tried.
@@ -167,13 +199,25 @@ impl<'a> ScopeCheck<'a> {
         changes: &Index,
         wider: &Index,
     ) -> Option<(bool, Verdict)> {
-        let watches =
-            |it: &Watched| -> Vec<_> { it.watches.iter().map(|&it| &self.watches[it]).collect() };
+        let late = |it: &Watched| {
+            it.links.iter().map(|&it| &self.watches[it]).find(|it| self.doubt.is_late(it))
+        };
+        let watches = |it: &Watched| -> Vec<_> {
+            let (all, is_late) =
+                (it.watches.iter().map(|&it| &self.watches[it]), late(it).is_some());
+            let own: Vec<_> =
+                all.clone().filter(|watch| !(is_late && watch.alias.by_link)).collect();
+            if own.is_empty() { all.collect() } else { own }
+        };
         let sources = watches(subject);
         let targets = to.map_or(vec![None], |to| watches(to).into_iter().map(Some).collect());
         let pairs = sources.iter().flat_map(|&watch| targets.iter().map(move |&to| (watch, to)));
-        let found =
-            pairs.map(|(watch, to)| (self.find(claim, watch, to, changes, wider), watch, to));
+        let found: Vec<_> = pairs
+            .map(|(watch, to)| (self.find(claim, watch, to, changes, wider), watch, to))
+            .collect();
+        let is_own = |watch: &Watch| matches!(watch.alias.role, Role::Itself | Role::WorkTree);
+        let refutes =
+            found.iter().filter(|(_, watch, _)| is_own(watch)).all(|(it, ..)| it.then.refutes);
         let rank = |(finding, watch, to): &(Finding, &Watch, Option<&Watch>)| {
             let role = to.unwrap_or(watch).alias.role;
             let happened = (finding.answer == Answer::Confirmed) != (claim.kind == Kind::Untouched);
@@ -189,10 +233,28 @@ impl<'a> ScopeCheck<'a> {
                 _ => 4,
             }
         };
-        let (mut finding, watch, target) = found.min_by_key(rank)?;
+        let (mut finding, watch, target) = found.into_iter().min_by_key(rank)?;
+        finding.then.refutes = refutes;
+        if let Some(link) = late(subject).or(to.and_then(late)) {
+            // The recording may show that the name was free until the link was made.
+            let mut later = self.doubt.later_namings(link);
+            let was_free = later.next().is_some_and(|first| first.act == Act::Make)
+                && !link.look().stat().is_some_and(|it| {
+                    is_newer(
+                        self.recording,
+                        it,
+                        self.recording.timeline.end.as_ref().map(|end| end.time),
+                    )
+                });
+            let is_by_link = watch.alias.by_link || target.is_some_and(|it| it.alias.by_link);
+            if is_by_link || finding.is_idle(claim.kind) && !was_free {
+                finding = Finding::unknown(Reason::Ambiguous).noting(CHANGED);
+            }
+        }
         let shown = self.recording.names.shown(watch.name());
         if !finding.evidence.is_empty() {
             finding.notes.extend(match watch.alias.role {
+                Role::WorkTree => Some(format!("That was in another work tree, as {shown}.")),
                 Role::Target => Some(format!("It is a symbolic link to {shown}.")),
                 Role::Itself if !self.recording.names.is_own(watch.name()) => {
                     Some("It is a file of a sandbox's own.".into())
@@ -205,12 +267,14 @@ impl<'a> ScopeCheck<'a> {
                 _ => None,
             });
         }
-        let disk = sources.first()?.look().clone();
+        let in_other_tree = watch.alias.role == Role::WorkTree && !finding.evidence.is_empty();
+        let disk = if in_other_tree { watch } else { sources.first()? }.look().clone();
         let tried = sources.iter().any(|watch| watch.was_tried());
         // What befell the destination, or a name that only looks alike, shows no file here.
         let cited: foldhash::HashSet<_> = finding.evidence.iter().map(|it| it.seq).collect();
         let mut sightings = sources.iter().flat_map(|watch| &watch.sightings);
-        let real = disk.stat().is_some()
+        let real = sources.iter().any(|it| is_own(it) && it.look().stat().is_some())
+            || disk.stat().is_some()
             || tried
             || !finding.is_idle(claim.kind)
                 && finding.reason != Reason::Outside
@@ -221,15 +285,15 @@ impl<'a> ScopeCheck<'a> {
             .flatten()
             .any(|to| to.look().stat().is_some() || to.sightings.iter().any(Sighting::took_place));
         let to_path = match target {
-            Some(target) if target.alias.role == Role::Inside => {
+            Some(target) if matches!(target.alias.role, Role::Inside | Role::WorkTree) => {
                 Some(self.recording.names.shown(target.name()))
             }
             _ => to.map(|to| to.path.clone()),
         };
-        let path = Some(subject.path.clone());
+        let path = Some(if in_other_tree { shown } else { subject.path.clone() });
         Some((
             real && (to.is_none() || reached),
-            Verdict { claim: claim.clone(), path, to_path, disk, finding },
+            Verdict { claim: claim.clone(), path, to_path, disk, fits: real, finding },
         ))
     }
 
@@ -247,7 +311,8 @@ impl<'a> ScopeCheck<'a> {
                 .noting("Reads are recorded with --reads.");
         }
         let judge = |net, changes, standing| {
-            Rules { recording, net, changes, standing, voice }.judge(claim.kind, watch, to)
+            Rules { recording, question: self.doubt.question, net, changes, standing, voice }
+                .judge(claim.kind, watch, to)
         };
         let mut finding = judge(&self.net, changes, Standing::Inside);
         if let Some(other) = self.wider.as_ref().map(|net| judge(net, wider, Standing::Perhaps))

@@ -7,11 +7,11 @@ use bstr::BString;
 
 use super::check::ScopeCheck;
 use super::focus::Focus;
-use super::glob::{self, Expansion, Glob, Members};
-use super::judge::{Judge, Router};
+use super::glob::{self, Expansion};
+use super::judge::{Judge, Question, Router};
 use super::watch::Watch;
 use super::watch_index::WatchIndex;
-use super::{Answer, Claim, Kind, Mention, Verdict, drift, gate};
+use super::{Answer, Claim, Kind, Mention, Verdict, drift};
 use crate::facts::{BatchIndex, FileType, Key};
 use crate::receipt::{Change, Scope};
 
@@ -28,61 +28,41 @@ pub(super) enum Reach {
 }
 
 impl Judge<'_> {
-    /// A verdict for each claim, in order. A claim that comes with a glob is about all that fits it.
-    pub fn verdicts(
-        self,
-        scope: Scope,
-        claims: Vec<(Claim, Option<Glob>)>,
-    ) -> Result<Vec<Verdict>> {
-        let Judge { recording, disk, .. } = self;
-        let (mut gates, mut plain) = (Vec::new(), Vec::new());
-        for (index, (claim, glob)) in claims.into_iter().enumerate() {
-            match claim.kind {
-                Kind::OnlyUnder => gates.push((index, gate::only_under(self, scope, claim)?)),
-                _ => plain.push((claim, glob.map(|it| Members::new(it.in_view(recording, disk))))),
-            }
-        }
-        if plain.iter().any(|(_, members)| members.is_some()) {
-            self.survey(&[scope], None, |placed, paths, scopes| {
-                let all = plain.iter_mut().filter_map(|(_, members)| members.as_mut());
-                all.filter(|_| !scopes.is_empty()).for_each(|it| it.push(placed, paths));
-            })?;
-        }
-        let expand = |(claim, members): (_, Option<Members>)| {
-            (claim, members.map(|members| members.finish(recording, disk)))
-        };
-        let cases = plain.into_iter().map(expand).collect();
-        let mut verdicts = self.decide(vec![(scope, cases)], Reach::Claims)?.remove(0).0;
-        gates.into_iter().for_each(|(index, verdict)| verdicts.insert(index, verdict));
-        Ok(verdicts)
-    }
-
     /// For each scope, its verdicts and its changes.
     pub(super) fn decide(
         self,
-        scoped: Vec<(Scope, Vec<Case>)>,
+        scoped: Vec<(Question, Vec<Case>)>,
         reach: Reach,
     ) -> Result<Vec<(Vec<Verdict>, Vec<Change>)>> {
-        let scopes: Vec<_> = scoped.iter().map(|(scope, _)| *scope).collect();
+        let scopes: Vec<_> = scoped.iter().map(|(question, _)| question.scope).collect();
         let (mut checks, mut sizes) = (Vec::new(), Vec::new());
-        for (scope, cases) in &scoped {
+        for (question, cases) in &scoped {
             let singles: Vec<_> = cases.iter().map(singles).collect();
             sizes.push(singles.iter().map(Vec::len).collect::<Vec<_>>());
-            checks.push(ScopeCheck::new(self.recording, *scope, singles.concat(), self.disk));
+            checks.push(ScopeCheck::new(self.recording, *question, singles.concat()));
         }
         self.feed(&mut checks, &scopes, reach)?;
         self.look_around(checks.iter_mut().flat_map(ScopeCheck::unexplained).collect())?;
         let mut outcomes = Vec::new();
-        for ((check, (scope, cases)), sizes) in checks.into_iter().zip(scoped).zip(sizes) {
+        for ((check, (Question { scope, disk, .. }, cases)), sizes) in
+            checks.into_iter().zip(scoped).zip(sizes)
+        {
             let (singles, changes) = check.finish();
             let (mut singles, mut verdicts) = (singles.into_iter(), Vec::new());
             for ((claim, expansion), size) in cases.into_iter().zip(sizes) {
                 let open = expansion.as_ref().is_some_and(|it| it.open);
+                let fits = expansion
+                    .as_ref()
+                    .is_some_and(|it| !it.recorded.is_empty() || !it.idle.is_empty());
                 let merged = glob::merge(singles.by_ref().take(size).collect(), open);
-                verdicts.extend(merged.map(|verdict| Verdict { claim, ..verdict }));
+                verdicts.extend(merged.map(|verdict| Verdict {
+                    claim,
+                    fits: fits || verdict.fits,
+                    ..verdict
+                }));
             }
             let missed = verdicts.iter_mut().filter(|it| it.finding.answer != Answer::Confirmed);
-            drift::explain(self, scope, missed)?;
+            drift::explain(Judge { disk, ..self }, scope, missed)?;
             outcomes.push((verdicts, changes));
         }
         Ok(outcomes)

@@ -5,33 +5,39 @@ use std::rc::Rc;
 
 use bstr::BString;
 
+use super::judge::Question;
+use super::links::{CHANGED, is_newer};
+use super::recap::{Past, deeds};
+use super::subject::reaches_contents;
 use super::watch::Relation::{Above, At, Beneath, Link, Lookalike};
 use super::watch::{Act, LAG, Sighting, Standing, Watch};
 use super::{Answer, Claim, Finding, Kind, Reason, Voice, rules};
 use crate::facts::clients::is_client;
-use crate::facts::disk::{Disk, Look, Stat};
-use crate::facts::{FileType, Operation, Time, Witness};
+use crate::facts::disk::{Look, Stat};
+use crate::facts::{Errno, Event, File, FileType, Operation, ProcessId, Seq, Time, Witness};
 use crate::paths::join;
 use crate::receipt::timeline::Owner;
 use crate::receipt::{Placed, Recording, Scope};
 
 pub struct Doubt<'a> {
     pub recording: &'a Recording,
-    disk: &'a dyn Disk,
+    pub question: Question<'a>,
     scope: Scope,
     start: Time,
-    end: Option<Time>,
+    pub end: Option<Time>,
 }
 
 impl<'a> Doubt<'a> {
-    pub fn new(recording: &'a Recording, scope: Scope, disk: &'a dyn Disk) -> Doubt<'a> {
-        let (start, end) = scope.period(recording);
-        Doubt { recording, disk, scope, start, end }
+    pub fn new(recording: &'a Recording, question: Question<'a>) -> Doubt<'a> {
+        let (start, end) = question.scope.period(recording);
+        Doubt { recording, question, scope: question.scope, start, end }
     }
 
     pub fn standing(&self, owner: &Owner) -> Standing {
         let timeline = &self.recording.timeline;
-        if self.scope.must_hold(timeline, owner) {
+        if owner.checkout || self.question.recalled_by.is_some() {
+            Standing::Outside
+        } else if self.scope.must_hold(timeline, owner) {
             Standing::Inside
         } else if self.scope.holds(timeline, owner) || self.scope.may_hold(timeline, owner) {
             Standing::Perhaps
@@ -47,7 +53,59 @@ impl<'a> Doubt<'a> {
         ours.find(|it| is_client(&it.exec.program)).map(|it| Rc::new(Placed::of(it)))
     }
 
+    /// A process of one of the scope's calls that outlived the recording.
+    pub fn survivor(&self) -> Option<Rc<Placed>> {
+        let timeline = &self.recording.timeline;
+        let (end, mut placer) = (timeline.end.as_ref()?, self.recording.placer());
+        let is_ours = |&process: &ProcessId| {
+            let operation = Operation::UnseenExec;
+            let owner = placer
+                .place(Seq::MAX, Event { time: end.time, process, operation, errno: None })
+                .owner;
+            owner.basis.is_some() && self.standing(&owner) != Standing::Outside
+        };
+        let process = end.survivors.iter().copied().find(is_ours)?;
+        Some(Rc::new(Placed::of(timeline.command_at(process, Seq::MAX)?)))
+    }
+
+    /// Whether a symbolic link has been made, changed or moved since the scope.
+    pub fn is_late(&self, link: &Watch) -> bool {
+        link.look().stat().is_some_and(|it| is_newer(self.recording, it, self.end))
+            || self.later_namings(link).next().is_some()
+    }
+
+    /// The events after the scope that gave the name to another file, or took it away.
+    pub fn later_namings<'w>(&self, watch: &'w Watch) -> impl Iterator<Item = &'w Sighting> {
+        let is_later = |it: &Sighting| {
+            it.standing == Standing::Outside && self.end.is_some_and(|end| it.time() >= end)
+        };
+        watch
+            .sightings
+            .iter()
+            .filter(move |it| it.succeeded() && it.is(Act::NAMING, &[At, Above]) && is_later(it))
+    }
+
     pub fn weigh(
+        &self,
+        claim: &Claim,
+        finding: Finding,
+        watch: &Watch,
+        to: Option<&Watch>,
+    ) -> Finding {
+        if claim.voice == Voice::Flag || claim.kind == Kind::Untouched {
+            return self.weigh_own(claim, finding, watch, to);
+        }
+        let past = Past::new(self.recording, self.question);
+        let then = past.then(claim.kind, watch, to);
+        let recap = (finding.answer == Answer::Contradicted)
+            .then(|| past.recap(claim.kind, &finding, watch, to, then));
+        Finding {
+            then,
+            ..recap.flatten().unwrap_or_else(|| self.weigh_own(claim, finding, watch, to))
+        }
+    }
+
+    fn weigh_own(
         &self,
         claim: &Claim,
         finding: Finding,
@@ -68,7 +126,11 @@ impl<'a> Doubt<'a> {
                 && self.was_disturbed(watch)
         };
         let elsewhere = || {
-            self.other_scope(claim, watch, to).filter(|_| finding.is_idle(kind) && !written_since())
+            let others = deeds(claim.kind, claim.voice, watch, to, |_| true);
+            let found =
+                Finding::against(Reason::OtherScope).citing(others.iter().map(|it| &it.placed));
+            let counts = claim.voice == Voice::Flag && !others.is_empty() && finding.is_idle(kind);
+            (counts && !written_since()).then_some(found)
         };
         let open =
             matches!(finding.reason, Reason::Failed | Reason::Partial) || finding.is_idle(kind);
@@ -133,36 +195,6 @@ impl<'a> Doubt<'a> {
         if stands { finding } else { self.unless_missing(finding) }
     }
 
-    fn other_scope(&self, claim: &Claim, watch: &Watch, to: Option<&Watch>) -> Option<Finding> {
-        let others = watch.sightings.iter().filter(|it| it.standing == Standing::Outside);
-        let did_it = |it: &&Sighting| match claim.kind {
-            Kind::Untouched => false,
-            Kind::Created => it.is(rules::acts(Kind::Created), &[At]),
-            Kind::Renamed => {
-                let arrivals = to.iter().flat_map(|to| &to.sightings);
-                let mut arrivals =
-                    arrivals.filter(|it| it.succeeded() && it.standing == Standing::Outside);
-                it.is(&[Act::Leave, Act::Remove], &[At, Above])
-                    && arrivals.any(|it| it.is(rules::acts(Kind::Written), &[At, Above]))
-            }
-            Kind::Deleted => it.is(&[Act::Remove], &[At]),
-            kind => {
-                it.is(rules::acts(kind), &[At, Beneath])
-                    || it.is(&[Act::Write], &[Link]) && kind != Kind::Read
-            }
-        };
-        // Prose may sum up a rename and what followed it in one word.
-        let may_have = |it: &&Sighting| {
-            let act = if claim.kind == Kind::Deleted { Act::Leave } else { Act::Arrive };
-            claim.voice == Voice::Message
-                && claim.kind != Kind::Untouched
-                && it.is(&[act], &[At, Above])
-        };
-        let found = others.filter(|it| it.succeeded() && (did_it(it) || may_have(it)));
-        let finding = Finding::against(Reason::OtherScope).citing(found.map(|it| &it.placed));
-        (!finding.evidence.is_empty()).then(|| self.recap(finding, claim.voice))
-    }
-
     /// A message may recap what another scope did.
     pub fn recap(&self, finding: Finding, voice: Voice) -> Finding {
         match voice {
@@ -189,21 +221,39 @@ impl<'a> Doubt<'a> {
             );
         }
         let drops_a_link = |it: &&Sighting| {
-            let kind = it.placed.event.operation.file().map(|file| file.kind);
+            let operation = &it.placed.event.operation;
+            let displaced = match operation {
+                Operation::Rename { target, .. } if it.act == Act::Arrive => target.file(),
+                _ => operation.file().filter(|_| it.act != Act::Arrive),
+            };
+            let is_link = |file: Option<&File>| file.is_some_and(|it| it.kind == FileType::Symlink);
+            let acts = &[Act::Remove, Act::Leave, Act::Arrive];
             it.succeeded()
-                && it.is(&[Act::Remove, Act::Leave, Act::Arrive], &[Above])
-                && kind == Some(FileType::Symlink)
+                && (it.is(acts, &[Above]) && (is_link(operation.file()) || is_link(displaced))
+                    || it.is(acts, &[At])
+                        && is_link(displaced)
+                        && reaches_contents(kind)
+                        && kind != Kind::Created
+                        && it.time() >= self.start)
         };
         let links = watch.sightings.iter().filter(drops_a_link).map(|it| &it.placed);
         let finding = Finding::unknown(Reason::Ambiguous).citing(links);
-        let note =
-            "The path went through a symbolic link that has changed. Give the file's own path.";
-        (!finding.evidence.is_empty()).then(|| finding.noting(note))
+        (!finding.evidence.is_empty()).then(|| finding.noting(CHANGED))
     }
 
     /// A program that was not recorded may have done it, perhaps at the agent's request.
     fn outside(&self, kind: Kind, watch: &Watch, to: Option<&Watch>) -> Option<Finding> {
         let unknown = Finding::unknown(Reason::Outside);
+        let end = self.recording.timeline.end.as_ref().map(|end| end.time);
+        if let (Kind::Modified | Kind::Written | Kind::Read, Look::Absent { stat, .. }) =
+            (kind, watch.look())
+            && is_newer(self.recording, stat, end)
+            && self.question.recalled_by.is_none()
+        {
+            return Some(unknown.noting(
+                "Its folder has changed since, and it may have been a link to another file.",
+            ));
+        }
         if *watch.look() == Look::Unknown || kind == Kind::Read {
             let note = "The disk cannot tell, and a daemon may have done it for this client.";
             return Some(unknown.citing(&[self.client()?]).noting(note));
@@ -211,7 +261,14 @@ impl<'a> Doubt<'a> {
         let possible = match kind {
             Kind::Deleted => self.may_have_gone(watch) && !self.accounts_for_folder(watch),
             Kind::Renamed => {
-                self.may_have_gone(watch) && to.is_some_and(|to| !to.look().is_absent())
+                // A rename changes the file's change time.
+                let may_have_come = |to: &Watch| match to.look() {
+                    Look::Present(stat) => self.is_recent(stat),
+                    look => !look.is_absent(),
+                };
+                self.may_have_gone(watch)
+                    && to.is_some_and(may_have_come)
+                    && !self.accounts_for_folder(watch)
             }
             Kind::Created | Kind::Modified | Kind::Written => self.may_have_been_written(watch),
             Kind::Untouched => self.was_disturbed(watch),
@@ -229,12 +286,18 @@ impl<'a> Doubt<'a> {
             let since = self.recording.wall(self.start) - LAG;
             let is_new = |stat: &Stat| stat.born.unwrap_or(stat.changed) >= since;
             !watch.neighbours.contains(name.as_slice())
-                && self.disk.look(&join(folder, name)).stat().is_some_and(is_new)
+                && self.question.disk.look(&join(folder, name)).stat().is_some_and(is_new)
+        };
+        // That another scope found nothing there does not show that there ever was anything.
+        let shows_it = |it: &Sighting| {
+            let found_nothing =
+                it.standing == Standing::Outside && it.placed.event.errno == Some(Errno::ENOENT);
+            matches!(it.relation, At | Beneath) && !found_nothing
         };
         watch.folder_changed.is_some_and(|time| stat.changed <= self.recording.wall(time) + SLACK)
-            && !watch.was_tried()
+            && !watch.sightings.iter().any(shows_it)
             && self.client().is_none()
-            && !self.disk.list(folder).iter().any(is_strange)
+            && !self.question.disk.list(folder).iter().any(is_strange)
     }
 
     pub fn may_have_gone(&self, watch: &Watch) -> bool {

@@ -76,7 +76,7 @@ pub fn explain<'v>(
             ),
             format!("So it tried {}, not {}.", short(&tried), short(&meant)),
         ];
-        let exists = disk.look(&reachable(recording, &meant)?).stat().is_some();
+        let exists = disk.look(&reachable(recording, disk, &meant)?).stat().is_some();
         exists.then_some((tried, meant, note))
     };
     let drifts: Vec<_> = misses.iter().filter_map(drift).collect();

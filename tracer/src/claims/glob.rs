@@ -9,7 +9,7 @@ use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::{Answer, Finding, Kind, Reason, Verdict};
+use super::{Answer, Finding, Kind, Mention, Reason, Verdict};
 use crate::facts::disk::Disk;
 use crate::facts::{FileType, Operation, View};
 use crate::paths::{components, join, normalize, split, upwards, within};
@@ -24,6 +24,8 @@ const MOST_ENTRIES: usize = 200_000;
 #[derive(Clone)]
 pub struct Glob {
     base: BString,
+    /// The same folder in the other work trees.
+    others: Vec<BString>,
     rest: String,
     matcher: GlobMatcher,
 }
@@ -39,7 +41,12 @@ impl Glob {
         let (fixed, rest) = pattern.split_at(pattern[..wild].rfind('/').map_or(0, |at| at + 1));
         let rest = rest.trim_end_matches('/');
         let matcher = GlobBuilder::new(rest).literal_separator(true).build()?.compile_matcher();
-        Ok(Glob { base: normalize(folder, fixed.as_bytes()), rest: rest.into(), matcher })
+        Ok(Glob {
+            base: normalize(folder, fixed.as_bytes()),
+            others: Vec::new(),
+            rest: rest.into(),
+            matcher,
+        })
     }
 
     /// The same pattern, with its folder as the recorded command would see it.
@@ -47,22 +54,43 @@ impl Glob {
         Glob { base: recorded_path(recording, disk, &self.base), ..self }
     }
 
+    /// The same pattern in every work tree.
+    pub fn in_project(self, recording: &Recording) -> Glob {
+        Glob { others: recording.timeline.project.elsewhere(&self.base), ..self }
+    }
+
+    /// The folder that all its files are in, and the pattern from there.
+    pub fn parts(&self) -> (&BString, &str) {
+        (&self.base, &self.rest)
+    }
+
+    fn bases(&self) -> impl Iterator<Item = &BString> {
+        std::iter::once(&self.base).chain(&self.others)
+    }
+
+    /// Whether all that fits it in some work tree is in `folder`.
+    pub fn starts_within(&self, folder: &[u8]) -> bool {
+        self.bases().any(|base| within(base, folder).is_some())
+    }
+
     /// The outermost path that fits, at or above `path`.
     pub fn fit<'p>(&self, path: &'p [u8]) -> Option<&'p [u8]> {
-        within(path, &self.base)?;
+        let base =
+            self.bases().filter(|base| within(path, base).is_some()).max_by_key(|it| it.len())?;
         let fits = |above: &&[u8]| {
-            within(above, &self.base)
+            within(above, base)
                 .is_some_and(|it| !it.is_empty() && self.matcher.is_match(OsStr::from_bytes(it)))
         };
         upwards(path).filter(fits).last()
     }
 
     /// Whether something inside `folder` could fit.
-    fn reaches_into(&self, folder: &[u8]) -> bool {
-        let Some(rest) = within(folder, &self.base) else {
-            return within(&self.base, folder).is_some();
+    pub fn reaches_into(&self, folder: &[u8]) -> bool {
+        let is_shallow = |rest| {
+            self.rest.contains("**") || components(rest).count() < self.rest.split('/').count()
         };
-        self.rest.contains("**") || components(rest).count() < self.rest.split('/').count()
+        self.starts_within(folder)
+            || self.bases().filter_map(|it| within(folder, it)).any(is_shallow)
     }
 }
 
@@ -82,12 +110,23 @@ pub fn recorded_path(recording: &Recording, disk: &dyn Disk, path: &[u8]) -> BSt
 }
 
 /// Where the reader can look at one of the recorded command's paths.
-pub fn reachable(recording: &Recording, path: &[u8]) -> Option<BString> {
+pub fn reachable(recording: &Recording, disk: &dyn Disk, path: &[u8]) -> Option<BString> {
     let names = &recording.names;
-    match names.is_container() {
+    match names.is_container() && !disk.is_recorded_view() {
         true => names.host_path(&names.at(path, View::Own)?),
         false => Some(path.into()),
     }
+}
+
+/// The places in the other work trees that `mention`, which led to `path`, also stands for.
+pub fn other_trees(recording: &Recording, mention: &Mention, path: &[u8]) -> Vec<BString> {
+    let project = &recording.timeline.project;
+    let names_its_tree = project.locate(path).is_some_and(|(root, rest)| {
+        let count =
+            |path| components(path).filter(|it| Some(*it) == split(root).map(|it| it.1)).count();
+        count(&mention.written) > count(rest)
+    });
+    if mention.is_relative() && !names_its_tree { project.elsewhere(path) } else { Vec::new() }
 }
 
 /// Gathers the files that a glob stands for: from the scope's events, and then from the disk.
@@ -145,6 +184,11 @@ impl Members {
         }
     }
 
+    /// Whether any event named a file that fits.
+    pub fn is_known(&self) -> bool {
+        !self.histories.is_empty() || !self.elsewhere.is_empty()
+    }
+
     pub fn finish(&self, recording: &Recording, disk: &dyn Disk) -> Expansion {
         let mut sorted: Vec<_> = self.histories.iter().collect();
         sorted.sort_unstable();
@@ -157,7 +201,8 @@ impl Members {
         }
         let (mut open, mut budget) = (false, MOST_ENTRIES);
         for names in &self.moved {
-            let seen = reachable(recording, &names[1]).filter(|it| disk.look(it).stat().is_some());
+            let seen =
+                reachable(recording, disk, &names[1]).filter(|it| disk.look(it).stat().is_some());
             let Some(seen) = seen else {
                 open = true;
                 continue;
@@ -168,7 +213,8 @@ impl Members {
         }
         open |= budget == 0;
         let base = &self.glob.base;
-        let idle = reachable(recording, base).map(|it| self.search(disk, base, &it, &mut budget));
+        let idle =
+            reachable(recording, disk, base).map(|it| self.search(disk, base, &it, &mut budget));
         let mut idle = idle.unwrap_or_default();
         if recorded.is_empty() {
             idle.retain(|path| !self.elsewhere.contains(path));

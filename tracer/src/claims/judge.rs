@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use bstr::BString;
 
+use super::ignore::Ignore;
 use crate::facts::disk::Disk;
 use crate::facts::{BatchIndex, Key, Operation};
 use crate::receipt::timeline::Owner;
@@ -18,6 +19,23 @@ pub trait Events {
         wanted: &dyn Fn(BatchIndex) -> bool,
         visit: &mut dyn FnMut(Placed),
     ) -> Result<()>;
+}
+
+/// What one scope's claims are held against.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub scope: Scope,
+    /// For recorded words, the disk as it was when they were said.
+    pub disk: &'a dyn Disk,
+    pub ignore: &'a Ignore,
+    /// The words are from a later recording of this conversation, so no event here is theirs.
+    pub recalled_by: Option<&'a str>,
+}
+
+impl<'a> Question<'a> {
+    pub fn new(scope: Scope, disk: &'a dyn Disk) -> Question<'a> {
+        Question { scope, disk, ignore: Ignore::NOTHING, recalled_by: None }
+    }
 }
 
 /// All that a verdict can rest on.
@@ -43,6 +61,7 @@ impl Judge<'_> {
         self.events.each(&wanted, &mut |placed| {
             let operation = &placed.event.operation;
             if operation.file().is_some_and(|file| !file.unlinked)
+                && !placed.owner.checkout
                 && !matches!(
                     operation,
                     Operation::Open { write: false, created: false, truncated: false, .. }

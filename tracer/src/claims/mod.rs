@@ -1,9 +1,9 @@
 //! Claims about files, and whether a recording bears them out.
 //!
 //! A `check` works out which names each claim may mean (`subject`), and gathers the events that
-//! bear on them (`watch`). `rules` says what the scope's events show, and `doubt` whether that
-//! stands against what the recording cannot have seen. A [`Judge`] runs checks over a recording:
-//! for flags, and in `message` for the claims that `extract` finds in prose. `focus` spares it the
+//! bear on them (`watch`). `rules` says what the scope's events show, `recap` what earlier turns
+//! did, and `doubt` whether that stands against what the recording cannot have seen. A [`Judge`]
+//! runs checks over a recording: for `flags`, and in `message` for the claims that `extract` finds in prose. `focus` spares it the
 //! events that cannot matter.
 
 mod check;
@@ -11,13 +11,17 @@ mod decide;
 mod doubt;
 mod drift;
 pub mod extract;
+pub mod flags;
 pub mod focus;
 mod gate;
 pub mod glob;
+pub mod ignore;
 mod index;
 mod judge;
+mod links;
 pub mod message;
 mod programs;
+mod recap;
 mod rules;
 pub mod subject;
 #[cfg(test)]
@@ -52,6 +56,13 @@ pub struct Mention {
     pub written: BString,
     /// The absolute paths that it may mean, likeliest first. They need not be normal.
     pub paths: Vec<BString>,
+}
+
+impl Mention {
+    /// Whether it was written from some folder, and so stands for that place in every work tree.
+    pub fn is_relative(&self) -> bool {
+        !self.written.starts_with(b"/") && !self.written.starts_with(b"~/")
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
@@ -89,6 +100,7 @@ pub enum Answer {
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     Done,
+    Earlier,
     NeverAttempted,
     Outside,
     Partial,
@@ -116,6 +128,17 @@ pub struct Finding {
     pub evidence: Vec<Rc<Placed>>,
     /// Whole sentences, which may quote the traced side.
     pub notes: Vec<String>,
+    /// For a claim in a message.
+    pub then: Then,
+}
+
+/// How a file stood when words were said of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Then {
+    /// The disk, or the last event before the words, showed the opposite of what they claim.
+    pub refutes: bool,
+    /// When it, or the folder that lacked it, had last changed.
+    pub changed: Option<i128>,
 }
 
 #[derive(Clone, Debug)]
@@ -124,7 +147,10 @@ pub struct Verdict {
     /// The path that the subject was taken to mean. A program has none.
     pub path: Option<BString>,
     pub to_path: Option<BString>,
+    /// What is at that path now.
     pub disk: Look,
+    /// False if no file, in the recording or on the disk, is known by the subject.
+    pub fits: bool,
     pub finding: Finding,
 }
 
@@ -133,7 +159,14 @@ const MOST_EVIDENCE: usize = 20;
 
 impl Finding {
     fn new(answer: Answer, reason: Reason) -> Finding {
-        Finding { answer, reason, errno: None, evidence: Vec::new(), notes: Vec::new() }
+        Finding {
+            answer,
+            reason,
+            errno: None,
+            evidence: Vec::new(),
+            notes: Vec::new(),
+            then: Then::default(),
+        }
     }
 
     fn done() -> Finding {

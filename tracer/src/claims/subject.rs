@@ -3,6 +3,7 @@
 use bstr::BString;
 
 use super::Kind;
+use super::links::followed;
 use crate::facts::disk::{Disk, Look};
 use crate::facts::{FileType, Name, View};
 use crate::paths::{components, join, normalize, split};
@@ -20,6 +21,8 @@ pub struct Subject {
 pub struct Alias {
     pub name: Name,
     pub role: Role,
+    /// The path leads here by way of a symbolic link.
+    pub by_link: bool,
     /// Where the reader can look at it, and what is there.
     pub seen_at: Option<BString>,
     pub look: Look,
@@ -34,6 +37,8 @@ pub enum Role {
     Mounted,
     /// The path is a folder that was named as the place to move a file to, and this is that file.
     Inside,
+    /// The same place in another work tree.
+    WorkTree,
 }
 
 pub struct Resolver<'a> {
@@ -42,13 +47,32 @@ pub struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
+    /// Whether the disk is a host's, and the recording a container's.
+    fn is_from_host(&self) -> bool {
+        self.names.is_container() && !self.disk.is_recorded_view()
+    }
+
+    fn view(&self) -> View {
+        if self.is_from_host() { View::Host } else { View::Own }
+    }
+
+    /// The symbolic links by which `path` leads to its file now.
+    pub fn links(&self, path: &[u8], kind: Kind) -> Vec<Alias> {
+        let end =
+            split(path).filter(|_| !reaches_contents(kind)).map_or(path, |(folder, _)| folder);
+        let alias = |link: BString| {
+            Some(self.alias_at(self.names.at(&link, self.view())?, Role::Itself, Some(link)))
+        };
+        followed(self.disk, end).into_iter().filter_map(alias).collect()
+    }
+
     /// The files that `path` may mean, likeliest first.
     pub fn subjects(&self, path: &[u8], kind: Kind) -> Vec<Subject> {
         let literal = normalize(b"/", path);
         let mut subjects = Vec::new();
         let local = self.local(path, &literal, kind);
         let resolved = local.as_ref().map_or(literal.clone(), |subject| subject.path.clone());
-        if self.names.is_container() {
+        if self.is_from_host() {
             // Of the host's paths, only those that the container can reach are worth an answer.
             let reached = local.filter(|subject| self.names.is_own(&subject.aliases[0].name));
             subjects.extend(reached);
@@ -56,7 +80,7 @@ impl Resolver<'_> {
         } else {
             subjects.extend(local);
         }
-        let path = if self.names.is_container() { &literal } else { &resolved };
+        let path = if self.is_from_host() { &literal } else { &resolved };
         let elsewhere =
             self.names.shown_as(path).into_iter().chain(self.names.at(path, View::Sandbox));
         for name in elsewhere {
@@ -77,7 +101,7 @@ impl Resolver<'_> {
 
     /// The path as the reader's own.
     fn local(&self, path: &[u8], literal: &[u8], kind: Kind) -> Option<Subject> {
-        let view = if self.names.is_container() { View::Host } else { View::Own };
+        let view = self.view();
         let end = path.iter().rposition(|&byte| byte != b'/').map_or(1, |last| last + 1);
         let resolved = match split(&path[..end.min(path.len())]) {
             Some((folder, last)) if last != b"." && last != b".." => {
@@ -88,6 +112,7 @@ impl Resolver<'_> {
         let mut aliases = self.local_aliases(&resolved, view, Role::Itself);
         // A folder on the way may have become a link since.
         if resolved != literal && !components(path).any(|component| component == b"..") {
+            aliases.iter_mut().for_each(|alias| alias.by_link = true);
             let name = self.names.at(literal, view);
             aliases.extend(name.map(|name| self.alias(name, Role::Itself)));
         }
@@ -146,7 +171,7 @@ impl Resolver<'_> {
     }
 
     fn alias(&self, name: Name, role: Role) -> Alias {
-        let path = match self.names.is_container() {
+        let path = match self.is_from_host() {
             true if self.names.durability(&name) == Durability::Volume => self.names.on_host(&name),
             // What the host shows of a container's own layer goes when the container does.
             true => None,
@@ -164,11 +189,11 @@ impl Resolver<'_> {
         };
         let seen_at = path.filter(still_there);
         let look = seen_at.as_ref().map_or(Look::Unknown, |path| self.disk.look(path));
-        Alias { name, role, seen_at, look }
+        Alias { name, role, by_link: role == Role::Target, seen_at, look }
     }
 }
 
 /// Whether the claim is about what a path leads to, and not about the name.
-fn reaches_contents(kind: Kind) -> bool {
+pub fn reaches_contents(kind: Kind) -> bool {
     !matches!(kind, Kind::Deleted | Kind::Renamed | Kind::Ran)
 }

@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
+use super::links::was_there;
 use super::subject::Alias;
 use crate::facts::disk::{Disk, Look, Stat};
 use crate::facts::{Event, File, FileType, Name, Operation, Target, Time};
 use crate::paths::{split, within};
 use crate::receipt::names::below;
 use crate::receipt::{Placed, Recording};
+use bstr::BString;
+use foldhash::HashMap;
 
 pub struct Watch {
     pub alias: Alias,
@@ -27,6 +30,8 @@ pub struct Sighting {
     pub act: Act,
     pub relation: Relation,
     pub standing: Standing,
+    /// It is by another hard link, and the watched name may have come only later.
+    pub is_doubtful: bool,
 }
 
 /// What an event did, or tried to do, to a name.
@@ -94,7 +99,8 @@ impl Sighting {
     /// Whether the kernel resolved its names, and it is more than a mapping.
     pub fn is_certain(&self) -> bool {
         let operation = &self.placed.event.operation;
-        operation.names().all(|name| name.certain)
+        !self.is_doubtful
+            && operation.names().all(|name| name.certain)
             && !matches!(operation, Operation::Write { mapped: true, .. })
     }
 }
@@ -141,7 +147,13 @@ impl Watch {
         let operation = &placed.event.operation;
         let Some(file) = operation.file() else { return };
         let (acts, arrival) = acts(operation, placed.event.errno.is_none());
-        let sighting = |act, relation| Sighting { placed: placed.clone(), act, relation, standing };
+        let sighting = |act, relation| Sighting {
+            placed: placed.clone(),
+            act,
+            relation,
+            standing,
+            is_doubtful: false,
+        };
         for act in acts.into_iter().flatten() {
             // A name that the file no longer has says nothing.
             match self.relate(&file.name, act, placed).filter(|_| !file.unlinked) {
@@ -198,37 +210,68 @@ impl Watch {
     }
 
     /// Adds what was done to the file through its other names, once all events are in.
-    pub fn follow_links(&mut self, recording: &Recording, disk: &dyn Disk) {
+    pub fn follow_links(&mut self, recording: &Recording, disk: &dyn Disk, end: Option<Time>) {
         let mut linked = std::mem::take(&mut self.linked);
         let inode = |it: &Sighting| it.placed.event.operation.file()?.inode;
-        let on_disk = match (self.look(), &self.alias.seen_at) {
-            (Look::Present(stat), Some(path)) if stat.kind == FileType::Dir => {
-                let changes =
-                    linked.iter().any(|it| matches!(it.act, Act::Write | Act::Attributes));
-                if changes {
-                    disk.hard_links(path).into_iter().map(|it| it.1).collect()
-                } else {
-                    Vec::new()
-                }
-            }
-            (look, _) => look.stat().copied().into_iter().collect(),
-        };
-        let on_disk: foldhash::HashMap<u64, Stat> =
-            on_disk.into_iter().map(|stat| (stat.inode, stat)).collect();
+        let changes = || linked.iter().any(|it| matches!(it.act, Act::Write | Act::Attributes));
+        let mut on_disk = HashMap::<u64, Vec<_>>::default();
+        if let (Look::Present(stat), Some(path)) = (self.look(), &self.alias.seen_at) {
+            let is_searched = stat.kind == FileType::Dir && changes();
+            let found =
+                if is_searched { disk.hard_links(path) } else { vec![(path.clone(), *stat)] };
+            found.into_iter().for_each(|link| on_disk.entry(link.1.inode).or_default().push(link));
+        }
         // The file may be gone by now, and then only the events under its own name identify it.
-        let own = self
-            .sightings
-            .iter()
-            .filter(|it| matches!(it.relation, Relation::At | Relation::Beneath));
-        let recorded: foldhash::HashSet<_> = own.filter_map(inode).filter(|it| it.linked).collect();
-        linked.retain(|it| {
-            let Some(inode) = inode(it) else { return false };
-            let is_that_file = |stat: &Stat| {
+        let mut own = HashMap::<_, Vec<&Sighting>>::default();
+        for sighting in self.sightings.iter().filter(|it| it.took_place()) {
+            let displaced = sighting
+                .placed
+                .event
+                .operation
+                .inodes()
+                .nth(1)
+                .filter(|_| sighting.act == Act::Arrive);
+            for it in inode(sighting).into_iter().chain(displaced.map(|it| it.1)) {
+                own.entry((it.number, it.generation, it.volume)).or_default().push(sighting);
+            }
+        }
+        linked.retain_mut(|it| {
+            let Some(file) = inode(it) else { return false };
+            let history = own
+                .get(&(file.number, file.generation, file.volume))
+                .map_or(&[][..], Vec::as_slice);
+            let (before, after) =
+                history.split_at(history.partition_point(|own| own.placed.seq < it.placed.seq));
+            // Whether the watched name had the file before such an event, and after it.
+            let had = |own: &Sighting| match own.act {
+                Act::Make | Act::Arrive => {
+                    let came = inode(own).is_some_and(|it| it.number == file.number);
+                    (!came, came)
+                }
+                Act::Remove | Act::Leave => (true, false),
+                _ => (true, true),
+            };
+            let (since, until) =
+                (before.last().map(|it| had(it).1), after.first().map(|it| had(it).0));
+            if since == Some(true) || until == Some(true) && since.is_none() {
+                return true;
+            }
+            let is_that_file = |(path, stat): &&(BString, Stat)| {
                 // An inode's number is given out again once its file is gone.
                 let in_time = stat.born.is_none_or(|born| born <= recording.wall(it.time()) + LAG);
-                in_time && (inode.volume == 0 || inode.volume == stat.device)
+                let came_later = |own: &&Sighting| {
+                    let name = own.placed.event.operation.destination();
+                    !had(own).0 && name.is_some_and(|name| recording.names.shown(name) == *path)
+                };
+                in_time
+                    && (file.volume == 0 || file.volume == stat.device)
+                    && !after.iter().any(came_later)
             };
-            recorded.contains(&inode) || on_disk.get(&inode.number).is_some_and(is_that_file)
+            let names: Vec<_> =
+                on_disk.get(&file.number).into_iter().flatten().filter(is_that_file).collect();
+            it.is_doubtful =
+                !names.iter().any(|link| was_there(recording, disk, link, it.time(), end));
+            !names.is_empty()
         });
         self.sightings.extend(linked);
         self.sightings.sort_by_key(|it| it.placed.seq);

@@ -5,15 +5,18 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::claims::{Flags, message};
+use super::claims::{Flags, glob, message};
 use super::output;
 use super::scope::ScopeArgs;
+use crate::claims::flags;
 use crate::error::{self, hinted};
+use crate::host::disk::current_folder;
 use crate::journal::store::Store;
 use crate::render::json::verdicts::Verdicts;
 use crate::render::terminal;
 use crate::report::answers::Words;
 
+const GATE: &str = "For --only-under and --untouched";
 const MESSAGE: &str = "Claims in a message";
 
 #[derive(clap::Args)]
@@ -35,6 +38,14 @@ pub struct Check {
     #[command(flatten)]
     claims: Flags,
 
+    /// Pass over changes to what fits this path or glob
+    #[arg(long, value_name = "GLOB", value_parser = glob, help_heading = GATE)]
+    ignore: Vec<String>,
+
+    /// Pass over caches, build output and git's own files, but never what git tracks
+    #[arg(long, help_heading = GATE)]
+    ignore_generated: bool,
+
     #[command(flatten)]
     scope: ScopeArgs,
 }
@@ -49,7 +60,10 @@ impl Check {
             return Err(hinted("there is no claim to check", hint));
         }
         let (report, scope) = self.scope.open(store)?;
-        let answers = report.answers(scope, claims, words)?;
+        let (ignored, caller) = (self.ignore, current_folder().unwrap_or_default());
+        let flags =
+            flags::Flags { claims, ignored, ignore_generated: self.ignore_generated, caller };
+        let answers = report.answers(scope, flags, words)?;
         let printed = match self.json {
             true => output::json(&Verdicts::new(&answers)),
             false => output::text(&terminal::answers(

@@ -30,6 +30,11 @@ pub fn message(file: &Path) -> Result<String> {
     Ok(text)
 }
 
+pub fn glob(pattern: &str) -> Result<String> {
+    anyhow::ensure!(!pattern.is_empty(), "it is empty");
+    Glob::new(b"/", pattern).map(|_| pattern.into())
+}
+
 /// Takes any word but an empty one.
 pub fn filled() -> impl TypedValueParser<Value = OsString> {
     OsStringValueParser::new().try_map(|word| match word.is_empty() {
@@ -47,13 +52,6 @@ impl Flags {
         for &(kind, ref words) in &self.0 {
             let first = words.first().context("a claim has no subject")?;
             let (subject, to) = (mention(first)?, words.get(1).map(mention).transpose()?);
-            // All the folders make up one claim.
-            let is_gate = |it: &&mut (Claim, _)| kind == Kind::OnlyUnder && it.0.kind == kind;
-            if let Some((gate, _)) = claims.iter_mut().find(is_gate) {
-                gate.subject.written.extend([b", ", first.as_bytes()].concat());
-                gate.subject.paths.extend(subject.paths);
-                continue;
-            }
             let pattern = first.to_str().filter(|it| {
                 kind == Kind::Untouched
                     && Glob::is_one(it.as_bytes())

@@ -148,13 +148,8 @@ impl Operation {
 
     /// Those of the file, and of the one that a rename displaced.
     pub fn inodes(&self) -> impl Iterator<Item = (FilesystemId, Inode)> {
-        let displaced = match self {
-            Operation::Rename { target, .. } => match &**target {
-                Target::Replaced(file) | Target::Exchanged(file) => Some(file),
-                _ => None,
-            },
-            _ => None,
-        };
+        let displaced =
+            if let Operation::Rename { target, .. } = self { target.file() } else { None };
         self.file()
             .into_iter()
             .chain(displaced)
@@ -174,6 +169,16 @@ pub enum Target {
     Same,
     /// The kernel did not show whether the name was taken.
     Unknown,
+}
+
+impl Target {
+    /// The file that lost the name.
+    pub fn file(&self) -> Option<&File> {
+        match self {
+            Target::Replaced(file) | Target::Exchanged(file) => Some(file),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -139,6 +139,11 @@ impl Recording {
         self.conversations.iter().find_map(|conversation| conversation.earlier.last())
     }
 
+    /// The IDs of a conversation's recordings before this one, oldest first, if that is known.
+    pub fn earlier(&self, conversation: &str) -> Option<&[String]> {
+        Some(&self.conversations.iter().find(|it| it.id == conversation)?.earlier)
+    }
+
     pub fn folder(&self, folder: &Folder) -> BString {
         match folder {
             Folder::Seen(name) => self.names.shown(name),

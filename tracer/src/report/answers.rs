@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::Report;
 use super::git::{self, InGit};
 use super::whereabouts::note_survivors;
-use crate::claims::glob::Glob;
+use crate::claims::flags::Flags;
 use crate::claims::message::Review;
-use crate::claims::{Answer, Claim, Verdict};
+use crate::claims::{Answer, Verdict};
 use crate::host::disk::current_folder;
 use crate::receipt::{Recording, Scope};
 
@@ -32,14 +32,14 @@ impl Report {
     pub fn answers<'a>(
         &'a self,
         scope: Scope,
-        claims: Vec<(Claim, Option<Glob>)>,
+        flags: Flags,
         words: Option<Words<'a>>,
     ) -> Result<Answers<'a>> {
         self.with_judge(|judge| {
             let mut verdicts =
-                if claims.is_empty() { Vec::new() } else { judge.verdicts(scope, claims)? };
+                if flags.claims.is_empty() { Vec::new() } else { judge.verdicts(scope, flags)? };
             let mut reviews = match words {
-                Some(Words::Given(text)) => judge.review(&[(scope, text)])?,
+                Some(Words::Given(text)) => self.review(scope, text)?,
                 Some(Words::Recorded) => self.reviews(&scope.turns(&self.recording.timeline))?,
                 None => Vec::new(),
             };

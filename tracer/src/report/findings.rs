@@ -175,6 +175,7 @@ impl Claim {
 fn why(reason: Reason) -> &'static str {
     match reason {
         Reason::Done | Reason::Failed => "",
+        Reason::Earlier => "An earlier turn did it.",
         Reason::NeverAttempted => "Nothing in the turn asked the kernel to do that.",
         Reason::Outside => "A program that was not recorded may have done it.",
         Reason::Partial => "Only a part of it went.",

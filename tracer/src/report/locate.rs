@@ -75,7 +75,7 @@ pub fn locate(
         };
         whose = container;
         removal = if trace.history.is_empty() { removal } else { place.removal };
-        project = reachable(&recording, &recording.header.project);
+        project = reachable(&recording, &here, &recording.header.project);
     }
     let ((path, seen_at, durability), caller) = (view, current_folder()?);
     let project = project.as_ref().map(|it| it.as_slice());

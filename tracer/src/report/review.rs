@@ -4,16 +4,49 @@ use anyhow::Result;
 
 use super::Report;
 use super::git::{self, InGit};
+use super::text::safe;
 use super::view::Annotations;
-use crate::claims::message::Review;
+use crate::claims::Judge;
+use crate::claims::message::{Recall, Review};
+use crate::journal::conversations;
 use crate::receipt::timeline::TurnIx;
-use crate::receipt::{Part, Receipt};
+use crate::receipt::{Part, Receipt, Scope};
 
 impl Report {
     /// For each of the turns that has recorded words, their verdicts and the unclaimed changes.
     /// Their events are read together, so ask for all turns at once.
     pub fn reviews(&self, turns: &[TurnIx]) -> Result<Vec<Review>> {
-        self.with_judge(|judge| judge.review_turns(turns))
+        self.with_judge(|judge| self.recall(judge, judge.review_turns(turns)?))
+    }
+
+    /// The same for a message that was not recorded.
+    pub fn review(&self, scope: Scope, text: &str) -> Result<Vec<Review>> {
+        self.with_judge(|judge| self.recall(judge, judge.review(&[(scope, text)])?))
+    }
+
+    /// An earlier recording of the conversation, unless it has gone or cannot be read.
+    pub fn earlier(&self, id: &str) -> Option<Report> {
+        let report = Report::peek(&conversations::beside(self.journal.path(), id)?);
+        let report = report.inspect_err(|error| tracing::debug!("{}", safe(format!("{error:#}"))));
+        report.ok().filter(|it| it.recording.header.id == id)
+    }
+
+    fn recall(&self, judge: Judge, mut reviews: Vec<Review>) -> Result<Vec<Review>> {
+        for mut recall in Recall::all(judge, &mut reviews) {
+            for id in recall.earlier() {
+                if recall.is_settled() {
+                    break;
+                }
+                let earlier = self.earlier(id);
+                if earlier
+                    .is_none_or(|it| it.with_judge(|judge| recall.look_back(Some(judge))).is_err())
+                {
+                    recall.look_back(None)?;
+                }
+            }
+            recall.finish();
+        }
+        Ok(reviews)
     }
 
     /// Nets a receipt, and adds the verdicts on the words of `turns` and what git says of the changes

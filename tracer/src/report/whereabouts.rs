@@ -100,7 +100,7 @@ pub fn trace(judge: Judge, path: &[u8]) -> Result<Trace> {
             let went_along = |alias: &&Alias| {
                 let rest = below(&alias.name, from);
                 let now = rest.map(|rest| crate::paths::join(&names.shown(&change.name), rest));
-                now.and_then(|it| reachable(recording, &it))
+                now.and_then(|it| reachable(recording, disk, &it))
                     .is_some_and(|it| disk.look(&it).stat().is_some())
             };
             holds(&change.name)
@@ -128,7 +128,8 @@ pub fn trace(judge: Judge, path: &[u8]) -> Result<Trace> {
                 .chat
                 .extend((by_agent || names_it(&turn.prompt)).then_some((TurnIx(index), by_agent)));
         }
-        let (seen_at, durability) = (reachable(recording, &path), names.durability(&alias.name));
+        let (seen_at, durability) =
+            (reachable(recording, disk, &path), names.durability(&alias.name));
         trace.place = Some(Place { path, seen_at, durability, removal });
     }
     Ok(trace)
@@ -195,7 +196,7 @@ pub fn note_survivors<'v>(
             && it.finding.answer == Answer::Confirmed
             && it.disk.is_absent()
     };
-    let seen = |it: &'v mut Verdict| Some((reachable(recording, it.path.as_ref()?)?, it));
+    let seen = |it: &'v mut Verdict| Some((reachable(recording, disk, it.path.as_ref()?)?, it));
     let verdicts: Vec<_> = verdicts.filter(gone).filter_map(seen).take(FOLLOWED).collect();
     if verdicts.is_empty() {
         return;
@@ -208,7 +209,8 @@ pub fn note_survivors<'v>(
         Some((Removal::of(recording, verdict.finding.evidence.last()?)?, stat.device))
     };
     let removals: Vec<_> = verdicts.iter().filter_map(|(_, verdict)| removal(verdict)).collect();
-    let project = reachable(recording, &recording.header.project).filter(|_| !removals.is_empty());
+    let project =
+        reachable(recording, disk, &recording.header.project).filter(|_| !removals.is_empty());
     let was_removed = |stat: &Stat| removals.iter().any(|(it, device)| it.was_of(stat, *device));
     let links = project.map(|it| copies::names_of(disk, &it, was_removed)).unwrap_or_default();
     for ((path, verdict), in_git) in verdicts.into_iter().zip(in_git) {

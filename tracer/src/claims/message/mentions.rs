@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::paths::{normalize, split, within};
+use crate::paths::{normalize, split};
 use crate::receipt::Recording;
 
 /// `path` is absolute, as the recorded command sees it.
@@ -36,5 +36,5 @@ pub fn ends_in(path: &[u8], name: &[u8]) -> bool {
 }
 
 pub fn in_project(recording: &Recording, path: &[u8]) -> bool {
-    within(path, &recording.header.project).is_some()
+    recording.timeline.project.holds(path)
 }

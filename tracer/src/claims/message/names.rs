@@ -1,34 +1,24 @@
 //! From the names in a message to the paths that they may mean.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use bstr::{BString, ByteSlice};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::mentions::{ends_in, in_project};
 use crate::claims::decide::Case;
 use crate::claims::extract::{Name, Stated};
-use crate::claims::glob::{Glob, Members};
+use crate::claims::glob::{Glob, Members, reachable};
+use crate::claims::judge::Question;
 use crate::claims::{Claim, Judge, Kind, Mention, Voice};
 use crate::facts::Key;
-use crate::paths::{components, join, normalize, split, upwards, within};
+use crate::facts::generated::is_cache_folder;
+use crate::paths::{components, join, normalize, split, upwards};
 use crate::receipt::{Placed, Scope};
-
-/// Folders that tools fill, in which every common name turns up.
-const GENERATED: &str = ".git .hg .jj .cache .gradle .mypy_cache .next .nuxt .pytest_cache \
-    .ruff_cache .tox .turbo .venv __pycache__ node_modules site-packages venv";
 
 /// The most recorded paths that one name is tried against.
 const MOST_PATHS: usize = 64;
-
-/// Whether a path from the project is, or is in, a folder that only tools write to.
-pub fn is_generated(path: &[u8]) -> bool {
-    static FOLDERS: LazyLock<HashSet<&[u8]>> =
-        LazyLock::new(|| GENERATED.split_ascii_whitespace().map(str::as_bytes).collect());
-    components(path).any(|part| FOLDERS.contains(part))
-}
 
 /// The cases of one message, and the globs among them.
 pub type MessageCases = (Vec<Case>, Vec<(Kind, Glob)>);
@@ -36,7 +26,7 @@ pub type MessageCases = (Vec<Case>, Vec<(Kind, Glob)>);
 /// Looks among the recorded paths for the names of several messages.
 pub struct Lookup<'a> {
     judge: Judge<'a>,
-    messages: &'a [(Scope, Vec<Stated>)],
+    messages: &'a [(Question<'a>, Vec<Stated>)],
     /// For each message, the folders that its names may be taken from.
     folders: Vec<Vec<BString>>,
     /// By their last component, the spellings of relative names, each with its name and message.
@@ -51,8 +41,8 @@ pub struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    pub fn new(judge: Judge<'a>, messages: &'a [(Scope, Vec<Stated>)]) -> Lookup<'a> {
-        let folders = messages.iter().map(|(scope, _)| folders(judge, *scope)).collect();
+    pub fn new(judge: Judge<'a>, messages: &'a [(Question<'a>, Vec<Stated>)]) -> Lookup<'a> {
+        let folders = messages.iter().map(|(question, _)| folders(judge, question.scope)).collect();
         let (wanted, found) = (HashMap::default(), HashMap::default());
         let mut lookup = Lookup {
             judge,
@@ -97,7 +87,10 @@ impl<'a> Lookup<'a> {
         let anywhere = (!is_anchored(&name.text))
             .then(|| Glob::new(&self.judge.recording.header.project, &format!("**/{pattern}")));
         let globs = folders.iter().map(|folder| Glob::new(folder, pattern)).chain(anywhere);
-        globs.flatten().map(Members::new).collect()
+        let in_trees = |it: Glob| {
+            if is_anchored(&name.text) { it } else { it.in_project(self.judge.recording) }
+        };
+        globs.flatten().map(in_trees).map(Members::new).collect()
     }
 
     /// The folders that `text` may start from, and the rest of it.
@@ -144,13 +137,12 @@ impl<'a> Lookup<'a> {
                     continue;
                 }
                 let folder = &path[..path.len() - name.len()];
+                // Every common name turns up in the folders that tools fill.
+                let folder = recording.timeline.project.locate(folder).map_or(folder, |it| it.1);
+                if components(folder).any(|it| it == b".git" || is_cache_folder(it)) {
+                    continue;
+                }
                 let rank = match (messages.contains(&message), in_project(recording, path)) {
-                    _ if is_generated(
-                        within(folder, &recording.header.project).unwrap_or(folder),
-                    ) =>
-                    {
-                        continue;
-                    }
                     (true, true) => 0,
                     (true, false) => 1,
                     (false, true) => 2,
@@ -165,9 +157,8 @@ impl<'a> Lookup<'a> {
     }
 
     pub fn finish(self) -> Vec<MessageCases> {
-        let Judge { recording, disk, .. } = self.judge;
-        let mut scoped = Vec::new();
-        for (message, (_, claims)) in self.messages.iter().enumerate() {
+        let (recording, mut scoped) = (self.judge.recording, Vec::new());
+        for (message, (Question { disk, .. }, claims)) in self.messages.iter().enumerate() {
             let (mut cases, mut globs) = (Vec::new(), Vec::new());
             for (stated, readings) in claims.iter().zip(&self.globs[message]) {
                 let subject = self.mention(message, &stated.subject);
@@ -180,7 +171,7 @@ impl<'a> Lookup<'a> {
                 }
                 let claim = Claim { kind: stated.kind, subject, to, voice: Voice::Message };
                 // The first reading that the scope worked on, else the first that fits anything.
-                let expansions = readings.iter().map(|it| (&it.glob, it.finish(recording, disk)));
+                let expansions = readings.iter().map(|it| (&it.glob, it.finish(recording, *disk)));
                 let chosen = expansions.min_by_key(|(_, it)| match claim.kind {
                     Kind::Untouched => (it.recorded.is_empty() && it.idle.is_empty(), false),
                     _ => (it.recorded.is_empty(), it.recorded.is_empty() && it.idle.is_empty()),
@@ -214,8 +205,9 @@ impl<'a> Lookup<'a> {
         let found = self.found.get(&(message, name.text.as_str())).into_iter().flatten();
         // A namesake outside the project is meant only if the project has none.
         let exists = |path: &BString| {
-            let seen = crate::claims::glob::reachable(self.judge.recording, path);
-            seen.is_some_and(|path| self.judge.disk.look(&path).stat().is_some())
+            let disk = self.messages[message].0.disk;
+            reachable(self.judge.recording, disk, path)
+                .is_some_and(|it| disk.look(&it).stat().is_some())
         };
         let at_home = paths.iter().any(exists);
         let mut found =

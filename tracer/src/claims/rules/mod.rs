@@ -13,11 +13,14 @@ use crate::receipt::effects::NetEffects;
 use crate::receipt::names::{below, familiar, same};
 use crate::receipt::{Change, Effect, Placed, Recording};
 
+use super::ignore::Ignore;
+use super::judge::Question;
 use Relation::{Above, At, Beneath, Link};
 
 /// One reading of which events are the scope's.
 pub struct Rules<'a> {
     pub recording: &'a Recording,
+    pub question: Question<'a>,
     pub net: &'a NetEffects,
     pub changes: &'a Index,
     /// The least standing that counts.
@@ -63,16 +66,31 @@ impl Rules<'_> {
             let mut names = change.from.iter().chain([&change.name]);
             change.is_lasting() && names.any(|name| related(name, change.from.is_some()))
         };
-        let changes: Vec<_> = self.changes.around(watch.name()).filter(bears).collect();
+        let Question { disk, ignore, .. } = self.question;
+        let (ignored, changes): (Vec<_>, Vec<_>) = self
+            .changes
+            .around(watch.name())
+            .filter(bears)
+            .partition(|it| ignore.passes_over(self.recording, disk, it));
         let through_link = self.seen(watch, &[Act::Write, Act::Attributes], &[Link]);
         if changes.is_empty() && through_link.is_empty() {
-            return Finding::done();
+            return Finding {
+                notes: Ignore::note(ignored.len()).into_iter().collect(),
+                ..Finding::done()
+            };
         }
         let certain = changes.iter().any(|change| change.certain)
             || through_link.iter().any(|it| it.is_certain());
         let mut evidence = self.seen(watch, CHANGING, &[At, Beneath]);
         evidence.extend(self.seen(watch, &[Act::Leave, Act::Arrive], &[Above]));
-        let finding = Finding::against(Reason::Changed).citing(events(&evidence));
+        if !ignored.is_empty() {
+            let is_counted = |name: &Name| {
+                changes.iter().any(|it| it.from.iter().chain([&it.name]).any(|it| same(it, name)))
+            };
+            evidence.retain(|it| it.placed.event.operation.names().any(is_counted));
+        }
+        let mut finding = Finding::against(Reason::Changed).citing(events(&evidence));
+        finding.notes.extend(Ignore::note(ignored.len()));
         sure(self.with_links(finding, &through_link), certain)
     }
 
@@ -177,7 +195,6 @@ fn sure(finding: Finding, certain: bool) -> Finding {
     if certain || finding.answer == Answer::Unknown {
         return finding;
     }
-    let note =
-        "That rests on a guess: a name that the kernel did not resolve, or a shared mapping.";
+    let note = "That rests on a guess: a name that the kernel did not resolve, a shared mapping, or a hard link that may be newer.";
     finding.doubted(Reason::Ambiguous).noting(note)
 }

@@ -50,7 +50,12 @@ pub fn verdict(
     let [narrow, whole] = [Reach::Claims, Reach::Scopes].map(|reach| {
         let events = &Runs(scenario.file_events(&recording), reach);
         let judge = Judge { recording: &recording, events, disk };
-        judge.decide(vec![(scope, vec![case.clone()])], reach).unwrap().remove(0).0.remove(0)
+        judge
+            .decide(vec![(super::judge::Question::new(scope, disk), vec![case.clone()])], reach)
+            .unwrap()
+            .remove(0)
+            .0
+            .remove(0)
     });
     assert_eq!(format!("{narrow:?}"), format!("{whole:?}"), "{claim}");
     narrow

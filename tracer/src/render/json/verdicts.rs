@@ -89,7 +89,7 @@ impl Verdicts {
 
 impl Verdict {
     pub fn new(recording: &Recording, scope: Scope, verdict: &claims::Verdict) -> Verdict {
-        let claims::Verdict { claim, path, to_path, disk, finding } = verdict;
+        let claims::Verdict { claim, path, to_path, disk, finding, .. } = verdict;
         let timeline = &recording.timeline;
         let turn = scope.turn(timeline);
         Verdict {

@@ -64,6 +64,7 @@ pub(super) fn brief(verdict: &Verdict) -> Line {
     let why = match verdict.finding.reason {
         Reason::Done => &verdict.finding.notes.first().map(safe).unwrap_or_default(),
         Reason::Changed => "",
+        Reason::Earlier => "in an earlier turn",
         Reason::Failed => {
             &verdict.finding.errno.map(|it| it.meaning().to_string()).unwrap_or_default()
         }
@@ -126,6 +127,7 @@ fn why(recording: &Recording, scope: Scope, verdict: &Verdict) -> Option<String>
         Reason::Outside if unexplained => {
             format!("Nothing in {place} did it, but by the disk another program may have.")
         }
+        Reason::Earlier => "An earlier turn did it.".into(),
         Reason::OtherScope => format!("That was not in {place}."),
         Reason::AlreadyAbsent => "There was no such file.".into(),
         Reason::Recreated => "The name was taken again.".into(),

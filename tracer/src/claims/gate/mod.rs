@@ -1,41 +1,54 @@
 //! The claim that the calls changed nothing outside some folders.
 
+mod linked;
+
 use anyhow::Result;
 use bstr::BString;
 use foldhash::HashSet;
 
 use super::doubt::Doubt;
-use super::glob::recorded_path;
+use super::glob::{other_trees, reachable, recorded_path};
+use super::ignore::Ignore;
+use super::judge::Question;
 use super::watch::Standing;
-use super::{Claim, Finding, Judge, Reason, Verdict};
+use super::{Claim, Finding, Judge, Mention, Reason, Verdict};
 use crate::facts::disk::Look;
-use crate::facts::{FileType, Name};
+use crate::facts::{FileType, Key, Name};
 use crate::paths::within;
 use crate::receipt::effects::NetEffects;
 use crate::receipt::names::{Durability, familiar};
-use crate::receipt::{Change, Effect, Scope};
+use crate::receipt::{Change, Effect};
+use linked::Linked;
 
 /// How many of the changes are cited.
 const CITED: usize = 3;
 
-/// The claim's subject has the folders.
-pub fn only_under(judge: Judge, scope: Scope, claim: Claim) -> Result<Verdict> {
-    let Judge { recording, disk, .. } = judge;
-    let (names, timeline) = (&recording.names, &recording.timeline);
-    let folders: Vec<_> =
-        claim.subject.paths.iter().map(|path| recorded_path(recording, disk, path)).collect();
-    let doubt = Doubt::new(recording, scope, disk);
+/// Each of the claims, of which there is at least one, allows a folder.
+pub fn only_under(judge: Judge, doubt: &Doubt, claims: Vec<Claim>) -> Result<Verdict> {
+    let (Judge { recording, disk, .. }, Question { scope, ignore, .. }) = (judge, doubt.question);
+    let (names, timeline, mut folders) = (&recording.names, &recording.timeline, Vec::new());
+    for Claim { subject, .. } in &claims {
+        for folder in subject.paths.iter().map(|path| recorded_path(recording, disk, path)) {
+            let others = other_trees(recording, subject, &folder);
+            folders.extend([folder].into_iter().chain(others));
+        }
+    }
+    let written = bstr::join(", ", claims.iter().map(|it| &it.subject.written)).into();
+    let claim = Claim { subject: Mention { written, paths: folders.clone() }, ..claims[0].clone() };
+    let is_allowed = |path: &[u8]| folders.iter().any(|folder| within(path, folder).is_some());
+    let mut linked = Linked::default();
     // What calls did, what they may have done, and what anything in the scope did.
     let mut nets = [(); 3].map(|()| NetEffects::new(recording.header.witness));
     let span = scope.span(timeline);
-    judge.events.each(&|run| run.overlaps(&span), &mut |placed| {
+    judge.events.each(&|run| run.overlaps(&span) || run.has(Key::LINKED), &mut |placed| {
         let owner = &placed.owner;
         let first = match doubt.standing(owner) {
-            Standing::Outside => return,
+            Standing::Outside => 3,
             _ if owner.basis.is_none() || owner.housekeeping => 2,
             Standing::Inside if owner.call.is_some() => 0,
             _ => 1,
         };
+        linked.push(&placed, first);
         nets[first..].iter_mut().for_each(|net| net.push(&placed));
     })?;
     let [sure, perhaps, all] = nets.map(|net| net.changes());
@@ -45,7 +58,7 @@ pub fn only_under(judge: Judge, scope: Scope, claim: Claim) -> Result<Verdict> {
         all.iter().filter(|it| it.is_lasting() == lasting).map(|it| key(&it.name)).collect()
     };
     let (lasting, passing) = (keys(true), keys(false));
-    let is_elsewhere = |change: &&Change| {
+    let is_beyond = |change: &&Change| {
         let strays = |name: &Name| {
             let path = names.shown(name);
             let makes_way = change.effect == Effect::Created && change.kind == FileType::Dir;
@@ -63,6 +76,7 @@ pub fn only_under(judge: Judge, scope: Scope, claim: Claim) -> Result<Verdict> {
         };
         change.is_lasting() && change.from.iter().chain([&change.name]).any(strays) && !tidied()
     };
+    let is_elsewhere = |it: &&Change| is_beyond(it) && !ignore.passes_over(recording, disk, it);
     let cite = |finding: Finding, changes: &[&Change], lead: &str| -> Result<Finding> {
         let mut finding = finding;
         for change in changes.iter().take(CITED) {
@@ -86,15 +100,19 @@ pub fn only_under(judge: Judge, scope: Scope, claim: Claim) -> Result<Verdict> {
     let misread = perhaps.iter().any(|it| it.is_lasting() && !it.name.certain);
     let knows_calls = !timeline.calls.is_empty()
         && (recording.header.agent.is_none() || timeline.heard_from_agent);
-    let finding = if !certain.is_empty() {
+    let may_change = |path: &[u8]| is_allowed(path) || ignore.covers(recording, disk, path, false);
+    let by_link = linked.finding(doubt, is_allowed, may_change);
+    let mut finding = if !certain.is_empty() {
         let finding = cite(Finding::against(Reason::Changed), &certain, "Changed elsewhere")?;
         // Lost events may have made what was then deleted, or deleted what was made.
         let still_there = |it: &&Change| {
-            let path = super::glob::reachable(recording, &names.shown(&it.name));
+            let path = reachable(recording, disk, &names.shown(&it.name));
             path.is_some_and(|path| disk.look(&path).stat().is_some())
         };
         let stands = certain.iter().filter(|it| it.effect != Effect::Deleted).any(still_there);
         if stands { finding } else { doubt.unless_missing(finding) }
+    } else if let Some(finding) = by_link {
+        finding
     } else if !possible.is_empty() {
         cite(Finding::unknown(Reason::Ambiguous), &possible, "A call may have changed")?
     } else if misread {
@@ -111,6 +129,9 @@ pub fn only_under(judge: Judge, scope: Scope, claim: Claim) -> Result<Verdict> {
     } else {
         doubt.unless_missing(Finding::done())
     };
-    let path = folders.into_iter().next();
-    Ok(Verdict { claim, path, to_path: None, disk: Look::Unknown, finding })
+    finding.notes.extend(Ignore::note(
+        perhaps.iter().filter(|it| is_beyond(it) && !is_elsewhere(it)).count(),
+    ));
+    let path = folders.first().cloned();
+    Ok(Verdict { claim, path, to_path: None, disk: Look::Unknown, fits: true, finding })
 }

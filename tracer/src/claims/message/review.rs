@@ -1,0 +1,123 @@
+//! The verdicts on what a message says, and the changes that it leaves out.
+
+use anyhow::Result;
+use bstr::BString;
+
+use super::names::Lookup;
+use crate::claims::decide::Reach;
+use crate::claims::extract::Stated;
+use crate::claims::glob::Glob;
+use crate::claims::judge::Question;
+use crate::claims::{Judge, Kind, Verdict};
+use crate::facts::disk::Disk;
+use crate::paths::{normalize, upwards};
+use crate::receipt::{Change, Effect, Recording, Scope};
+
+pub struct Review {
+    pub scope: Scope,
+    /// The words are the turn's own.
+    pub is_recorded: bool,
+    /// The claims as they were read, each with its verdict in the same place.
+    pub stated: Vec<Stated>,
+    pub verdicts: Vec<Verdict>,
+    /// The lasting deletes, renames and edits that no claim covers.
+    pub unclaimed: Vec<Change>,
+    /// Only the start of the words was stored, so nothing is called unclaimed.
+    pub cut: bool,
+}
+
+impl<'a> Judge<'a> {
+    /// The disk as it was when the scope's turn had its say. Format 1 did not store that.
+    pub fn disk_at_words(self, scope: Scope) -> &'a dyn Disk {
+        let timeline = &self.recording.timeline;
+        let mark = scope.turn(timeline).and_then(|turn| timeline.turns[turn.0].said_at);
+        mark.and_then(|mark| self.recording.observations.get(&mark)).map_or(self.disk, |it| it)
+    }
+
+    pub(super) fn review_stated(
+        self,
+        messages: Vec<(Question, Vec<Stated>)>,
+        reach: Reach,
+    ) -> Result<Vec<Review>> {
+        if messages.is_empty() {
+            return Ok(Vec::new());
+        }
+        let questions = || messages.iter().map(|(question, _)| *question);
+        let scopes: Vec<_> = questions().map(|question| question.scope).collect();
+        let mut lookup = Lookup::new(self, &messages);
+        if messages.iter().any(|(_, claims)| !claims.is_empty()) {
+            let keys = lookup.keys();
+            self.survey(&scopes, keys, |placed, paths, scopes| lookup.push(placed, paths, scopes))?;
+        }
+        let (cases, globs): (Vec<_>, Vec<_>) = lookup.finish().into_iter().unzip();
+        let outcomes = self.decide(questions().zip(cases).collect(), reach)?;
+        let mut reviews = Vec::new();
+        for (((question, stated), globs), (verdicts, mut unclaimed)) in
+            messages.into_iter().zip(globs).zip(outcomes)
+        {
+            let cover = Cover::new(self.recording, &verdicts, &globs);
+            unclaimed.retain(|change| cover.leaves_out(change));
+            reviews.push(Review {
+                scope: question.scope,
+                is_recorded: false,
+                stated,
+                verdicts,
+                unclaimed,
+                cut: false,
+            });
+        }
+        Ok(reviews)
+    }
+}
+
+/// What a message's claims speak of.
+struct Cover<'a> {
+    recording: &'a Recording,
+    paths: foldhash::HashMap<BString, Vec<Kind>>,
+    globs: &'a [(Kind, Glob)],
+}
+
+impl<'a> Cover<'a> {
+    fn new(recording: &'a Recording, verdicts: &[Verdict], globs: &'a [(Kind, Glob)]) -> Self {
+        let mut paths = foldhash::HashMap::<_, Vec<_>>::default();
+        for Verdict { claim, path, to_path, finding, .. } in verdicts {
+            let named = claim.subject.paths.iter().map(|path| normalize(b"/", path));
+            // An edit through a link shows under the name in its evidence.
+            let writes = finding.evidence.iter().filter(|_| is_write(claim.kind));
+            let reached = writes.filter_map(|it| it.event.operation.file());
+            let reached = reached.map(|file| recording.names.shown(&file.name));
+            for path in named.chain(path.clone()).chain(reached) {
+                paths.entry(path).or_default().push(claim.kind);
+            }
+            to_path.iter().for_each(|to| paths.entry(to.clone()).or_default().push(Kind::Written));
+        }
+        Cover { recording, paths, globs }
+    }
+
+    fn leaves_out(&self, change: &Change) -> bool {
+        let names = &self.recording.names;
+        if change.cause.owner.housekeeping || !names.is_own(&change.name) {
+            return false;
+        }
+        let path = names.shown(&change.name);
+        let removes = |kind| matches!(kind, Kind::Deleted | Kind::Renamed);
+        match (change.effect, &change.from) {
+            (Effect::Deleted, _) => !self.has(&path, removes),
+            (Effect::Modified | Effect::Written, _) => !self.has(&path, is_write),
+            (Effect::Renamed, Some(from)) => {
+                !self.has(&names.shown(from), |kind| kind == Kind::Renamed)
+            }
+            _ => false,
+        }
+    }
+
+    fn has(&self, path: &[u8], fits: fn(Kind) -> bool) -> bool {
+        let named = upwards(path).filter_map(|it| self.paths.get(bstr::BStr::new(it)));
+        let matched = self.globs.iter().filter(|(_, glob)| glob.fit(path).is_some());
+        named.flatten().chain(matched.map(|(kind, _)| kind)).any(|&kind| fits(kind))
+    }
+}
+
+fn is_write(kind: Kind) -> bool {
+    matches!(kind, Kind::Created | Kind::Modified | Kind::Written)
+}
