@@ -136,7 +136,7 @@ pub fn hook(bytes: &[u8]) {
     for adapter in agents::ADAPTERS {
         let statements = bytes
             .split(|&byte| byte == b'\n')
-            .filter_map(|payload| agents::read(adapter, payload).ok());
+            .filter_map(|payload| Some(agents::read(adapter, payload).ok()?.1));
         stated(statements.flatten());
         adapter.unwrap(bytes);
     }

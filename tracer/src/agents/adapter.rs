@@ -30,6 +30,9 @@ pub trait Adapter: Habits {
     /// The agent's command, and its package on npm.
     fn installed_as(&self) -> (&'static str, &'static str);
 
+    /// The events at which our hook runs.
+    fn events(&self) -> &'static [&'static str];
+
     /// Switches the hooks on for one run, leaving the user's settings as they are.
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch>;
 
@@ -68,13 +71,13 @@ pub fn hook_command(adapter: &dyn Adapter, exe: &Path) -> Result<String> {
     Ok(shlex::try_join([text_of(exe)?, "hook", adapter.name()])?)
 }
 
-/// Settings that run our hook at each of `events`, in the form that Claude Code, Codex and Gemini
-/// CLI share.
-pub fn hook_settings(adapter: &dyn Adapter, exe: &Path, events: &[&str]) -> Result<String> {
+/// Settings that run our hook at each event, in the form that Claude Code, Codex and Gemini CLI
+/// share.
+pub fn hook_settings(adapter: &dyn Adapter, exe: &Path) -> Result<String> {
     let entry =
         json!([{ "hooks": [{ "type": "command", "command": hook_command(adapter, exe)? }] }]);
     let hooks: serde_json::Map<_, _> =
-        events.iter().map(|&event| (event.into(), entry.clone())).collect();
+        adapter.events().iter().map(|&event| (event.into(), entry.clone())).collect();
     Ok(serde_json::to_string_pretty(&json!({ "hooks": hooks }))? + "\n")
 }
 

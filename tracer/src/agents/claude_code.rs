@@ -37,10 +37,14 @@ impl Adapter for ClaudeCode {
         ("claude", "@anthropic-ai/claude-code")
     }
 
+    fn events(&self) -> &'static [&'static str] {
+        EVENTS
+    }
+
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
         let plugin = setup.scratch.join("claude-plugin");
         put(&plugin.join(".claude-plugin/plugin.json"), r#"{"name":"turntrace"}"#)?;
-        put(&plugin.join("hooks/hooks.json"), &hook_settings(self, setup.exe, EVENTS)?)?;
+        put(&plugin.join("hooks/hooks.json"), &hook_settings(self, setup.exe)?)?;
         let theirs = std::env::var_os(PLUGINS).filter(|folders| !folders.is_empty());
         let folders =
             std::env::join_paths(theirs.iter().flat_map(std::env::split_paths).chain([plugin]))?;
@@ -56,7 +60,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
-        Ok(("~/.claude/settings.json", hook_settings(self, exe, EVENTS)?))
+        Ok(("~/.claude/settings.json", hook_settings(self, exe)?))
     }
 
     fn read(&self, payload: &Value) -> Vec<Statement> {

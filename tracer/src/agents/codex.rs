@@ -13,16 +13,15 @@ use super::payload::{text, tool_call, turn_event};
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
-/// Each event as the settings spell it, and as the table of trusted hooks does.
-const EVENTS: [(&str, &str); 8] = [
-    ("SessionStart", "session_start"),
-    ("UserPromptSubmit", "user_prompt_submit"),
-    ("PreToolUse", "pre_tool_use"),
-    ("PostToolUse", "post_tool_use"),
-    ("SubagentStop", "subagent_stop"),
-    ("Interrupt", "interrupt"),
-    ("Stop", "stop"),
-    ("SessionEnd", "session_end"),
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "SubagentStop",
+    "Interrupt",
+    "Stop",
+    "SessionEnd",
 ];
 
 #[derive(Debug)]
@@ -33,13 +32,18 @@ impl Adapter for Codex {
         ("codex", "@openai/codex")
     }
 
+    fn events(&self) -> &'static [&'static str] {
+        EVENTS
+    }
+
     /// Codex silently skips a hook that is not trusted. Ours are trusted by their hash, since the
     /// flag that trusts all hooks would also start the user's untrusted ones.
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
         // A JSON string is also a TOML string.
         let command = json!(hook_command(self, setup.exe)?);
         let (mut settings, mut trusted) = (Vec::new(), Vec::new());
-        for (event, key) in EVENTS {
+        for event in EVENTS {
+            let key = snake_case(event);
             settings.push(format!(
                 r#"hooks.{event}=[{{hooks=[{{type="command",command={command},timeout=3}}]}}]"#
             ));
@@ -60,7 +64,7 @@ impl Adapter for Codex {
 
     fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
         let place = "~/.codex/hooks.json, and then trust them with /hooks in Codex";
-        Ok((place, hook_settings(self, exe, &EVENTS.map(|event| event.0))?))
+        Ok((place, hook_settings(self, exe)?))
     }
 
     fn read(&self, payload: &Value) -> Vec<Statement> {
@@ -106,6 +110,12 @@ impl Habits for Codex {
     fn own_files(&self) -> &'static [&'static str] {
         &["**/{.codex,codex-bwrap-*,codex-daemon-*}", "**/{.codex,codex-bwrap-*,codex-daemon-*}/**"]
     }
+}
+
+/// An event as the table of trusted hooks spells it.
+fn snake_case(event: &str) -> String {
+    let parted = event.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain([c]));
+    parted.skip(1).collect::<String>().to_lowercase()
 }
 
 /// A `-c` after a subcommand makes Codex forget those before it, so ours go beside the user's last.

@@ -15,6 +15,7 @@ mod tests;
 use std::ffi::OsString;
 
 use anyhow::Result;
+use serde_json::Value;
 
 pub use adapter::{Adapter, Launch, Setup};
 
@@ -54,9 +55,15 @@ pub fn recognise(name: Option<&str>, argv: &[OsString]) -> Result<Option<&'stati
     }
 }
 
-/// What a hook's payload says, led by the statement that it is this agent's.
-pub fn read(adapter: &dyn Adapter, payload: &[u8]) -> Result<Vec<Statement>> {
-    let payload = serde_json::from_str(&payload::well_formed(payload))?;
+/// The event that a hook's payload is for, if it is one that we ask for, and what the payload says.
+/// That is led by the statement that it is this agent's.
+pub fn read(
+    adapter: &dyn Adapter,
+    payload: &[u8],
+) -> Result<(Option<&'static str>, Vec<Statement>)> {
+    let payload: Value = serde_json::from_str(&payload::well_formed(payload))?;
+    let named = payload["hook_event_name"].as_str().or(payload["event"].as_str());
+    let event = adapter.events().iter().copied().find(|&event| Some(event) == named);
     let hook = Statement::Hook { agent: adapter.name().into() };
-    Ok([hook].into_iter().chain(adapter.read(&payload)).collect())
+    Ok((event, [hook].into_iter().chain(adapter.read(&payload)).collect()))
 }

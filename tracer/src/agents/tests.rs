@@ -13,7 +13,7 @@ fn words(line: &str) -> Vec<OsString> {
 }
 
 fn began(agent: &str, payload: &str) -> ToolCall {
-    match read(named(agent).unwrap(), payload.as_bytes()).unwrap().pop() {
+    match read(named(agent).unwrap(), payload.as_bytes()).unwrap().1.pop() {
         Some(Statement::CallBegan(call)) => call,
         other => panic!("{other:?}"),
     }

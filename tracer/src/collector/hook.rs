@@ -2,14 +2,16 @@
 //! for a refusal, so this ends soon and succeeds whatever happens.
 
 use std::io::{self, IsTerminal, Read, Write};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use super::socket::client;
+use super::socket::protocol::Reply;
 use crate::agents::{self, Adapter};
-use crate::facts::mark::Statement;
+use crate::facts::mark::{Statement, cut};
 
 /// Payloads hold the files that a tool reads or writes. Models' contexts are far smaller than this.
 const PAYLOAD_LIMIT: u64 = 32 << 20;
@@ -23,22 +25,66 @@ pub const FEEDBACK_VARIABLE: &str = "TURNTRACE_FEEDBACK";
 /// The agents that go on when their stop hook says so.
 pub const FEEDBACK_AGENTS: [&str; 3] = ["claude-code", "codex", "gemini-cli"];
 
+/// How long the log may take on top of that, and how many lines of how many bytes a hook may add.
+const LOG_PATIENCE: Duration = Duration::from_millis(300);
+const LOG_LIMITS: (usize, usize) = (8, 512);
+
+/// This hook's lines for the log. An agent swallows its hooks' standard error.
+static NOTES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+fn note(line: String) {
+    NOTES.lock().iter_mut().for_each(|notes| notes.push(line.clone()));
+}
+
 /// With `--feedback`, `objection` gives the words with which to send the agent back, if any.
 pub fn serve(
     adapter: Result<&'static dyn Adapter>,
     objection: fn(&Stop) -> Result<Option<String>>,
 ) {
-    let began = Instant::now();
+    let (began, known) = (Instant::now(), adapter.as_ref().ok().copied());
     let outcome = within(PATIENCE, move || relay(adapter)).and_then(|stop| {
         let Some(stop) = stop else { return Ok(()) };
         let patience = stop.patience.unwrap_or(PATIENCE.saturating_sub(began.elapsed()));
-        let objection = within(patience, move || objection(&stop))?;
-        let block = objection.map(|reason| json!({ "decision": "block", "reason": reason }));
-        block.iter().try_for_each(|text| Ok(writeln!(io::stdout(), "{text}")?))
+        let Some(reason) = within(patience, move || objection(&stop))? else {
+            note("nothing in the answer is to be sent back".into());
+            return Ok(());
+        };
+        note("the answer is sent back".into());
+        Ok(writeln!(io::stdout(), "{}", json!({ "decision": "block", "reason": reason }))?)
     });
-    if let Err(error) = outcome {
+    if let Err(error) = &outcome {
         let _ = writeln!(io::stderr(), "turntrace hook: {error:#}");
+        // The error about an agent's name quotes an argument.
+        note(known.map_or("it names no known agent".into(), |_| format!("{error:#}")));
     }
+    if crate::log::wanted(0).is_some() {
+        send_notes();
+    }
+}
+
+/// The collector's filter decides what is shown, so the value of ours can do no harm.
+fn send_notes() {
+    let lines = NOTES.lock().map(|notes| notes.clone()).unwrap_or_default();
+    let sent = lines.clone();
+    let logged = within(LOG_PATIENCE, move || match client::enclosing_socket() {
+        Some(socket) => client::log(&socket, sent, LOG_PATIENCE),
+        None => Ok(false),
+    });
+    if !logged.unwrap_or(false) {
+        lines.iter().for_each(|line| crate::console::tell(&format!("hook: {line}")));
+    }
+}
+
+/// The collector's end of that. The lines come from the traced side.
+pub(super) fn log(pid: u32, lines: Vec<String>) -> Reply {
+    if !tracing::enabled!(tracing::Level::DEBUG) {
+        return Reply::Refused { reason: "it keeps no log".into() };
+    }
+    for mut line in lines.into_iter().take(LOG_LIMITS.0) {
+        cut(&mut line, LOG_LIMITS.1);
+        tracing::debug!(pid, "hook: {}", line.escape_debug());
+    }
+    Reply::Done
 }
 
 /// On a thread, so that neither a panic nor input that never ends can hold the agent up.
@@ -48,7 +94,10 @@ fn within<T: Send + 'static>(
 ) -> Result<T> {
     let (done, outcome) = std::sync::mpsc::channel();
     let _ = std::thread::Builder::new().spawn(move || done.send(work()).ok());
-    outcome.recv_timeout(patience).context("gave up").flatten()
+    outcome
+        .recv_timeout(patience)
+        .with_context(|| format!("gave up after {patience:.1?}"))
+        .flatten()
 }
 
 fn relay(adapter: Result<&dyn Adapter>) -> Result<Option<Stop>> {
@@ -63,8 +112,19 @@ fn relay(adapter: Result<&dyn Adapter>) -> Result<Option<Stop>> {
         bail!("the payload is over {} MiB", PAYLOAD_LIMIT >> 20);
     }
     let adapter = adapter?;
-    let Some(socket) = client::enclosing_socket() else { return Ok(None) };
-    let mut statements = agents::read(adapter, &payload).context("the payload is not JSON")?;
+    let Some(socket) = client::enclosing_socket() else {
+        note("it runs outside every recording".into());
+        return Ok(None);
+    };
+    let (event, mut statements) =
+        agents::read(adapter, &payload).context("the payload is not JSON")?;
+    note(match event {
+        Some(event) => format!("{} sent {event}", adapter.name()),
+        None => format!(
+            "{} sent a payload that is not understood: it has no known event",
+            adapter.name()
+        ),
+    });
     // Cleaning cuts them to a size that the collector takes.
     statements.iter_mut().for_each(Statement::clean);
     let stop = Stop::of(adapter, &socket, &payload, &statements);

@@ -134,6 +134,7 @@ impl Recording {
                 Reply::Inside { file: super::orders::bytes_of(&self.file) }
             }
             Request::Locate => refused("the caller is not a part of this recording".into()),
+            Request::Log { lines } => super::hook::log(peer.pid, lines),
             Request::Flush => {
                 self.decoder.release_all(|fact| self.output.take(&fact));
                 self.output.flush().map_or_else(

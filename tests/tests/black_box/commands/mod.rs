@@ -1,6 +1,7 @@
 mod bad_input;
 mod export;
 mod live;
+mod log;
 mod privilege;
 mod run;
 mod secrets;

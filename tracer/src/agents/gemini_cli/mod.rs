@@ -30,11 +30,15 @@ impl Adapter for GeminiCli {
         ("gemini", "@google/gemini-cli")
     }
 
+    fn events(&self) -> &'static [&'static str] {
+        EVENTS
+    }
+
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
         let home = home::StandIn::new(setup);
         let extension = home.extension();
         put(&extension.join("gemini-extension.json"), r#"{"name":"turntrace","version":"1.0.0"}"#)?;
-        put(&extension.join("hooks/hooks.json"), &hook_settings(self, setup.exe, EVENTS)?)?;
+        put(&extension.join("hooks/hooks.json"), &hook_settings(self, setup.exe)?)?;
         home.link()?;
         Ok(Launch { argv: argv.to_vec(), env: vec![(home::VARIABLE.into(), home.folder.into())] })
     }
@@ -44,7 +48,7 @@ impl Adapter for GeminiCli {
     }
 
     fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
-        Ok(("~/.gemini/settings.json", hook_settings(self, exe, EVENTS)?))
+        Ok(("~/.gemini/settings.json", hook_settings(self, exe)?))
     }
 
     fn read(&self, payload: &Value) -> Vec<Statement> {

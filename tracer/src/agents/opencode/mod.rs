@@ -12,6 +12,9 @@ use crate::error::hinted;
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
+/// As our plugin calls them.
+const EVENTS: &[&str] = &["start", "prompt", "before", "after", "failed", "text", "idle"];
+
 /// Settings that OpenCode merges into the user's.
 const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 
@@ -21,6 +24,10 @@ pub struct OpenCode;
 impl Adapter for OpenCode {
     fn installed_as(&self) -> (&'static str, &'static str) {
         ("opencode", "opencode-ai")
+    }
+
+    fn events(&self) -> &'static [&'static str] {
+        EVENTS
     }
 
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {

@@ -115,6 +115,11 @@ pub fn mark(
     Ok(())
 }
 
+/// Hands a hook's lines to the collector's log. False if it keeps none.
+pub fn log(socket: &str, lines: Vec<String>, patience: Duration) -> Result<bool> {
+    Ok(ask(&connect(socket, patience)?, &Line::Log { lines })? == Reply::Done)
+}
+
 /// The socket of the recording that the caller runs inside.
 pub fn enclosing_socket() -> Option<String> {
     let named = std::env::var(SOCKET_VARIABLE).ok().filter(|socket| !socket.is_empty());

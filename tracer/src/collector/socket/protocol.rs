@@ -25,6 +25,8 @@ pub enum Request {
     Mark { statements: Vec<Statement>, pid: Option<u32> },
     /// Say where the recording is, if the caller is one of its processes.
     Locate,
+    /// Put a hook's lines into the log, if there is one.
+    Log { lines: Vec<String> },
 }
 
 /// A request as it is sent.
@@ -33,6 +35,7 @@ pub enum Line<S> {
     Flush,
     Mark { statements: Vec<S>, pid: Option<u32>, version: Option<u32> },
     Locate,
+    Log { lines: Vec<String> },
 }
 
 #[derive(Deserialize)]
@@ -64,6 +67,7 @@ impl Request {
         match serde_json::from_slice::<Line<Heard>>(line) {
             Ok(Line::Flush) => Ok((Request::Flush, Reply::Done)),
             Ok(Line::Locate) => Ok((Request::Locate, Reply::Done)),
+            Ok(Line::Log { lines }) => Ok((Request::Log { lines }, Reply::Done)),
             Ok(Line::Mark { statements, pid, version }) => {
                 let sent = statements.len();
                 let known = |heard| if let Heard::Known(it) = heard { Some(*it) } else { None };
