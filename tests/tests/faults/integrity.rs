@@ -1,6 +1,13 @@
 //! `verify`, and the digest that `run` gives.
 
+use std::io::{BufRead, BufReader, Write};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixListener};
+
+use rustix::process::Signal;
 use turntrace_tests::{Project, call};
+
+use crate::Stepper;
 
 fn recorded() -> (Project, String) {
     let project = Project::new();
@@ -72,4 +79,31 @@ fn the_recording_outlives_the_agents_home() {
     project.record(&call("c1", "rm -r ~"));
     assert_eq!(project.verdict("--deleted ../home"), "confirmed done");
     project.turntrace("verify").succeeds();
+}
+
+#[test]
+fn neither_a_copy_nor_another_listener_passes_for_a_live_recording() {
+    let project = Project::new();
+    project.sh("touch late");
+    let steps = ["printf %s \"$TURNTRACE_SOCKET\" > ~/socket".into(), call("c1", "rm late")];
+    let mut script = Stepper::start(&project, "--name it", &steps);
+    assert_eq!(project.receipt()["complete"], true);
+    project.sh("cp -r \"$TURNTRACE_STORE\" ../copy");
+    assert_eq!(project.json("show --store ../copy")["complete"], false);
+
+    script.collector.signal(Signal::KILL);
+    script.collector.wait_until_gone();
+    script.step();
+    script.finish().succeeds();
+    let address = SocketAddr::from_abstract_name(project.sh("cat ~/socket")).unwrap();
+    let listener = UnixListener::bind_addr(&address).unwrap();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            BufReader::new(&stream).lines().next();
+            let _ = stream.write_all(b"\"Done\"\n");
+        }
+    });
+    assert_eq!(project.verdict("--deleted late"), "unknown not_recorded");
+    let marked = project.turntrace("mark begin --turn 2 --recording it").exits(2);
+    assert!(marked.stderr.contains("is not running"));
 }

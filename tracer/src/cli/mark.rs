@@ -73,7 +73,12 @@ impl Scope {
 impl Mark {
     pub fn run(self, store: &Store) -> Result<()> {
         let socket = match &self.recording {
-            Some(wanted) => Journal::peek(&store.find(Some(wanted))?)?.header().socket.clone(),
+            Some(wanted) => {
+                let path = store.find(Some(wanted))?;
+                let socket = Journal::peek(&path)?.header().socket.clone();
+                anyhow::ensure!(crate::report::is_live(&path), "the recording's collector is not running");
+                socket
+            }
             None => client::enclosing_socket().ok_or_else(|| {
                 hinted(
                     "this command is not inside a recording",

@@ -7,6 +7,7 @@ mod column;
 pub mod conversations;
 mod database;
 mod index;
+mod lock;
 mod reader;
 pub mod store;
 #[cfg(test)]

@@ -8,7 +8,8 @@ use foldhash::HashMap;
 
 use super::chain::{Beginning, Chain, Entry, altered};
 use super::column::Unpacker;
-use super::database::{self, blame};
+use super::database::{self, Format, blame};
+use super::lock;
 use crate::facts::{BatchIndex, Fact, Header, Loss, LossCause, Seq, Status, Time};
 
 /// A recording as it stood when it was opened. Facts that arrive later are not seen, so every pass
@@ -33,13 +34,15 @@ impl Journal {
         Journal::open(path, |_| Ok(false))
     }
 
-    /// `is_live` is asked about a recording that has no seal, before its facts are counted.
+    /// `is_live` is asked about a recording that has no seal and may have a writer, before its facts are counted.
     pub fn open(path: &Path, is_live: impl Fn(&Header) -> Result<bool>) -> Result<Journal> {
         let (db, format) = database::connect(path)?;
         let (mut chain, beginning) = Chain::new(db, format).map_err(|error| blame(path, error))?;
         let mut status = Status::Ended;
         if chain.tail.seal.is_none() {
-            let is_live = is_live(&beginning.header)?;
+            // The collectors that wrote format 1 took no lock.
+            let is_held = || format == Format::One || lock::is_held(path);
+            let is_live = is_held() && is_live(&beginning.header)? && is_held();
             // The collector has stored more, and may have ended it.
             chain.find_tail().map_err(|error| blame(path, error))?;
             if chain.tail.seal.is_none() {

@@ -14,7 +14,7 @@ use super::chain::{Digest, Head, anchor};
 use super::column::{Column, has_overlong_name};
 use super::database::{APPLICATION_ID, FORMAT, SCHEMA};
 use super::index::Index;
-use super::v2;
+use super::{lock, v2};
 use crate::facts::{Fact, Header, Loss, LossCause, Seq};
 
 /// A batch is written once it holds this much, before compression.
@@ -24,6 +24,7 @@ pub struct Writer {
     db: Connection,
     /// The device and the inode of its file.
     identity: (u64, u64),
+    _lock: std::fs::File,
     digest: Digest,
     /// The number of the first fact that is not yet on disk.
     first: Seq,
@@ -73,6 +74,7 @@ impl Writer {
         Ok(Writer {
             db,
             identity,
+            _lock: lock::take(path).context("cannot lock its log")?,
             digest: anchor(&header),
             first: 1,
             count: 0,

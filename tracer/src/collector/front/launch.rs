@@ -12,7 +12,7 @@ use crate::error::hinted;
 use crate::host::rights;
 
 /// The hidden verb that a collector runs. A sudoers rule names it, with no further arguments.
-pub const VERB: &str = "collect";
+pub const VERB: &str = crate::collector::socket::client::COLLECT;
 
 /// Tells a collector that it need not leave sudo behind. sudo does not pass it on.
 const DETACHED: &str = "TURNTRACE_DETACHED";

@@ -19,6 +19,9 @@ pub const SOCKET_VARIABLE: &str = "TURNTRACE_SOCKET";
 /// How the name of every collector's socket starts.
 pub const SOCKET_PREFIX: &str = "turntrace/";
 
+/// The verb that a collector is started with.
+pub const COLLECT: &str = "collect";
+
 /// How long a reader waits for a busy collector.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -56,7 +59,21 @@ fn ask(mut stream: &UnixStream, request: &Line<&Statement>) -> Result<Reply> {
 
 /// A recording may come from anyone, and must not send us to another program's socket.
 fn connect_to_collector(header: &Header, patience: Duration) -> Option<UnixStream> {
-    header.socket.starts_with(SOCKET_PREFIX).then(|| connect(&header.socket, patience).ok())?
+    let stream =
+        header.socket.starts_with(SOCKET_PREFIX).then(|| connect(&header.socket, patience));
+    stream?.ok().filter(|stream| !is_stranger(stream, header.uid))
+}
+
+/// Whether the listener is plainly not a collector for `user`. From inside a sandbox, neither its
+/// user nor its command may show.
+fn is_stranger(stream: &UnixStream, user: u32) -> bool {
+    let Ok(peer) = rustix::net::sockopt::socket_peercred(stream) else { return false };
+    let users = std::fs::read_to_string("/proc/self/uid_map").unwrap_or_default();
+    let sees_users = users.split_whitespace().eq(["0", "0", "4294967295"]);
+    let command = std::fs::read(format!("/proc/{}/cmdline", peer.pid.as_raw_pid()));
+    let collects = |line: &[u8]| line.split(|&byte| byte == 0).any(|it| it == COLLECT.as_bytes());
+    sees_users && ![0, user].contains(&peer.uid.as_raw())
+        || command.is_ok_and(|line| !line.is_empty() && !collects(&line))
 }
 
 pub fn is_listening(header: &Header) -> bool {
