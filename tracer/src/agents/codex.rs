@@ -50,8 +50,9 @@ impl Adapter for Codex {
             let hash = Sha256::digest(format!(
                 r#"{{"event_name":"{key}","hooks":[{{"async":false,"command":{command},"timeout":3,"type":"command"}}]}}"#
             ));
+            let hash: String = hash.iter().map(|byte| format!("{byte:02x}")).collect();
             trusted.push(format!(
-                r#""/<session-flags>/config.toml:{key}:0:0"={{trusted_hash="sha256:{hash:x}"}}"#
+                r#""/<session-flags>/config.toml:{key}:0:0"={{trusted_hash="sha256:{hash}"}}"#
             ));
         }
         settings.push(format!("hooks.state={{{}}}", trusted.join(",")));
