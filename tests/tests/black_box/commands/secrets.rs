@@ -16,6 +16,8 @@ fn tokens_passwords_values_of_variables_and_contents_are_not_stored() {
     let script = format!(
         "env true --header 'Authorization: Bearer {token}' https://dev:hunter2hunter2@example.invalid
         env DB_PASSWORD=tr0ub4dor-and-3 true --password=open-sesame-42
+        ln -s /bin/true redis-cli; ./redis-cli -a known-by-place1 ping
+        sh -c \"true 'The password is in-pr0se-9.'\"
         cat private > copy"
     );
     // The key is in the recorded command itself, which the header holds.
@@ -53,6 +55,8 @@ fn tokens_passwords_values_of_variables_and_contents_are_not_stored() {
                 "hunter2hunter2",
                 "tr0ub4dor",
                 "open-sesame",
+                "known-by-place",
+                "in-pr0se",
                 "correct-horse",
                 "contents-of-a-file",
             ],
