@@ -27,6 +27,28 @@ fn each_place_in_git_has_a_command_that_restores_it() {
 }
 
 #[test]
+fn either_hash_and_either_format_of_refs_is_read() {
+    for flag in ["--object-format=sha256", "--ref-format=reftable"] {
+        let project = Project::new();
+        project.sh(&format!(
+            "git init -q {flag}; echo kept > kept; git add .
+            git -c user.name=a -c user.email=a@b commit -qm a; touch loose"
+        ));
+        project.record(&call("c1", "git rm -q kept; rm loose"));
+        let shown = project.turntrace("show").succeeds().stdout;
+        let lost: Vec<_> = shown.lines().filter(|line| line.contains("in git")).collect();
+        assert!(!lost.is_empty() && !lost.concat().contains("kept"), "{shown}");
+        assert!(!shown.contains("perhaps"), "{shown}");
+        let git = &project.json("where kept")["git"];
+        assert_eq!(git["state"], "committed");
+        assert_eq!(project.sh(&format!("{}; cat kept", text(&git["restore"]))), "kept\n");
+
+        project.sh("git config extensions.future true");
+        assert_has(text(&project.json("where kept")["git"]["doubt"]), &["future"]);
+    }
+}
+
+#[test]
 fn a_file_that_was_only_quoted_is_in_the_chat_alone() {
     let project = repository("touch a.py");
     let script =

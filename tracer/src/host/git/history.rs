@@ -9,10 +9,11 @@ use foldhash::{HashMap, HashSet};
 use gix::ObjectId;
 
 use super::Source;
+use super::database::Database;
 use super::names::folders_above;
 
 pub struct Search<'a> {
-    repository: &'a gix::Repository,
+    database: &'a Database,
     /// The relative paths that are still to find.
     wanted: HashSet<&'a [u8]>,
     folders: HashSet<&'a [u8]>,
@@ -26,28 +27,28 @@ pub struct Search<'a> {
 type Pending = (i64, Option<Reverse<(usize, &'static str)>>, ObjectId);
 
 impl<'a> Search<'a> {
-    pub fn new(repository: &'a gix::Repository, names: impl IntoIterator<Item = &'a [u8]>) -> Self {
+    pub fn new(database: &'a Database, names: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let wanted: HashSet<_> = names.into_iter().collect();
         let folders = wanted.iter().flat_map(|name| folders_above(name)).collect();
-        Self {
-            repository,
-            wanted,
-            folders,
-            searched: HashSet::default(),
-            found: HashMap::default(),
-        }
+        Self { database, wanted, folders, searched: HashSet::default(), found: HashMap::default() }
     }
 
     /// Searches HEAD, unless it is unborn.
     pub fn in_head(&mut self) -> Result<()> {
-        match self.repository.head()?.id() {
-            Some(head) => self.in_commit(head.detach(), &Source::Head),
+        match self.database.head()? {
+            Some(head) => self.in_commit(head, &Source::Head),
             None => Ok(()),
         }
     }
 
     pub fn in_commit(&mut self, commit: ObjectId, source: &Source) -> Result<()> {
-        let tree = self.repository.find_commit(commit)?.tree_id()?.detach();
+        let tree = self
+            .database
+            .git
+            .find_commit(commit)?
+            .tree_id()
+            .map_err(|it| it.into_error())?
+            .detach();
         if self.wanted.remove(&b""[..]) {
             self.found.insert(b"", (source.clone(), tree));
         }
@@ -57,8 +58,8 @@ impl<'a> Search<'a> {
             if self.wanted.is_empty() || !self.searched.insert((tree, folder)) {
                 continue;
             }
-            for entry in self.repository.find_tree(tree)?.iter() {
-                let entry = entry?;
+            for entry in self.database.git.find_tree(tree)?.iter() {
+                let entry = entry.map_err(|it| it.into_error())?;
                 path.clear();
                 path.extend_from_slice(folder);
                 path.extend((!folder.is_empty()).then_some(b'/'));
@@ -108,9 +109,8 @@ impl<'a> Search<'a> {
     }
 
     fn own_line(&self) -> Result<Vec<Pending>> {
-        let head = self.repository.head()?.id();
-        let mut starts: Vec<_> =
-            head.and_then(|head| self.pending(head.detach())).into_iter().collect();
+        let head = self.database.head()?;
+        let mut starts: Vec<_> = head.and_then(|head| self.pending(head)).into_iter().collect();
         for (number, stash) in self.log("refs/stash")?.into_iter().enumerate() {
             // A stash's second parent is the index, and its third holds the untracked files.
             let parts = [stash].into_iter().chain(self.parents(stash).into_iter().skip(1));
@@ -123,34 +123,24 @@ impl<'a> Search<'a> {
 
     fn other_lines(&self) -> Result<Vec<Pending>> {
         let mut tips = self.log("HEAD")?;
-        for mut reference in self.repository.references()?.all()?.flatten() {
-            if !reference.name().as_bstr().starts_with(b"refs/notes/") {
-                tips.extend(reference.peel_to_id().ok().map(gix::Id::detach));
-            }
-        }
+        let refs = self.database.refs()?.into_iter();
+        tips.extend(refs.filter(|(name, _)| !name.starts_with(b"refs/notes/")).map(|(_, id)| id));
         Ok(tips.into_iter().filter_map(|tip| self.pending(tip)).collect())
     }
 
     /// The commits that a reference has pointed to, newest first.
     fn log(&self, name: &str) -> Result<Vec<ObjectId>> {
-        let Some(reference) = self.repository.try_find_reference(name)? else {
-            return Ok(Vec::new());
-        };
-        let mut log = reference.log_iter();
-        let mut ids: Vec<_> =
-            log.all()?.into_iter().flatten().flatten().map(|line| line.new_oid()).collect();
-        ids.reverse();
-        Ok(ids)
+        Ok(self.database.log(name)?.into_iter().map(|entry| entry.new).collect())
     }
 
     /// Nothing for a commit that is not here, as at the edge of a shallow clone.
     fn pending(&self, id: ObjectId) -> Option<Pending> {
-        let commit = self.repository.find_commit(id).ok()?;
+        let commit = self.database.git.find_commit(id).ok()?;
         Some((commit.time().map_or(0, |time| time.seconds), None, id))
     }
 
     fn parents(&self, id: ObjectId) -> Vec<ObjectId> {
-        let commit = self.repository.find_commit(id);
+        let commit = self.database.git.find_commit(id);
         commit.map(|commit| commit.parent_ids().map(gix::Id::detach).collect()).unwrap_or_default()
     }
 }

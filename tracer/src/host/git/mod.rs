@@ -4,9 +4,11 @@
 //! that its configuration names. Paths are absolute, with the links in their folders resolved.
 
 mod command;
+pub mod database;
 mod history;
 mod ignore;
 mod names;
+mod reftable;
 mod repository;
 mod standing;
 #[cfg(test)]

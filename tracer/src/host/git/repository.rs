@@ -1,24 +1,23 @@
 //! One opened repository, and the standing of the paths in its work tree.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use bstr::{BString, ByteSlice};
 use gix::index::Entry;
 use gix::index::entry::{Flags, Stage};
 
+use super::database::Database;
 use super::history::Search;
 use super::ignore::Rules;
-use super::names::{folders_above, is_special, on_disk};
+use super::names::{folders_above, on_disk};
 use super::{Restorable, Source, Standing, State, command};
 use crate::paths;
 
-/// An index holds at least its header and its checksum.
-const SMALLEST_INDEX: u64 = 32;
+/// An index holds at least this, and its checksum.
+const INDEX_HEADER: usize = 12;
 
 pub struct Repository {
     root: BString,
-    git: gix::Repository,
+    database: Database,
     index: gix::worktree::Index,
     rules: Rules,
 }
@@ -31,29 +30,18 @@ pub fn is_root(folder: &[u8]) -> bool {
         || dot_git.is_dir() && !dot_git.join("HEAD").symlink_metadata().is_err_and(is_missing)
 }
 
-fn open(git_dir: &Path) -> Result<gix::Repository> {
-    for name in ["HEAD", "commondir", "config", "index", "info/exclude", "logs/HEAD", "packed-refs"]
-    {
-        ensure!(!is_special(&git_dir.join(name)), "its {name} is not a regular file");
-    }
-    let mut permissions = gix::open::Permissions::all();
-    // These two would ask the git program where it keeps its files.
-    permissions.config.git_binary = false;
-    permissions.attributes.git_binary = false;
-    Ok(gix::open_opts(git_dir, gix::open::Options::default().permissions(permissions))?)
-}
-
 impl Repository {
     pub fn open(root: &[u8]) -> Result<Self> {
         let load = || {
-            let git = open(&on_disk(root).join(".git"))?;
+            let database = Database::open(&on_disk(root).join(".git"))?;
+            let git = &database.git;
+            let smallest = (INDEX_HEADER + git.object_hash().len_in_bytes()) as u64;
             // gix panics on such a file.
-            let is_cut =
-                git.index_path().metadata().is_ok_and(|index| index.len() < SMALLEST_INDEX);
+            let is_cut = git.index_path().metadata().is_ok_and(|index| index.len() < smallest);
             ensure!(!is_cut, "its index is cut short");
             let index = git.index_or_empty()?;
-            let rules = Rules::load(&git, &index)?;
-            Ok(Self { root: root.into(), git, index, rules })
+            let rules = Rules::load(git, &index)?;
+            Ok(Self { root: root.into(), database, index, rules })
         };
         load().with_context(|| format!("cannot read the git repository in {:?}", root.as_bstr()))
     }
@@ -86,7 +74,7 @@ impl Repository {
 
     pub fn is_ignored(&mut self, path: &[u8], is_folder: bool) -> bool {
         let name = self.name(path);
-        self.entries(name).next().is_none() && self.rules.cover(&self.git, name, is_folder)
+        self.entries(name).next().is_none() && self.rules.cover(&self.database.git, name, is_folder)
     }
 
     /// `caller` is the caller's folder, if that is in this work tree.
@@ -129,7 +117,7 @@ impl Repository {
             self.entries(name).filter(|entry| !entry.mode.is_submodule() && !entry.mode.is_sparse())
         };
         let staged = files().map(|entry| entry.path(&self.index).as_bytes());
-        let mut search = Search::new(&self.git, staged.chain([name]));
+        let mut search = Search::new(&self.database, staged.chain([name]));
         search.in_head()?;
         let is_committed = |entry: &Entry| {
             let found = search.found.get(entry.path(&self.index).as_bytes());
@@ -149,7 +137,7 @@ impl Repository {
             *known = known.or_else(|| self.entries(name).next().map(|_| Restorable::Yes));
         }
         let open = names.iter().zip(&known).filter(|(_, known)| known.is_none());
-        let mut search = Search::new(&self.git, open.map(|(name, _)| *name));
+        let mut search = Search::new(&self.database, open.map(|(name, _)| *name));
         search.in_head()?;
         let unfound =
             if search.in_history(most_commits)? { Restorable::No } else { Restorable::Unknown };
@@ -183,7 +171,8 @@ impl Repository {
         }
         let mut answers = vec![None; names.len()];
         for ((folder, commit), asked) in by_submodule {
-            let store = open(&self.git.git_dir().join("modules").join(on_disk(folder)));
+            let store =
+                Database::open(&self.database.git.git_dir().join("modules").join(on_disk(folder)));
             let found = store.as_ref().ok().and_then(|store| {
                 let mut search = Search::new(store, asked.iter().map(|(_, inner)| *inner));
                 search.in_commit(commit, &Source::Submodule).ok().map(|()| search.found)

@@ -3,8 +3,17 @@
 
 use std::process::Command;
 
+use super::database::Database;
 use super::names::on_disk;
 use super::*;
+
+mod formats;
+
+/// A hash, and a way to keep refs.
+type Format = (&'static str, &'static str);
+
+const FORMATS: [Format; 4] =
+    [("sha1", "files"), ("sha256", "files"), ("sha1", "reftable"), ("sha256", "reftable")];
 
 struct Sandbox {
     _folder: tempfile::TempDir,
@@ -14,11 +23,20 @@ struct Sandbox {
 impl Sandbox {
     /// Runs `script` in a new repository, `main`, in which `save` commits everything.
     fn new(script: &str) -> Self {
+        Self::in_format(FORMATS[0], script)
+    }
+
+    fn in_format((hash, refs): Format, script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap().into_os_string().into_encoded_bytes();
         let sandbox = Self { _folder: folder, root: root.into() };
         let save = "save() { git add -A; git commit -qm saved; }";
-        sandbox.sh(b"", &format!("{save}; git init -qb trunk main; cd main; {script}"));
+        let format = format!("export GIT_DEFAULT_HASH={hash} GIT_DEFAULT_REF_FORMAT={refs}");
+        let check = format!("test $(git rev-parse --show-ref-format) = {refs}");
+        let check = if refs == "files" { ":" } else { &check };
+        let script =
+            format!("{check} || {{ echo reftables take git 2.45 >&2; exit 1; }}; {script}");
+        sandbox.sh(b"", &format!("{format}; {save}; git init -qb trunk main; cd main; {script}"));
         sandbox
     }
 
@@ -71,49 +89,61 @@ impl Sandbox {
 
 #[test]
 fn what_git_does_not_hold_has_no_command() {
-    let sandbox = Sandbox::new(
-        "echo '*.o' >.gitignore; save; touch new a.o promised ../outside; git add -N promised",
-    );
-    let states = [
-        ("main/new", State::Untracked),
-        ("main/promised", State::Untracked),
-        ("main/a.o", State::Ignored),
-        ("main/gone.o", State::Ignored),
-        ("main/gone/too", State::None),
-        ("main/.git/config", State::None),
-        ("outside", State::None),
-    ];
-    for (name, state) in states {
-        let standing = sandbox.standing(name);
-        assert_eq!(
-            (standing.state, standing.restore, standing.gave_up),
-            (state, None, false),
-            "{name}"
+    for format in FORMATS {
+        let sandbox = Sandbox::in_format(
+            format,
+            "echo '*.o' >.gitignore; save; touch new a.o promised ../outside; git add -N promised",
         );
-        assert_eq!(Git::default().restorable(&[&sandbox.path(name)]), [Restorable::No], "{name}");
+        let states = [
+            ("main/new", State::Untracked),
+            ("main/promised", State::Untracked),
+            ("main/a.o", State::Ignored),
+            ("main/gone.o", State::Ignored),
+            ("main/gone/too", State::None),
+            ("main/.git/config", State::None),
+            ("outside", State::None),
+        ];
+        for (name, state) in states {
+            let standing = sandbox.standing(name);
+            assert_eq!(
+                (standing.state, standing.restore, standing.gave_up),
+                (state, None, false),
+                "{name}"
+            );
+            assert_eq!(
+                Git::default().restorable(&[&sandbox.path(name)]),
+                [Restorable::No],
+                "{name}"
+            );
+        }
     }
 }
 
 #[test]
 fn the_index_comes_before_head() {
-    let sandbox = Sandbox::new(
-        "echo 1 | tee a b c skipped; save; echo 2 | tee b d; git add b d; git rm -q c; git update-index --skip-worktree skipped; rm a b d skipped",
-    );
-    let standing = sandbox.brings_back("main/a", State::Committed, "1");
-    assert_eq!(standing.restore.unwrap(), "git restore --source=HEAD -- a");
-    sandbox.brings_back("main/b", State::Staged, "2");
-    sandbox.brings_back("main/c", State::Committed, "1");
-    sandbox.brings_back("main/d", State::Staged, "2");
-    sandbox.brings_back("main/skipped", State::Committed, "1");
+    for format in FORMATS {
+        let sandbox = Sandbox::in_format(
+            format,
+            "echo 1 | tee a b c skipped; save; echo 2 | tee b d; git add b d; git rm -q c; git update-index --skip-worktree skipped; rm a b d skipped",
+        );
+        let standing = sandbox.brings_back("main/a", State::Committed, "1");
+        assert_eq!(standing.restore.unwrap(), "git restore --source=HEAD -- a");
+        sandbox.brings_back("main/b", State::Staged, "2");
+        sandbox.brings_back("main/c", State::Committed, "1");
+        sandbox.brings_back("main/d", State::Staged, "2");
+        sandbox.brings_back("main/skipped", State::Committed, "1");
+    }
 }
 
 #[test]
 fn an_unborn_head_has_only_its_index() {
-    let sandbox = Sandbox::new("echo 1 | tee a b; git add a; rm a");
-    sandbox.brings_back("main/a", State::Staged, "1");
-    assert_eq!(sandbox.standing("main/b").state, State::Untracked);
-    assert_eq!(sandbox.standing("main/c").state, State::None);
-    assert_eq!(Sandbox::new("true").standing("main").state, State::Untracked);
+    for format in FORMATS {
+        let sandbox = Sandbox::in_format(format, "echo 1 | tee a b; git add a; rm a");
+        sandbox.brings_back("main/a", State::Staged, "1");
+        assert_eq!(sandbox.standing("main/b").state, State::Untracked);
+        assert_eq!(sandbox.standing("main/c").state, State::None);
+        assert_eq!(Sandbox::in_format(format, "true").standing("main").state, State::Untracked);
+    }
 }
 
 #[test]
@@ -126,26 +156,34 @@ fn a_conflicted_file_comes_back_as_ours() {
 
 #[test]
 fn stashes_hold_staged_and_untracked_files() {
-    let sandbox = Sandbox::new(
-        "touch base; save; echo 1 >added; git add added; echo 2 >loose; git stash -qu; echo 3 >later; git stash -qu",
-    );
-    for (name, content, revision) in
-        [("added", "1", "stash@{1}"), ("loose", "2", "stash@{1}^3"), ("later", "3", "stash@{0}^3")]
-    {
-        let standing = sandbox.brings_back(&format!("main/{name}"), State::History, content);
-        assert_eq!(standing.source, Some(Source::Stash(revision.into())));
+    for format in FORMATS {
+        let sandbox = Sandbox::in_format(
+            format,
+            "touch base; save; echo 1 >added; git add added; echo 2 >loose; git stash -qu; echo 3 >later; git stash -qu",
+        );
+        for (name, content, revision) in [
+            ("added", "1", "stash@{1}"),
+            ("loose", "2", "stash@{1}^3"),
+            ("later", "3", "stash@{0}^3"),
+        ] {
+            let standing = sandbox.brings_back(&format!("main/{name}"), State::History, content);
+            assert_eq!(standing.source, Some(Source::Stash(revision.into())));
+        }
     }
 }
 
 #[test]
 fn history_gives_the_last_version_on_any_line() {
-    let sandbox = Sandbox::new(
-        "touch base; echo 1 >a; save; git tag -am old old; echo 2 >a; save; rm a; save
+    for format in FORMATS {
+        let sandbox = Sandbox::in_format(
+            format,
+            "touch base; echo 1 >a; save; git tag -am old old; echo 2 >a; save; rm a; save
          git switch -qc side; echo 3 >b; save; git switch -q trunk; git gc -q
          echo 4 >c; save; git reset -q --hard HEAD^",
-    );
-    for (name, content) in [("main/a", "2"), ("main/b", "3"), ("main/c", "4")] {
-        sandbox.brings_back(name, State::History, content);
+        );
+        for (name, content) in [("main/a", "2"), ("main/b", "3"), ("main/c", "4")] {
+            sandbox.brings_back(name, State::History, content);
+        }
     }
 }
 
@@ -227,46 +265,51 @@ fn a_hostile_name_restores_that_file_alone() {
 
 #[test]
 fn the_innermost_work_tree_answers() {
-    let sandbox = Sandbox::new(
-        "git init -q ../library; (cd ../library; echo 1 >a; save); echo 0 >a
+    for format in FORMATS {
+        let sandbox = Sandbox::in_format(
+            format,
+            "git init -q ../library; (cd ../library; echo 1 >a; save); echo 0 >a
          git -c protocol.file.allow=always submodule -q add ../library module; save
          git worktree add -q ../linked; echo 2 >../linked/a; git -C ../linked add a
          git init -q nested; (cd nested; echo 3 >a; save); rm module/a nested/a ../linked/a",
-    );
-    sandbox.brings_back("main/module/a", State::Committed, "1");
-    sandbox.brings_back("linked/a", State::Staged, "2");
-    sandbox.brings_back("main/nested/a", State::Committed, "3");
-    sandbox.sh(b"main", "rm -rf module nested");
-    assert_eq!(sandbox.standing("main/module/never").state, State::None);
-    assert_eq!(sandbox.standing("main/nested/a").state, State::None);
-    assert_eq!(
-        sandbox.brings_back("main/module/a", State::Committed, "1").source,
-        Some(Source::Submodule)
-    );
+        );
+        sandbox.brings_back("main/module/a", State::Committed, "1");
+        sandbox.brings_back("linked/a", State::Staged, "2");
+        sandbox.brings_back("main/nested/a", State::Committed, "3");
+        sandbox.sh(b"main", "rm -rf module nested");
+        assert_eq!(sandbox.standing("main/module/never").state, State::None);
+        assert_eq!(sandbox.standing("main/nested/a").state, State::None);
+        assert_eq!(
+            sandbox.brings_back("main/module/a", State::Committed, "1").source,
+            Some(Source::Submodule)
+        );
+    }
 }
 
 #[test]
 fn ignoring_agrees_with_git() {
-    let sandbox = Sandbox::new(
+    for format in FORMATS {
+        let sandbox = Sandbox::in_format(format,
         "printf 'build/\\n!build/keep/\\n*.log\\n!main.log\\n/top\\n' >.gitignore; echo private >.git/info/exclude
          mkdir -p build/keep src/build; echo '*.gen' >src/.gitignore
          touch build/a build/keep/b build/forced a.log main.log top private a.gen src/top src/a.gen src/build/c
          git add -f build/forced",
     );
-    let ignored = sandbox.sh(b"main", "git ls-files --others --ignored --exclude-standard");
-    assert_eq!(ignored.lines().count(), 7);
-    let mut git = Git::default();
-    for name in sandbox.sh(b"main", "git ls-files --others --cached").lines() {
-        let expected = ignored.lines().any(|line| line == name);
-        assert_eq!(
-            git.is_ignored(&paths::join(&sandbox.path("main"), name), false),
-            expected,
-            "{}",
-            name.as_bstr()
-        );
+        let ignored = sandbox.sh(b"main", "git ls-files --others --ignored --exclude-standard");
+        assert_eq!(ignored.lines().count(), 7);
+        let mut git = Git::default();
+        for name in sandbox.sh(b"main", "git ls-files --others --cached").lines() {
+            let expected = ignored.lines().any(|line| line == name);
+            assert_eq!(
+                git.is_ignored(&paths::join(&sandbox.path("main"), name), false),
+                expected,
+                "{}",
+                name.as_bstr()
+            );
+        }
+        assert!(git.is_ignored(&sandbox.path("main/gone/build"), true));
+        assert!(!git.is_ignored(&sandbox.path("main/gone/build"), false));
     }
-    assert!(git.is_ignored(&sandbox.path("main/gone/build"), true));
-    assert!(!git.is_ignored(&sandbox.path("main/gone/build"), false));
 }
 
 #[test]
@@ -332,8 +375,9 @@ fn a_repository_of_another_user_is_read() {
         assert_eq!(sandbox.standing("main/b").state, State::Ignored);
     }
     let options = gix::open::Options::default().with(gix::sec::Trust::Reduced);
-    let repository = gix::open_opts(on_disk(&sandbox.path("main")), options).unwrap();
-    let mut search = history::Search::new(&repository, [&b"a"[..]]);
+    let git = gix::open_opts(on_disk(&sandbox.path("main")), options).unwrap();
+    let database = Database::new(git).unwrap();
+    let mut search = history::Search::new(&database, [&b"a"[..]]);
     search.in_head().unwrap();
     assert_eq!(search.found[&b"a"[..]].0, Source::Head);
 }
