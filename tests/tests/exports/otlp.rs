@@ -137,6 +137,62 @@ fn the_standard_variables_are_honoured() {
 }
 
 #[test]
+fn a_turn_names_its_provider() {
+    for (flags, resource, provider) in [
+        ("", "", "unknown"),
+        ("--agent claude-code", "", "anthropic"),
+        ("--agent codex", "", "openai"),
+        ("--agent codex", "gen_ai.provider.name=aws.bedrock", "aws.bedrock"),
+    ] {
+        let mut project = Project::new();
+        project.sh(&format!(
+            "printf '#!/bin/sh\\nturntrace mark begin --turn 1' > agent; chmod +x agent
+            turntrace run {flags} -- ./agent"
+        ));
+        project.env.insert("OTEL_RESOURCE_ATTRIBUTES".into(), resource.into());
+        let spans = decode(&project, export(&project, "otlp").lines().map(str::as_bytes));
+        let turn = spans.iter().find(|it| it["gen_ai.operation.name"] == "invoke_agent").unwrap();
+        assert_eq!(turn["gen_ai.provider.name"], provider);
+    }
+}
+
+#[test]
+fn a_proxy_gets_whole_urls_and_tunnels_only_for_https() {
+    let mut project = small();
+    let proxy = Receiver::start(&[("503 Busy", b""), ("200 OK", b""), ("403 No", b"")], None);
+    let receiver = Receiver::start(&[], None);
+    let host = &receiver.url["http://".len()..];
+    let with_user = proxy.url.replace("//", "//dev:p%40ss@");
+    project.env.insert("HTTP_PROXY".into(), with_user.clone());
+    let done = send(&project, &format!("--endpoint http://a:b@{host}/in?x=1"), &[]).succeeds();
+    assert_has(&done.stderr, &["through the proxy 127.0.0.1:"]);
+    assert!(!done.stderr.contains("p%40ss"));
+    assert_eq!(proxy.requests().len(), 2);
+    for request in proxy.requests() {
+        assert_eq!(request.path, format!("http://{host}/in?x=1"));
+        let headers =
+            ["host", "authorization", "proxy-authorization"].map(|it| &request.headers[it]);
+        assert_eq!(headers, [host, "Basic YTpi", "Basic ZGV2OnBAc3M="]);
+        assert!(!received(&project, &[request]).is_empty());
+    }
+
+    project.env.remove("HTTP_PROXY");
+    project.env.insert("https_proxy".into(), with_user.clone());
+    assert_has(
+        &send(&project, &format!("--endpoint https://{host}"), &[]).exits(2).stderr,
+        &["403"],
+    );
+    assert_eq!(proxy.requests()[2].path, host);
+    assert!(receiver.requests().is_empty());
+
+    send(&project, &format!("--endpoint {}", receiver.url), &[]).succeeds();
+    project.env.insert("ALL_PROXY".into(), with_user);
+    project.env.insert("NO_PROXY".into(), format!("localhost, {host}"));
+    send(&project, &format!("--endpoint {}", receiver.url), &[]).succeeds();
+    assert_eq!([proxy.requests().len(), receiver.requests().len()], [3, 2]);
+}
+
+#[test]
 fn only_what_may_pass_is_retried() {
     let project = small();
     let setbacks: [Answer; 3] = [("429 Slow\r\nRetry-After: 1", b""), ("", b""), ("503 Busy", b"")];

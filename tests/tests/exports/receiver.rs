@@ -63,7 +63,7 @@ fn serve(stream: impl Read + Write, answer: impl Fn(Request) -> Answer) -> io::R
     let fields = head.iter().filter_map(|line| line.split_once(": "));
     let headers: BTreeMap<_, String> =
         fields.map(|(name, it)| (name.to_lowercase(), it.into())).collect();
-    let mut body = vec![0; headers["content-length"].parse().unwrap()];
+    let mut body = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
     stream.read_exact(&mut body)?;
     let (head, body) =
         answer(Request { path: path.into(), headers, body, arrived: Instant::now() });

@@ -2,6 +2,7 @@
 
 mod destination;
 mod otel;
+mod proxy;
 mod send;
 
 use std::io::Write;
@@ -60,7 +61,7 @@ impl Job {
         on_screen: bool,
     ) -> Result<Job> {
         let sender =
-            endpoint.map(otel::Settings::new).transpose()?.map(|it| Sender::new(it, follow));
+            endpoint.map(|it| Sender::new(otel::Settings::new(it)?, follow)).transpose()?;
         let mut walk = Walk::default();
         walk.nets = matches!(format, Format::Html | Format::Markdown);
         walk.watched = !follow && (sender.is_some() || !on_screen);

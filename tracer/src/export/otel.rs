@@ -8,9 +8,11 @@ use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use ureq::Proxy;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use ureq::tls::{Certificate, ClientCert, PrivateKey, TlsConfig};
 
+use super::proxy;
 use crate::error::hinted;
 use crate::render::otlp;
 
@@ -25,6 +27,7 @@ pub struct Settings {
     /// For one request, with its retries.
     pub timeout: Option<Duration>,
     pub tls: TlsConfig,
+    pub proxy: Option<Proxy>,
 }
 
 /// A variable that is set. Its name is for errors.
@@ -106,6 +109,7 @@ impl Settings {
             gzip: choice("COMPRESSION", "none", "gzip")?,
             timeout: (timeout > 0).then(|| Duration::from_millis(timeout.into())),
             tls: tls(url.scheme_str() == Some("https"))?,
+            proxy: proxy::choose(&url, |name| Some(Variable::named(name)?.value))?,
             url,
         })
     }

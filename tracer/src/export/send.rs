@@ -12,6 +12,7 @@ use ureq::Agent;
 use ureq::http::{self, HeaderValue, header};
 
 use super::otel::Settings;
+use super::proxy::{Route, user_and_host};
 use crate::console::interrupt;
 use crate::error::hinted;
 use crate::render::otlp::proto::{Refusal, Request, Response};
@@ -23,7 +24,7 @@ const LONGEST_ANSWER: u64 = 4 << 20;
 
 pub struct Sender {
     settings: Settings,
-    agent: Agent,
+    route: Route,
     /// Never give up on a receiver that may come back.
     patient: bool,
     sent: u64,
@@ -37,21 +38,23 @@ enum Setback {
 }
 
 impl Sender {
-    pub fn new(settings: Settings, patient: bool) -> Sender {
+    pub fn new(settings: Settings, patient: bool) -> Result<Sender> {
         let config = Agent::config_builder()
             .http_status_as_error(false)
             // A redirect would take the headers, and the keys in them, to another host.
             .max_redirects(0)
             .user_agent(concat!("turntrace/", env!("CARGO_PKG_VERSION")))
             .tls_config(settings.tls.clone());
-        Sender { agent: config.build().new_agent(), settings, patient, sent: 0, rejected: 0 }
+        let route = Route::new(config, &settings.url, settings.proxy.clone())?;
+        Ok(Sender { route, settings, patient, sent: 0, rejected: 0 })
     }
 
-    /// The endpoint, without a password or a query that may hold one.
+    /// The endpoint and its proxy, without a password or a query that may hold one.
     fn place(&self) -> String {
         let url = &self.settings.url;
-        let host = url.authority().and_then(|it| it.as_str().rsplit('@').next());
-        format!("{}://{}{}", url.scheme_str().unwrap_or(""), host.unwrap_or(""), url.path())
+        let way = self.settings.proxy.as_ref().map(|it| user_and_host(it.uri()).1);
+        let way = way.map(|proxy| format!(" through the proxy {proxy}")).unwrap_or_default();
+        format!("{}://{}{}{way}", url.scheme_str().unwrap_or(""), user_and_host(url).1, url.path())
     }
 
     pub fn send(&mut self, request: &Request) -> Result<()> {
@@ -119,10 +122,12 @@ impl Sender {
     }
 
     fn attempt(&self, body: &[u8], timeout: Option<Duration>) -> Result<Response, Setback> {
-        let Settings { url, headers, json, gzip, .. } = &self.settings;
-        let mut request = self.agent.post(url).config().timeout_global(timeout).build();
+        let Settings { headers, json, gzip, .. } = &self.settings;
+        let Route { agent, url, headers: for_proxy } = &self.route;
+        let mut request = agent.post(url).config().timeout_global(timeout).build();
         if let Some(all) = request.headers_mut() {
             let kind = if *json { "application/json" } else { "application/x-protobuf" };
+            all.extend(for_proxy.clone());
             all.extend(headers.clone());
             all.insert(header::CONTENT_TYPE, HeaderValue::from_static(kind));
             all.extend(gzip.then(|| (header::CONTENT_ENCODING, HeaderValue::from_static("gzip"))));

@@ -94,6 +94,7 @@ fn root(section: &Section, options: &Options) -> Option<Span> {
             };
             let fields = json!({
                 "gen_ai.operation.name": "invoke_agent",
+                "gen_ai.provider.name": provider(header.agent.as_deref(), options),
                 "gen_ai.agent.name": header.agent,
                 "gen_ai.input.messages": message("user", &turn.prompt),
                 "gen_ai.output.messages": message("assistant", &turn.said),
@@ -113,6 +114,17 @@ fn root(section: &Section, options: &Options) -> Option<Span> {
     span.trace_id = id(recording, section.turn, None)[16..].into();
     add_work(&mut span, section, work, options);
     Some(span)
+}
+
+/// The conventions ask for the best that is known, though a gateway or a cloud may stand in between.
+fn provider<'a>(agent: Option<&str>, options: &'a Options) -> &'a str {
+    let own = match agent {
+        Some("claude-code") => "anthropic",
+        Some("codex") => "openai",
+        Some("gemini-cli") => "gcp.gen_ai",
+        _ => "unknown",
+    };
+    options.resource.get("gen_ai.provider.name").map_or(own, String::as_str)
 }
 
 fn tool(section: &Section, index: CallIx, root: &[u8]) -> Span {
