@@ -16,6 +16,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("btrfs", "btrfs-progs"),
     ("busybox", "busybox-static"),
     ("bwrap", "bubblewrap"),
+    ("doas", "opendoas"),
     ("git", "git"),
     ("make", "make"),
     ("mkfs.ext4", "e2fsprogs"),
@@ -58,12 +59,14 @@ const EXTRAS: [(&str, &str, Installer); 3] = [
 /// Installs all that `--all` needs.
 pub fn install_all() -> Result<()> {
     install_programs()?;
+    install_sudo_rs()?;
     EXTRAS.iter().try_for_each(|(suite, _, install)| install(&host::tool(suite)?))?;
     vm::install(None).map(drop)
 }
 
 pub fn run(options: &Options) -> Result<()> {
     install_programs()?;
+    let sudo_rs = install_sudo_rs()?;
     let (built, binary) = (Built::workspace()?, build::binary()?);
     let mut failed = Vec::new();
     let mut note = |name: &str, outcome: Result<()>| {
@@ -76,6 +79,7 @@ pub fn run(options: &Options) -> Result<()> {
     for test in &built.tests {
         let mut settings = settings();
         settings.push(("TURNTRACE".into(), binary.clone().into()));
+        settings.push(("TURNTRACE_SUDO_RS".into(), sudo_rs.clone().into()));
         let mut extras =
             EXTRAS.into_iter().zip([options.agents, options.containers, options.exports]);
         if let Some(((_, variable, install), is_asked_for)) =
@@ -118,6 +122,19 @@ pub fn soak() -> Result<()> {
 
 pub fn install_programs() -> Result<()> {
     host::require("running the tests", PROGRAMS)
+}
+
+/// Debian 12 has no package of it. This copy has no rights: a test gives those to a copy in its own mounts.
+fn install_sudo_rs() -> Result<std::path::PathBuf> {
+    let folder = host::tool("sudo-rs")?;
+    if !folder.join("bin/sudo").exists() {
+        if !Path::new("/usr/include/security/pam_appl.h").exists() {
+            host::install_packages("building sudo-rs", &["libpam0g-dev"])?;
+        }
+        let arguments = "install --quiet --locked --debug --bin sudo sudo-rs@0.2.15 --root";
+        host::cargo().args(arguments.split(' ')).arg(&folder).run()?;
+    }
+    Ok(folder)
 }
 
 /// The caller's variables that steer the tests, which neither sudo nor a guest would pass on.

@@ -55,7 +55,7 @@ fn examine(checks: &mut Vec<Check>) -> Option<SelfTest> {
         (system.release().to_string_lossy(), system.machine().to_string_lossy());
     checks.push(Check::ok("kernel", format!("Linux {release} on {machine}, with BTF")));
     let unattended = Collector::start(Prompt::Never);
-    checks.extend(privilege(unattended.is_ok()));
+    checks.extend(privilege(unattended.as_ref().ok().and_then(|it| it.by)));
     let mut collector =
         passed(checks, "privilege", unattended.or_else(|_| Collector::start(Prompt::Allowed)))?;
     let trial = collector.order(&Order::Examine).and_then(|()| match collector.notice()? {

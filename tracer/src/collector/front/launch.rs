@@ -1,4 +1,4 @@
-//! Starting a collector from the front process, through sudo if that is what it takes.
+//! Starting a collector from the front process, through sudo or doas if that is what it takes.
 
 use std::io::{BufReader, Read};
 use std::os::fd::{AsFd, OwnedFd};
@@ -7,32 +7,29 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
+use super::elevator::Elevator;
+pub use super::elevator::Prompt;
 use crate::collector::orders::{self, Notice, Order};
 use crate::error::hinted;
 use crate::host::rights;
 
-/// The hidden verb that a collector runs. A sudoers rule names it, with no further arguments.
+/// The hidden verb that a collector runs. A rule for sudo or doas names it, with no further arguments.
 pub const VERB: &str = crate::collector::socket::client::COLLECT;
 
 /// Tells a collector that it need not leave sudo behind. sudo does not pass it on.
 const DETACHED: &str = "TURNTRACE_DETACHED";
 
-const REMEDY: &str = "Run it as a user who may use sudo, or as root. For unattended runs, `turntrace doctor` \
-                      shows a sudoers rule that needs no password.";
+const REMEDY: &str = "Run it as a user who may use sudo or doas, or as root. For unattended runs, \
+                      `turntrace doctor` shows a rule that needs no password.";
 
 /// The front process's end of the talk with its collector.
 pub struct Collector {
     notices: BufReader<UnixStream>,
+    /// The program that made it root, if it took one.
+    pub by: Option<&'static str>,
 }
 
-/// Whether sudo may ask for a password.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Prompt {
-    Allowed,
-    Never,
-}
-
-/// Whether a collector has to be started through sudo.
+/// Whether a collector has to be started through sudo or doas.
 pub fn needs_sudo() -> bool {
     !rustix::process::geteuid().is_root() && !rights::can_trace()
 }
@@ -46,31 +43,34 @@ impl Collector {
 
     fn spawn(prompt: Prompt) -> Result<Collector> {
         let exe = std::env::current_exe().context("cannot find the turntrace binary")?;
-        let (ours, theirs) = UnixStream::pair()?;
         if !needs_sudo() {
+            let (ours, theirs) = UnixStream::pair()?;
             detach(Command::new(exe), theirs.into())?;
-            return Ok(Collector { notices: BufReader::new(ours) });
+            return Ok(Collector { notices: BufReader::new(ours), by: None });
         }
-        let mut sudo = Command::new("sudo");
-        // With a command, -k neither uses a cached ticket nor leaves one for the agent.
-        sudo.args(["-k", "-p", "[turntrace] password for %p, to load the probe: "]);
-        if prompt == Prompt::Never {
-            sudo.arg("-n").stderr(Stdio::null());
-        } else if std::env::var_os("SUDO_ASKPASS").is_some() {
-            sudo.arg("-A");
+        let all = Elevator::candidates();
+        // Where there are two, one that needs no password goes before one that would ask.
+        let unasked = (prompt == Prompt::Allowed && all.len() > 1).then_some(Prompt::Never);
+        let mut reasons = Vec::new();
+        for prompt in unasked.into_iter().chain([prompt]) {
+            reasons.clear();
+            for elevator in &all {
+                let (ours, theirs) = UnixStream::pair()?;
+                let mut command = elevator.command(prompt);
+                command.arg(&exe).arg(VERB).stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
+                let name = elevator.name;
+                reasons.push(match command.status() {
+                    Ok(status) if status.success() => {
+                        return Ok(Collector { notices: BufReader::new(ours), by: Some(name) });
+                    }
+                    Ok(_) => format!("{name} did not grant that"),
+                    Err(error) => format!("{name} cannot be run: {error}"),
+                });
+            }
         }
-        sudo.arg("--").arg(exe).arg(VERB).stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
-        match sudo.status() {
-            Ok(status) if status.success() => Ok(Collector { notices: BufReader::new(ours) }),
-            Ok(_) => Err(hinted(
-                "cannot load the probe: it takes root, and sudo did not grant that",
-                REMEDY,
-            )),
-            Err(error) => Err(hinted(
-                format!("cannot load the probe: it takes root, and sudo cannot be run: {error}"),
-                REMEDY,
-            )),
-        }
+        reasons.extend(all.is_empty().then(|| "neither sudo nor doas is installed".into()));
+        let reasons = reasons.join(", and ");
+        Err(hinted(format!("cannot load the probe: it takes root, and {reasons}"), REMEDY))
     }
 
     /// A second handle, through which another thread can give orders.

@@ -5,6 +5,7 @@ pub mod attach;
 mod check;
 mod child;
 pub mod diagnosis;
+mod elevator;
 pub mod launch;
 pub mod privilege;
 pub mod run;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::check::Check;
+use super::elevator::Elevator;
 use super::launch::{VERB, needs_sudo};
 use crate::host::invoker::invoking_user;
 use crate::journal::store::{Store, personal_folder, system_folder};
@@ -21,31 +22,37 @@ pub fn store_folder(store: &Store) -> Result<Option<std::path::PathBuf>> {
     }
 }
 
-pub(super) fn privilege(unattended: bool) -> Vec<Check> {
+/// `unattended` is the program that started a collector with no password, if one did.
+pub(super) fn privilege(unattended: Option<&str>) -> Vec<Check> {
     if !needs_sudo() {
         let how =
             if rustix::process::geteuid().is_root() { "root" } else { "CAP_BPF and CAP_PERFMON" };
         return vec![Check::ok("privilege", format!("{how}, so there is no sudo step"))];
     }
     let exe = std::env::current_exe().unwrap_or_default();
-    let mut checks = vec![Check::ok("privilege", "sudo starts the collector, with no password")];
     let overwritable = exe.ancestors().find(|path| is_ours_to_change(path));
-    if !unattended {
+    let all = Elevator::candidates();
+    let names = all.iter().map(|it| it.name).collect::<Vec<_>>().join(" or ");
+    let name = unattended.unwrap_or(if all.is_empty() { "sudo or doas" } else { &names });
+    let how = if unattended.is_some() { "with no password" } else { "if it grants that" };
+    let mut checks = vec![Check::ok("privilege", format!("{name} starts the collector, {how}"))];
+    if unattended.is_none() && !all.is_empty() {
         let user = std::env::var("USER").unwrap_or_else(|_| format!("#{}", invoking_user()));
         let binary =
             if overwritable.is_some() { Path::new("/usr/local/bin/turntrace") } else { &exe };
-        checks[0].finding = "sudo starts the collector, if it grants that".into();
-        checks[0].hint = Some(format!(
-            "For unattended runs, add this with visudo:\n{user} ALL=(root) NOPASSWD: {} {VERB}",
-            binary.display()
-        ));
+        let rules: Vec<_> = all.iter().map(|it| it.rule(&user, binary, VERB)).collect();
+        checks[0].hint = Some(format!("For unattended runs, {}", rules.join("\nOr ")));
     }
+    let program = unattended.or(all.first().map(|it| it.name)).unwrap_or("sudo");
     checks.extend(overwritable.map(|path| {
         Check::warning(
             "binary",
-            format!("you can change {}, so an agent could replace what sudo runs", path.display()),
             format!(
-                "Use a copy that root owns: sudo install -m 755 {} /usr/local/bin/",
+                "you can change {}, so an agent could replace what {program} runs",
+                path.display()
+            ),
+            format!(
+                "Use a copy that root owns: {program} install -m 755 {} /usr/local/bin/",
                 exe.display()
             ),
         )
@@ -68,7 +75,7 @@ pub(super) fn storage(store: &Store) -> Check {
         Check::warning(
             "store",
             finding,
-            "Recordings are out of its reach in the default store, when sudo starts the collector.",
+            "Recordings are out of its reach in the default store, when sudo or doas starts the collector.",
         )
     };
     match store_folder(store) {

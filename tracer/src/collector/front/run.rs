@@ -76,6 +76,7 @@ impl Run {
         advice(&self.command).iter().flat_map(|it| it.lines()).for_each(tell);
         let collector = Collector::start(Prompt::Allowed)?;
         invoker.iter().try_for_each(Invoker::step_down)?;
+        super::elevator::drop_tickets();
 
         let mut scratch = adapter.map(|adapter| Scratch::new(adapter, home)).transpose()?;
         let launch = match &scratch {
