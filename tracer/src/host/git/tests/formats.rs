@@ -19,7 +19,8 @@ fn refs_and_logs_are_as_git_lists_them() {
         let sandbox = Sandbox::in_format(format, script);
         for (tree, branch) in [("main", Some("refs/heads/trunk".into())), ("linked", None)] {
             let database = open(&sandbox, tree).unwrap();
-            let git = |words: &str| sandbox.sh(tree.as_bytes(), &format!("git {words}")).to_string();
+            let git =
+                |words: &str| sandbox.sh(tree.as_bytes(), &format!("git {words}")).to_string();
             assert_eq!(format!("{}\n", database.head().unwrap().unwrap()), git("rev-parse HEAD"));
             assert_eq!(database.branch().unwrap(), branch);
             let mut refs = database.refs().unwrap();
