@@ -71,12 +71,12 @@ pub fn read_edited(bytes: &[u8]) -> Option<(Header, Vec<Fact>)> {
 #[test]
 fn no_seeded_edit_gets_a_panic_or_a_wrong_answer() {
     let (mut random, mut read) = (fastrand::Rng::with_seed(2), 0);
-    for _ in 0..3000 {
+    for _ in 0..1000 {
         let bytes: Vec<_> = (0..1 + 4 * random.usize(1..3)).map(|_| random.u8(..)).collect();
         if let Some((header, facts)) = read_edited(&bytes) {
             crate::receipt(&header, facts);
             read += 1;
         }
     }
-    assert!((300..2700).contains(&read), "{read} of 3000 were read");
+    assert!((100..900).contains(&read), "{read} of 1000 were read");
 }

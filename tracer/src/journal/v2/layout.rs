@@ -105,6 +105,7 @@ macro_rules! fields {
 pub(super) use {fields, record, variants};
 
 #[cfg(test)]
+#[expect(unused_imports, reason = "here the macros are in scope without their import")]
 mod tests {
     use crate::journal::wire::{Input, Output, Stored};
 
