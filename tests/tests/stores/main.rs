@@ -1,5 +1,6 @@
 //! The agent's words against its work, and where files and variables live.
 
+mod conversations;
 mod feedback;
 mod gate;
 mod place;
