@@ -10,14 +10,8 @@ pub mod record;
 /// The built probe. `cargo xtask probe` makes both variants from `src/probe`.
 #[cfg(not(target_arch = "bpf"))]
 pub mod object {
-    /// The ELF reader casts in place.
-    #[repr(C, align(32))]
-    struct Aligned<T: ?Sized>(T);
-
-    static ALIGNED: &Aligned<[u8]> = &Aligned(*include_bytes!("../probe.bpf.o"));
-
     /// Reads the kernel's memory through a helper, which every kernel has.
-    pub static PORTABLE: &[u8] = &ALIGNED.0;
+    pub static PORTABLE: &[u8] = include_bytes!("../probe.bpf.o");
 
     /// Reads it several times as fast, once each [`placeholder`](crate::config::placeholder) is filled in.
     pub static DIRECT: &[u8] = include_bytes!("../probe-direct.bpf.o");

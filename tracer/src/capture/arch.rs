@@ -9,9 +9,6 @@ use turntrace_ebpf::record::op;
 use super::btf::Types;
 use crate::error::hinted;
 
-/// A syscall's shape, with its numbers in the native ABI and in the 32-bit one.
-type Row = (Shape, &'static [u16], &'static [u16]);
-
 struct Processor {
     /// As `uname -m` has it.
     name: &'static str,
@@ -19,80 +16,96 @@ struct Processor {
     number_mask: u32,
     arguments: [[&'static str; 6]; 2],
     compat: (&'static str, u32),
-    calls: &'static [Row],
+    /// A syscall's numbers in the native ABI and in the 32-bit one, by its name.
+    numbers: fn(&str) -> [Vec<usize>; 2],
 }
 
 const PROCESSORS: &[Processor] = &[Processor {
     name: "x86_64",
     number: "orig_ax",
-    // x32 programs set bit 30, and have numbers of their own from 512.
+    // x32 programs set bit 30.
     number_mask: !(1 << 30),
     arguments: [["di", "si", "dx", "r10", "r8", "r9"], ["bx", "cx", "dx", "si", "di", "bp"]],
     // TS_COMPAT
     compat: ("task_struct.thread_info.status", 2),
-    calls: X86,
+    numbers: x86_numbers,
 }];
 
-const X86: &[Row] = &[
-    (path(op::OPEN).flags(1), &[2], &[5]),
-    (path(op::OPEN).implies(O_CREAT | O_WRONLY | O_TRUNC), &[85], &[8]),
-    (at(op::OPEN).flags(2), &[257], &[295]),
-    (at(op::OPEN_HOW).flags(2), &[437], &[437]),
-    // open_by_handle_at
-    (fd(op::OPEN, 0).flags(2), &[304], &[342]),
-    // write, pwrite, writev, pwritev, pwritev2, sendfile
-    (
-        fd(op::WRITE, 0),
-        &[1, 18, 20, 296, 328, 40, 516, 535, 547],
-        &[4, 181, 146, 334, 379, 187, 239],
-    ),
-    // splice, copy_file_range
-    (fd(op::WRITE, 2), &[275, 326], &[313, 377]),
-    (fd(op::ALLOCATE, 0), &[285], &[324]),
-    (fd(op::IOCTL, 0).flags(1), &[16, 514], &[54]),
-    (Shape::of(op::MAP), &[9], &[192]),
-    (Shape::of(op::OLD_MAP), &[], &[90]),
-    (Shape::of(op::PROTECT), &[10, 329], &[125, 380]),
-    (Shape::of(op::AIO), &[209, 544], &[248]),
-    (path(op::TRUNCATE), &[76], &[92, 193]),
-    (fd(op::TRUNCATE, 0), &[77], &[93, 194]),
-    (path(op::UNLINK), &[87], &[10]),
-    (path(op::UNLINK).implies(AT_REMOVEDIR), &[84], &[40]),
-    (at(op::UNLINK).flags(2), &[263], &[301]),
-    (path(op::MKDIR), &[83], &[39]),
-    (at(op::MKDIR), &[258], &[296]),
-    (path(op::MKNOD).flags(1), &[133], &[14]),
-    (at(op::MKNOD).flags(2), &[259], &[297]),
-    (Shape::of(op::BIND).operand(0, NONE, 1).flags(2), &[49], &[361]),
-    (path(op::RENAME).operand(1, NONE, 1), &[82], &[38]),
-    (at(op::RENAME).operand(1, 2, 3), &[264], &[302]),
-    (at(op::RENAME).operand(1, 2, 3).flags(4), &[316], &[353]),
-    (path(op::LINK).operand(1, NONE, 1), &[86], &[9]),
-    (at(op::LINK).operand(1, 2, 3).flags(4), &[265], &[303]),
-    (Shape::of(op::SYMLINK).operand(0, NONE, 1).operand(1, NONE, 0), &[88], &[83]),
-    (Shape::of(op::SYMLINK).operand(0, 1, 2).operand(1, NONE, 0), &[266], &[304]),
-    (path(op::CHMOD), &[90], &[15]),
-    (fd(op::CHMOD, 0), &[91], &[94]),
-    (at(op::CHMOD), &[268], &[306]),
-    (at(op::CHMOD).flags(3), &[452], &[452]),
-    (path(op::CHOWN), &[92], &[182, 212]),
-    (path(op::CHOWN).implies(AT_SYMLINK_NOFOLLOW), &[94], &[16, 198]),
-    (fd(op::CHOWN, 0), &[93], &[95, 207]),
-    (at(op::CHOWN).flags(4), &[260], &[298]),
-    // utime, utimes; futimesat; utimensat
-    (path(op::UTIME), &[132, 235], &[30, 271]),
-    (at(op::UTIME), &[261], &[299]),
-    (at(op::UTIME).flags(3), &[280], &[320, 412]),
-    // Each to set and to remove, then file_setattr.
-    (path(op::XATTR), &[188, 197], &[226, 235]),
-    (path(op::XATTR).implies(AT_SYMLINK_NOFOLLOW), &[189, 198], &[227, 236]),
-    (fd(op::XATTR, 0), &[190, 199], &[228, 237]),
-    (at(op::XATTR).flags(2), &[463, 466], &[463, 466]),
-    (at(op::XATTR).flags(4), &[469], &[469]),
-    (path(op::CHDIR), &[80], &[12]),
-    (fd(op::CHDIR, 0), &[81], &[133]),
-    (path(op::EXEC), &[59, 520], &[11]),
-    (at(op::EXEC), &[322, 545], &[358]),
+/// The calls that x32 programs make by numbers of their own.
+const X32: [(&str, usize); 7] = [
+    ("ioctl", 514),
+    ("writev", 516),
+    ("execve", 520),
+    ("pwritev", 535),
+    ("io_submit", 544),
+    ("execveat", 545),
+    ("pwritev2", 547),
+];
+
+fn x86_numbers(name: &str) -> [Vec<usize>; 2] {
+    let native = name.parse().ok().map(|call: syscalls::Sysno| call.id() as usize);
+    let x32 = X32.iter().filter(|call| call.0 == name).map(|call| call.1);
+    let i386 = match name {
+        // The call that has this name there takes its arguments from memory.
+        "mmap" => None,
+        "old_mmap" => Some(syscalls::x86::Sysno::mmap),
+        _ => name.parse().ok(),
+    };
+    [native.into_iter().chain(x32).collect(), Vec::from_iter(i386.map(|call| call.id() as usize))]
+}
+
+/// Each shape, and the syscalls that have it.
+const CALLS: &[(Shape, &str)] = &[
+    (path(op::OPEN).flags(1), "open"),
+    (path(op::OPEN).implies(O_CREAT | O_WRONLY | O_TRUNC), "creat"),
+    (at(op::OPEN).flags(2), "openat"),
+    (at(op::OPEN_HOW).flags(2), "openat2"),
+    (fd(op::OPEN, 0).flags(2), "open_by_handle_at"),
+    (fd(op::WRITE, 0), "write pwrite64 writev pwritev pwritev2 sendfile sendfile64"),
+    (fd(op::WRITE, 2), "splice copy_file_range"),
+    (fd(op::ALLOCATE, 0), "fallocate"),
+    (fd(op::IOCTL, 0).flags(1), "ioctl"),
+    (Shape::of(op::MAP), "mmap mmap2"),
+    (Shape::of(op::OLD_MAP), "old_mmap"),
+    (Shape::of(op::PROTECT), "mprotect pkey_mprotect"),
+    (Shape::of(op::AIO), "io_submit"),
+    (path(op::TRUNCATE), "truncate truncate64"),
+    (fd(op::TRUNCATE, 0), "ftruncate ftruncate64"),
+    (path(op::UNLINK), "unlink"),
+    (path(op::UNLINK).implies(AT_REMOVEDIR), "rmdir"),
+    (at(op::UNLINK).flags(2), "unlinkat"),
+    (path(op::MKDIR), "mkdir"),
+    (at(op::MKDIR), "mkdirat"),
+    (path(op::MKNOD).flags(1), "mknod"),
+    (at(op::MKNOD).flags(2), "mknodat"),
+    (Shape::of(op::BIND).operand(0, NONE, 1).flags(2), "bind"),
+    (path(op::RENAME).operand(1, NONE, 1), "rename"),
+    (at(op::RENAME).operand(1, 2, 3), "renameat"),
+    (at(op::RENAME).operand(1, 2, 3).flags(4), "renameat2"),
+    (path(op::LINK).operand(1, NONE, 1), "link"),
+    (at(op::LINK).operand(1, 2, 3).flags(4), "linkat"),
+    (Shape::of(op::SYMLINK).operand(0, NONE, 1).operand(1, NONE, 0), "symlink"),
+    (Shape::of(op::SYMLINK).operand(0, 1, 2).operand(1, NONE, 0), "symlinkat"),
+    (path(op::CHMOD), "chmod"),
+    (fd(op::CHMOD, 0), "fchmod"),
+    (at(op::CHMOD), "fchmodat"),
+    (at(op::CHMOD).flags(3), "fchmodat2"),
+    (path(op::CHOWN), "chown chown32"),
+    (path(op::CHOWN).implies(AT_SYMLINK_NOFOLLOW), "lchown lchown32"),
+    (fd(op::CHOWN, 0), "fchown fchown32"),
+    (at(op::CHOWN).flags(4), "fchownat"),
+    (path(op::UTIME), "utime utimes"),
+    (at(op::UTIME), "futimesat"),
+    (at(op::UTIME).flags(3), "utimensat utimensat_time64"),
+    (path(op::XATTR), "setxattr removexattr"),
+    (path(op::XATTR).implies(AT_SYMLINK_NOFOLLOW), "lsetxattr lremovexattr"),
+    (fd(op::XATTR, 0), "fsetxattr fremovexattr"),
+    (at(op::XATTR).flags(2), "setxattrat removexattrat"),
+    (at(op::XATTR).flags(4), "file_setattr"),
+    (path(op::CHDIR), "chdir"),
+    (fd(op::CHDIR, 0), "fchdir"),
+    (path(op::EXEC), "execve"),
+    (at(op::EXEC), "execveat"),
 ];
 
 const fn path(op: u8) -> Shape {
@@ -131,9 +144,11 @@ pub fn tables(machine: &str, types: impl FnOnce() -> Result<Types>) -> Result<(A
     {
         *offset = register(name)?;
     }
-    for (shape, native, compat) in processor.calls {
-        for (table, numbers) in arch.calls.iter_mut().zip([native, compat]) {
-            numbers.iter().for_each(|&number| table[usize::from(number)] = *shape);
+    for (shape, names) in CALLS {
+        for numbers in names.split(' ').map(processor.numbers) {
+            for (table, numbers) in arch.calls.iter_mut().zip(numbers) {
+                numbers.into_iter().for_each(|number| table[number] = *shape);
+            }
         }
     }
     Ok((arch, types))
@@ -144,17 +159,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_number_stands_twice() {
-        for processor in PROCESSORS {
-            let native = processor.calls.iter().flat_map(|row| row.1).collect::<Vec<_>>();
-            let compat = processor.calls.iter().flat_map(|row| row.2).collect::<Vec<_>>();
-            for numbers in [native, compat] {
-                assert_eq!(
-                    numbers.iter().collect::<std::collections::BTreeSet<_>>().len(),
-                    numbers.len()
-                );
-            }
+    fn each_name_is_a_syscall_and_stands_once() {
+        let mut seen = std::collections::BTreeSet::new();
+        for name in CALLS.iter().flat_map(|(_, names)| names.split(' ')) {
+            assert!(seen.insert(name) && !x86_numbers(name).concat().is_empty(), "{name}");
         }
+        assert!(X32.iter().all(|(name, _)| seen.contains(name)));
     }
 
     #[test]

@@ -5,9 +5,10 @@ use aya::maps::{Map, MapError};
 use aya::programs::links::FdLink;
 use aya::programs::{Iter, Program, ProgramFd};
 use aya::{Btf, Ebpf, EbpfLoader, VerifierLogLevel};
+use object::{Object, ObjectSection, SectionKind};
 use turntrace_ebpf::config::placeholder;
 use turntrace_ebpf::maps::SCRATCHES_PER_CPU;
-use turntrace_ebpf::object;
+use turntrace_ebpf::object::{DIRECT, PORTABLE};
 
 use super::Options;
 use super::settings::{Cast, Hook, Settings};
@@ -51,9 +52,9 @@ impl Programs {
             let mut ebpf = loader.load(object)?;
             load(&mut ebpf, &btf, &hooks).map(|()| ebpf)
         };
-        let direct = settings.cast.and_then(|cast| open(bytemuck::cast_slice(&direct(cast))).ok());
+        let direct = settings.cast.and_then(|cast| open(&direct(cast).ok()?).ok());
         let is_direct = direct.is_some();
-        let ebpf = direct.map_or_else(|| open(object::PORTABLE), Ok)?;
+        let ebpf = direct.map_or_else(|| open(PORTABLE), Ok)?;
         Ok((Programs { ebpf, btf, is_direct }, settings))
     }
 
@@ -100,14 +101,14 @@ impl Programs {
     }
 }
 
-/// The direct object with its placeholders filled in, as instructions of one word each.
-fn direct(cast: Cast) -> Vec<u64> {
+/// The direct object with its placeholders filled in.
+fn direct(cast: Cast) -> Result<Vec<u8>> {
     const CALL: u8 = 0x85;
     const MOVE: [u8; 2] = [0xB4, 0xB7];
     /// In the source register's place: the callee is a function of the kernel, and no helper.
     const KERNEL_FUNCTION: u64 = 2 << 12;
-    let fill = |word: &[u8; 8]| {
-        let (opcode, word) = (word[0], u64::from_le_bytes(*word));
+    let fill = |word: [u8; 8]| {
+        let (opcode, word) = (word[0], u64::from_le_bytes(word));
         let with = |operand: u32| u64::from(operand) << 32 | u64::from(word as u32);
         match (word >> 32) as u32 {
             placeholder::CAST if opcode == CALL => with(cast.function) | KERNEL_FUNCTION,
@@ -115,8 +116,14 @@ fn direct(cast: Cast) -> Vec<u64> {
             _ => word,
         }
     };
-    // The table of sections comes last, so the file is a whole number of words.
-    object::DIRECT.as_chunks().0.iter().map(fill).collect()
+    let mut bytes = DIRECT.to_vec();
+    for section in object::File::parse(DIRECT)?.sections() {
+        if let (SectionKind::Text, Some((start, length))) = (section.kind(), section.file_range()) {
+            let (instructions, _) = bytes[start as usize..][..length as usize].as_chunks_mut();
+            instructions.iter_mut().for_each(|word| *word = fill(*word).to_le_bytes());
+        }
+    }
+    Ok(bytes)
 }
 
 /// Loads those that are not loaded yet, side by side: the verifier takes most of the start.
@@ -165,11 +172,10 @@ mod tests {
 
     #[test]
     fn every_placeholder_is_filled_and_nothing_else_changes() {
-        let filled = direct(Cast { function: 7, two_words: 9 });
-        assert_eq!(filled.len() * 8, object::DIRECT.len());
+        let filled = direct(Cast { function: 7, two_words: 9 }).unwrap();
         let mut operands = std::collections::BTreeSet::new();
-        for (before, &after) in object::DIRECT.as_chunks().0.iter().zip(&filled) {
-            let before = u64::from_le_bytes(*before);
+        for (before, after) in DIRECT.as_chunks().0.iter().zip(filled.as_chunks().0) {
+            let [before, after] = [*before, *after].map(u64::from_le_bytes);
             let operand = (before >> 32) as u32;
             if [placeholder::CAST, placeholder::TWO_WORDS].contains(&operand) || before != after {
                 operands.insert((operand, after >> 32));

@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 
 use anyhow::{Context, Result};
 use bytemuck::Zeroable;
-use turntrace_ebpf::config::{ABSENT, Config, NONE, RequestShape, witness};
+use turntrace_ebpf::config::{ABSENT, Config, NONE, RequestShape, Shape, witness};
 use turntrace_ebpf::record::op;
 
 use super::btf::{REQUIREMENT, Types};
@@ -167,8 +167,7 @@ fn uring_hooks(types: &Types, config: &mut Config) -> Vec<Hook> {
     let Some((submit, index)) = submit.filter(|_| config.layout.request_result != ABSENT) else {
         // Before 6.0 the tracepoints do not show requests, so each use of a ring counts as a loss.
         for table in &mut config.arch.calls {
-            const IO_URING_ENTER: usize = 426;
-            table[IO_URING_ENTER] = turntrace_ebpf::config::Shape::of(op::OPAQUE);
+            table[syscalls::Sysno::io_uring_enter.id() as usize] = Shape::of(op::OPAQUE);
         }
         return Vec::new();
     };
