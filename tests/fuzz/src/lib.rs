@@ -4,7 +4,7 @@
 mod journal;
 
 use bstr::BString;
-use turntrace::capture::decode::{Decoder, Surroundings};
+use turntrace::capture::decode::{Decoder, LiveSystem};
 use turntrace::claims::extract;
 use turntrace::collector::socket::protocol::Request;
 use turntrace::facts::MountEntry;
@@ -18,7 +18,7 @@ use turntrace_ebpf::record;
 /// A disk on which every name that ends in `l` is a symbolic link.
 struct Disk;
 
-impl Surroundings for Disk {
+impl LiveSystem for Disk {
     fn link(&self, path: &[u8]) -> Option<BString> {
         path.ends_with(b"l").then(|| "../a/l".into())
     }

@@ -109,7 +109,7 @@ impl Types {
 
     /// BTF that has only the functions and typedefs of the index, each under its own ID. That is all
     /// that aya needs for attaching, and it reads and searches this many times as fast as the whole.
-    pub fn outline(&self) -> Vec<u8> {
+    pub fn for_attaching(&self) -> Vec<u8> {
         let mut types = vec![[0, kind::POINTER << 24, 0]; self.starts.len()];
         let mut strings = vec![0];
         for (name, ids) in &self.ids {
@@ -258,12 +258,12 @@ mod tests {
     }
 
     #[test]
-    fn the_outline_keeps_a_functions_id() {
+    fn the_btf_for_attaching_keeps_a_functions_id() {
         let mut types = Types::default();
         types.add(&sample()).unwrap();
-        let outline = aya::Btf::parse(&types.outline(), aya::Endianness::default()).unwrap();
+        let btf = aya::Btf::parse(&types.for_attaching(), aya::Endianness::default()).unwrap();
         let function = (kind::FUNCTION).try_into().unwrap();
-        assert_eq!(outline.id_by_type_name_kind("bpf_f", function).unwrap(), 8);
+        assert_eq!(btf.id_by_type_name_kind("bpf_f", function).unwrap(), 8);
     }
 
     #[test]

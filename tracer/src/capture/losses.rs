@@ -7,7 +7,7 @@ use aya::maps::{Array, HashMap, MapData};
 use aya::programs::ProgramFd;
 use turntrace_ebpf::maps::{Control, LossKey, Lost, State, cause};
 
-use super::probe::{Plain, Slot, now};
+use super::units::{AsPod, Slot, now};
 use crate::facts::LossCause;
 
 /// A loss in the probe's terms: its clock, and its name for the process.
@@ -23,8 +23,8 @@ pub struct RawLoss {
 
 pub struct Losses {
     total: Array<MapData, u64>,
-    placed: HashMap<MapData, Plain<LossKey>, Plain<Lost>>,
-    state: Array<MapData, Plain<State>>,
+    placed: HashMap<MapData, AsPod<LossKey>, AsPod<Lost>>,
+    state: Array<MapData, AsPod<State>>,
     programs: Vec<ProgramFd>,
     slots: Vec<Slot>,
     /// What had been counted at the last look, and when that was.
@@ -37,8 +37,8 @@ pub struct Losses {
 impl Losses {
     pub fn new(
         total: Array<MapData, u64>,
-        placed: HashMap<MapData, Plain<LossKey>, Plain<Lost>>,
-        state: Array<MapData, Plain<State>>,
+        placed: HashMap<MapData, AsPod<LossKey>, AsPod<Lost>>,
+        state: Array<MapData, AsPod<State>>,
     ) -> Losses {
         let (programs, slots, seen_placed) = Default::default();
         Losses {
@@ -72,7 +72,7 @@ impl Losses {
     /// The losses since the last call. The counts of the processes that have `exited` are final.
     pub fn collect(
         &mut self,
-        control: &mut Array<MapData, Plain<Control>>,
+        control: &mut Array<MapData, AsPod<Control>>,
         exited: &[u64],
     ) -> Result<Vec<RawLoss>> {
         let (since, mut losses) = (std::mem::replace(&mut self.looked, now()), Vec::new());
@@ -84,7 +84,7 @@ impl Losses {
         if !self.seen_placed.is_empty() {
             let exited: foldhash::HashSet<_> = exited.iter().collect();
             self.seen_placed.retain(|key, _| {
-                !exited.contains(&key.process) || self.placed.remove(&Plain(*key)).is_err()
+                !exited.contains(&key.process) || self.placed.remove(&AsPod(*key)).is_err()
             });
         }
         // The kernel does not say whose syscall it skipped, or even whether it was a recorded one.
@@ -105,7 +105,7 @@ impl Losses {
     }
 
     fn collect_placed(&mut self, since: u64, losses: &mut Vec<RawLoss>) {
-        for (Plain(key), Plain(lost)) in self.placed.iter().filter_map(Result::ok) {
+        for (AsPod(key), AsPod(lost)) in self.placed.iter().filter_map(Result::ok) {
             let count =
                 lost.count.saturating_sub(self.seen_placed.insert(key, lost.count).unwrap_or(0));
             if count > 0 {
@@ -118,15 +118,15 @@ impl Losses {
 
     fn collect_unplaced(
         &self,
-        controls: &mut Array<MapData, Plain<Control>>,
+        controls: &mut Array<MapData, AsPod<Control>>,
         losses: &mut Vec<RawLoss>,
     ) -> Result<()> {
         for &slot in &self.slots {
-            let (Plain(state), Plain(control)) =
+            let (AsPod(state), AsPod(control)) =
                 (self.state.get(&slot.into(), 0)?, controls.get(&slot.into(), 0)?);
             let Lost { count, first: from, last: to } = state.unplaced;
             if count > control.acknowledged {
-                controls.set(slot.into(), Plain(Control { acknowledged: count, ..control }), 0)?;
+                controls.set(slot.into(), AsPod(Control { acknowledged: count, ..control }), 0)?;
                 let (count, cause) =
                     (count - control.acknowledged, named(state.unplaced_cause as u32));
                 losses.push(RawLoss { slot, process: None, from, to, count, cause });

@@ -3,13 +3,16 @@
 mod arch;
 mod btf;
 pub mod decode;
+mod load;
 mod losses;
+mod options;
 mod probe;
 mod programs;
-mod selftest;
 mod settings;
+mod units;
 
 pub use losses::RawLoss;
-pub use probe::{Options, Probe, Slot, now};
-pub use selftest::Trial;
+pub use options::Options;
+pub use probe::{Probe, SelfTest};
 pub use settings::check_kernel;
+pub use units::{Slot, now};

@@ -4,98 +4,50 @@ use std::os::fd::{AsFd, OwnedFd};
 
 use anyhow::{Context, Result, anyhow, bail};
 use aya::maps::{Array, HashMap, MapData, RingBuf};
-use bytemuck::Pod;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use turntrace_ebpf::maps::{Control, SLOTS, Sandbox, Search, search};
 use turntrace_ebpf::record::{Header, kind};
 
 use super::losses::{Losses, RawLoss};
+use super::options::Options;
 use super::programs::{Attachment, Programs};
-use super::selftest::Trial;
 use super::settings::{Hook, Settings};
-use crate::error::hinted;
+use super::units::{AsPod, Slot, now};
 use crate::facts::Witness;
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Options {
-    /// The ring's size in bytes.
-    pub buffer: u32,
-    pub reads: bool,
-    /// Whether cgroups may be adopted.
-    pub cgroups: bool,
-    /// Use this witness or fail, instead of the best that fires.
-    pub witness: Option<Witness>,
-    /// Attach this witness so that it never fires.
-    pub muted: Option<Witness>,
+/// What the self-test found.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct SelfTest {
+    /// The one in use.
+    pub witness: Witness,
+    /// Each that was tried, with the reason if it does not work.
+    pub tried: Vec<(Witness, Result<(), String>)>,
+    /// Whether io_uring requests can be decoded.
+    pub io_uring: bool,
+    /// Whether the probe reads the kernel's memory without a helper.
+    pub direct: bool,
+    /// The collector's own [`view`](turntrace_ebpf::record::Header::view).
+    pub view: u64,
 }
-
-impl Default for Options {
-    fn default() -> Options {
-        Options { buffer: 1 << 20, reads: false, cgroups: false, witness: None, muted: None }
-    }
-}
-
-impl Options {
-    pub const DEFAULT_BUFFER: u32 = 32 << 20;
-
-    /// Gives the size back if a ring can have it.
-    pub fn check_buffer(bytes: u64) -> Result<u32, String> {
-        match bytes {
-            ..65536 => Err("the ring needs 65536 bytes or more".into()),
-            0x4000_0001.. => Err("the ring can have at most 1073741824 bytes".into()),
-            _ if !bytes.is_power_of_two() => {
-                Err(format!("not a power of two; try {}", bytes.next_power_of_two()))
-            }
-            _ => Ok(bytes as u32),
-        }
-    }
-}
-
-/// Stands for one recorded tree.
-pub type Slot = u16;
-
-/// The clock of the probe's records.
-pub fn now() -> u64 {
-    let time = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
-/// Lets aya take the shared types, which know only bytemuck.
-#[repr(transparent)]
-#[derive(Clone, Copy)]
-pub(super) struct Plain<T>(pub T);
-
-#[expect(unsafe_code, reason = "the two traits say the same")]
-// SAFETY: `T` is plain data with no padding, and the wrapper adds nothing.
-unsafe impl<T: Pod> aya::Pod for Plain<T> {}
 
 pub struct Probe {
-    programs: Programs,
+    pub(super) programs: Programs,
     pub(super) settings: Settings,
     pub(super) attachments: Vec<Attachment>,
     ring: RingBuf<MapData>,
-    control: Array<MapData, Plain<Control>>,
-    search: Array<MapData, Plain<Search>>,
-    cgroups: HashMap<MapData, u64, Plain<Sandbox>>,
+    control: Array<MapData, AsPod<Control>>,
+    search: Array<MapData, AsPod<Search>>,
+    cgroups: HashMap<MapData, u64, AsPod<Sandbox>>,
     losses: Losses,
     /// Slot 0 is the self-test's.
     free: std::collections::VecDeque<Slot>,
-    pub(super) trial: Trial,
+    pub(super) self_test: SelfTest,
 }
 
 impl Probe {
-    /// Loads the probe and picks its witness. It records nothing until a tree is adopted.
-    /// With `thorough`, it also tries the witnesses that it does not need.
-    pub fn load(options: &Options, thorough: bool) -> Result<Probe> {
-        let mut probe =
-            Probe::load_backbone(options).map_err(explain).context("cannot load the probe")?;
-        probe.choose_witness(options.witness, thorough)?;
-        probe.programs.settle();
-        Ok(probe)
-    }
-
-    fn load_backbone(options: &Options) -> Result<Probe> {
+    /// Loads all but a witness.
+    pub(super) fn load_backbone(options: &Options) -> Result<Probe> {
         Options::check_buffer(options.buffer.into()).map_err(|reason| anyhow!(reason))?;
         let (mut programs, settings) = Programs::open(options)?;
         let mut probe = Probe {
@@ -110,7 +62,7 @@ impl Probe {
             ),
             free: (1..SLOTS as Slot).collect(),
             attachments: Vec::new(),
-            trial: Trial { direct: programs.is_direct, ..Trial::default() },
+            self_test: SelfTest { direct: programs.is_direct, ..SelfTest::default() },
             programs,
             settings,
         };
@@ -122,9 +74,8 @@ impl Probe {
         self.programs.attach(hooks, |program| self.losses.watch(program))
     }
 
-    /// What the self-test found.
-    pub fn trial(&self) -> &Trial {
-        &self.trial
+    pub fn self_test(&self) -> &SelfTest {
+        &self.self_test
     }
 
     pub fn open_slot(&mut self) -> Result<Slot> {
@@ -189,7 +140,7 @@ impl Probe {
     ) -> Result<()> {
         self.cgroups.insert(
             id,
-            Plain(Sandbox { slot: slot.into(), runtime: runtime.unwrap_or(0) }),
+            AsPod(Sandbox { slot: slot.into(), runtime: runtime.unwrap_or(0) }),
             0,
         )?;
         self.search_until_still(search::CGROUPS, slot, between)
@@ -211,7 +162,7 @@ impl Probe {
     pub(super) fn run_search(&mut self, mode: u32, slot: Slot, pid: u32) -> Result<Search> {
         self.search.set(
             0,
-            Plain(Search { mode, slot: slot.into(), pid, ..Search::default() }),
+            AsPod(Search { mode, slot: slot.into(), pid, ..Search::default() }),
             0,
         )?;
         self.programs.search()?;
@@ -220,10 +171,10 @@ impl Probe {
 
     /// Has the next write to each of the slot's open files reported again.
     pub fn begin_epoch(&mut self, slot: Slot) -> Result<()> {
-        let Plain(control) = self.control.get(&slot.into(), 0)?;
+        let AsPod(control) = self.control.get(&slot.into(), 0)?;
         Ok(self.control.set(
             slot.into(),
-            Plain(Control { epoch: control.epoch + 1, ..control }),
+            AsPod(Control { epoch: control.epoch + 1, ..control }),
             0,
         )?)
     }
@@ -280,21 +231,5 @@ impl Probe {
     fn has_records(&self) -> bool {
         use rustix::event::{PollFd, PollFlags, Timespec, poll};
         poll(&mut [PollFd::new(&self.ring, PollFlags::IN)], Some(&Timespec::default())) == Ok(1)
-    }
-}
-
-/// Adds the remedy to the kernel's refusal.
-fn explain(error: anyhow::Error) -> anyhow::Error {
-    let errno =
-        error.chain().find_map(|cause| cause.downcast_ref::<std::io::Error>()?.raw_os_error());
-    match errno {
-        Some(libc::EPERM) => hinted(
-            "the kernel does not permit this process to use BPF",
-            "It takes CAP_BPF and CAP_PERFMON outside any user namespace, and a kernel that is not locked down. \
-             In a container, add those capabilities or run turntrace on the host.",
-        ),
-        Some(libc::ENOMEM) => hinted("the kernel has no memory for it", "Try a smaller --buffer."),
-        Some(libc::ENOSYS) => hinted("this kernel has no BPF", super::btf::REQUIREMENT),
-        _ => error,
     }
 }

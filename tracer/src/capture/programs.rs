@@ -10,7 +10,7 @@ use turntrace_ebpf::config::placeholder;
 use turntrace_ebpf::maps::SCRATCHES_PER_CPU;
 use turntrace_ebpf::object::{DIRECT, PORTABLE};
 
-use super::Options;
+use super::options::Options;
 use super::settings::{Cast, Hook, Settings};
 
 const SEARCH: Hook = ("task_search", "task");
@@ -32,7 +32,7 @@ impl Programs {
             // A new loader parses all of the kernel's BTF, for relocations that Rust cannot emit.
             let loader = std::thread::Builder::new().spawn_scoped(scope, EbpfLoader::new)?;
             let (settings, types) = Settings::for_this_kernel(options)?;
-            let btf = Btf::parse(&types.outline(), aya::Endianness::default())?;
+            let btf = Btf::parse(&types.for_attaching(), aya::Endianness::default())?;
             aya::features();
             Ok((
                 settings,
@@ -79,7 +79,7 @@ impl Programs {
     }
 
     /// Frees the kernel's types, which only loading needs.
-    pub fn settle(&mut self) {
+    pub fn free_types(&mut self) {
         self.btf = Btf::new();
     }
 

@@ -7,8 +7,9 @@ use bytemuck::Zeroable;
 use turntrace_ebpf::config::{ABSENT, Config, NONE, RequestShape, Shape, witness};
 use turntrace_ebpf::record::op;
 
+use super::arch;
 use super::btf::{REQUIREMENT, Types};
-use super::{Options, arch};
+use super::options::Options;
 use crate::error::hinted;
 use crate::facts::Witness;
 

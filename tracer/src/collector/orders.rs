@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::engine::Container;
-use crate::capture::{Options, Trial};
+use crate::capture::{Options, SelfTest};
 use crate::facts::ExitStatus;
 use crate::host::rights::User;
 
@@ -92,7 +92,7 @@ impl std::fmt::Display for Selector {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Notice {
-    Examined(Trial),
+    Examined(SelfTest),
     /// Events are flowing.
     Recording {
         id: String,

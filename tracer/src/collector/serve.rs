@@ -54,7 +54,8 @@ pub fn serve(front: UnixStream) -> Result<Ending> {
         None => Ok(Ending::Told),
         Some(Order::Examine) => {
             let probe = Probe::load(&Options::default(), true)?;
-            orders::send(&*front, &Notice::Examined(probe.trial().clone())).map(|()| Ending::Told)
+            orders::send(&*front, &Notice::Examined(probe.self_test().clone()))
+                .map(|()| Ending::Told)
         }
         Some(Order::Run(order)) => {
             let (plan, command) = *order;
@@ -149,8 +150,11 @@ async fn run(
 ) -> Result<(Option<ExitStatus>, bool, Ending)> {
     let ring = service.probe.watch()?;
     // With no witness, the sooner that a string is followed, the likelier the disk is unchanged.
-    let period =
-        Duration::from_millis(if service.probe.trial().witness == Witness::None { 5 } else { 100 });
+    let period = Duration::from_millis(if service.probe.self_test().witness == Witness::None {
+        5
+    } else {
+        100
+    });
     let mut timer = tokio::time::interval(period);
     timer.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     let mut terminated = signal(SignalKind::terminate())?;

@@ -147,7 +147,7 @@ impl Service {
             started_at,
             conversation: self.plan.conversation.clone(),
             reads: self.plan.options.reads,
-            witness: self.probe.trial().witness,
+            witness: self.probe.self_test().witness,
             uid: self.user.uid,
             host: system.nodename().to_string_lossy().into(),
             boot_id: std::fs::read_to_string("/proc/sys/kernel/random/boot_id")

@@ -10,7 +10,7 @@ use bstr::BString;
 use rustix::fs::{AtFlags, Dir, DirEntry, Mode, OFlags, ResolveFlags};
 
 use super::orders::bytes_of;
-use crate::capture::decode::Surroundings;
+use crate::capture::decode::LiveSystem;
 use crate::facts::FileType;
 use crate::facts::MountEntry;
 use crate::facts::disk::{Disk, Look};
@@ -111,7 +111,7 @@ impl Disk for View {
     }
 
     fn link(&self, path: &[u8]) -> Option<BString> {
-        Surroundings::link(self, path)
+        LiveSystem::link(self, path)
     }
 
     fn list(&self, folder: &[u8]) -> Vec<(BString, bool)> {
@@ -125,7 +125,7 @@ impl Disk for View {
     }
 }
 
-impl Surroundings for View {
+impl LiveSystem for View {
     fn link(&self, path: &[u8]) -> Option<BString> {
         Some(rustix::fs::readlinkat(self.open(path)?, "", Vec::new()).ok()?.into_bytes().into())
     }

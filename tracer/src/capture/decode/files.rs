@@ -1,25 +1,27 @@
 //! Joining the records of one operation on files: its submission, its sightings and its end.
 
+use foldhash::HashMap;
 use turntrace_ebpf::record::{Header, flag, kind, op, place, state};
 
-use super::Decoder;
+use super::filesystems::Filesystems;
 use super::guess::{Guesser, Operand};
-use super::operations::{Nothing, Reading, Sightings};
-use super::order::Ticket;
+use super::operations::{Ignored, Observed, Sightings};
+use super::order::{Order, Reservation};
+use super::system::LiveSystem;
 use super::wire::{Parts, Place};
 use crate::facts::{
-    Errno, Event, Fact, File, FileType, Loss, LossCause, Operation, ProcessId, Time,
+    Errno, Event, Fact, File, FileType, Loss, LossCause, Operation, ProcessId, Time, Witness,
 };
 use crate::paths::{join, normalize, within};
 
 const PATH_MAX: usize = 4096;
 
 /// An operation that has been seen to begin.
-pub struct Pending {
+struct Pending {
     process: ProcessId,
     serial: u16,
     since: Time,
-    ticket: Option<Ticket>,
+    reservation: Option<Reservation>,
     sightings: Sightings,
     too_long: bool,
     /// The operands of an io_uring request.
@@ -32,7 +34,7 @@ impl Pending {
             process,
             serial,
             since,
-            ticket: None,
+            reservation: None,
             sightings: Sightings::default(),
             too_long: false,
             submitted: None,
@@ -49,26 +51,61 @@ impl Pending {
             }
         }
     }
+
+    /// The probe counts a syscall whose end it could not report. It cannot count a request that never
+    /// passed its tracepoint.
+    fn give_up(self, order: &mut Order, time: Time) {
+        self.reservation.into_iter().for_each(|reservation| order.cancel(reservation));
+        if self.submitted.is_some() {
+            let (from, process, cause) = (self.since, Some(self.process), LossCause::Undecoded);
+            order.push(Fact::Loss(Loss { from, to: time, count: 1, process, cause }));
+        }
+    }
 }
 
-impl Decoder {
-    pub(super) fn file_record(&mut self, header: &Header, mut parts: Parts) -> Option<()> {
-        let (process, time) = (self.process(header, header.execs), self.time(header.time));
+pub struct Files {
+    witness: Witness,
+    pub system: Box<dyn LiveSystem + Send>,
+    pub filesystems: Filesystems,
+    /// By token.
+    pending: HashMap<u64, Pending>,
+}
+
+impl Files {
+    pub fn new(
+        witness: Witness,
+        system: Box<dyn LiveSystem + Send>,
+        filesystems: Filesystems,
+    ) -> Files {
+        Files { witness, system, filesystems, pending: HashMap::default() }
+    }
+
+    /// The header's time is the recording's.
+    pub fn record(
+        &mut self,
+        order: &mut Order,
+        header: &Header,
+        process: ProcessId,
+        mut parts: Parts,
+    ) -> Option<()> {
         let mut pending = match self.pending.remove(&header.token) {
             Some(pending) if pending.includes(header, process) => pending,
             stale => {
-                stale.into_iter().for_each(|stale| self.give_up(stale, time));
-                Pending::new(process, header.serial, time)
+                stale.into_iter().for_each(|stale| stale.give_up(order, header.time));
+                Pending::new(process, header.serial, header.time)
             }
         };
         let places: Vec<_> = std::iter::from_fn(|| parts.place()).collect();
         match header.kind {
-            kind::SIGHTING => self.sight(header, &places, &mut pending),
+            kind::SIGHTING => {
+                pending.reservation.get_or_insert_with(|| order.reserve(header.time));
+                self.sight(header, &places, &mut pending);
+            }
             kind::SUBMITTED => {
                 pending.submitted = Some(self.operands(header, &places, &mut pending))
             }
             kind::DONE | kind::COMPLETED => {
-                self.conclude(header, &places, pending);
+                self.conclude(order, header, &places, pending);
                 return Some(());
             }
             _ => return None,
@@ -78,46 +115,33 @@ impl Decoder {
     }
 
     /// The start, within `period`, of the oldest operation under way whose name another has changed since.
-    pub(super) fn contested(&self, period: std::ops::Range<Time>) -> Option<Time> {
+    pub fn contested(&self, order: &Order, period: std::ops::Range<Time>) -> Option<Time> {
         let is_contested = |it: &&Pending| {
             let names = it.sightings.files.iter().map(|file| &file.name);
-            it.ticket.is_some_and(|ticket| self.order.was_overlapped(ticket, names))
+            it.reservation.is_some_and(|reservation| order.was_overlapped(reservation, names))
         };
         let old = self.pending.values().filter(|it| period.contains(&it.since));
         old.filter(is_contested).map(|it| it.since).min()
     }
 
     /// Stops waiting for the operations of one process, or of all.
-    pub(super) fn abandon(&mut self, process: Option<ProcessId>, time: Time) {
+    pub fn abandon(&mut self, order: &mut Order, process: Option<ProcessId>, time: Time) {
         let is_theirs = |_: &u64, pending: &mut Pending| {
             process.is_none_or(|process| pending.process == process)
         };
         for (_, pending) in self.pending.extract_if(is_theirs).collect::<Vec<_>>() {
-            self.give_up(pending, time);
+            pending.give_up(order, time);
         }
     }
 
     /// The recording ends. An operation that is still under way may or may not have its effect.
-    pub fn finish(&mut self, time: Time) {
+    pub fn finish(&mut self, order: &mut Order, time: Time) {
         let unfinished = self
             .pending
             .values()
             .filter(|pending| pending.sightings.fired && pending.submitted.is_none());
-        for process in unfinished.map(|pending| pending.process).collect::<Vec<_>>() {
-            self.lose(Some(process), time, LossCause::Undecoded);
-        }
-        self.abandon(None, time);
-    }
-
-    /// The probe counts a syscall whose end it could not report. It cannot count a request that never
-    /// passed its tracepoint.
-    fn give_up(&mut self, pending: Pending, time: Time) {
-        pending.ticket.into_iter().for_each(|ticket| self.order.cancel(ticket));
-        if pending.submitted.is_some() {
-            let (from, process, cause) =
-                (pending.since, Some(pending.process), LossCause::Undecoded);
-            self.order.push(Fact::Loss(Loss { from, to: time, count: 1, process, cause }));
-        }
+        unfinished.for_each(|it| order.lose(Some(it.process), time, LossCause::Undecoded));
+        self.abandon(order, None, time);
     }
 
     fn file(&mut self, place: &Place, view: u64, pending: &mut Pending) -> Option<File> {
@@ -125,7 +149,7 @@ impl Decoder {
             pending.too_long = true;
             return None;
         }
-        let name = self.filesystems.name(place, view, &*self.surroundings)?;
+        let name = self.filesystems.name(place, view, &*self.system)?;
         Some(File {
             name,
             kind: place.kind(),
@@ -135,9 +159,6 @@ impl Decoder {
     }
 
     fn sight(&mut self, header: &Header, places: &[Place], pending: &mut Pending) {
-        pending
-            .ticket
-            .get_or_insert_with(|| self.order.reserve(header.time.saturating_sub(self.epoch)));
         let Some(depth) = places.first().map(|place| place.raw.depth) else { return };
         let roles = header.state & state::ROLES != 0;
         let seen = &mut pending.sightings;
@@ -189,7 +210,13 @@ impl Decoder {
         places.iter().map(operand).collect()
     }
 
-    fn conclude(&mut self, header: &Header, places: &[Place], mut pending: Pending) {
+    fn conclude(
+        &mut self,
+        order: &mut Order,
+        header: &Header,
+        places: &[Place],
+        mut pending: Pending,
+    ) {
         let mut header = *header;
         let operands = match pending.submitted.take() {
             Some(operands) if places.is_empty() => {
@@ -203,14 +230,14 @@ impl Decoder {
         let operation = match self.operation(&header, places, &operands, &mut pending) {
             Some(Ok(operation)) => operation,
             unnamed => {
-                pending.ticket.into_iter().for_each(|ticket| self.order.cancel(ticket));
+                pending.reservation.into_iter().for_each(|reservation| order.cancel(reservation));
                 if unnamed.is_none() && errno.is_none() && header.op != op::CHDIR {
                     let cause = if pending.too_long {
                         LossCause::NameTooLong
                     } else {
                         LossCause::Undecoded
                     };
-                    self.lose(Some(pending.process), self.time(header.time), cause);
+                    order.lose(Some(pending.process), header.time, cause);
                 }
                 return;
             }
@@ -220,14 +247,13 @@ impl Decoder {
             .filter(|_| header.op == op::RENAME && header.flags & flag::RENAME_WHITEOUT != 0);
         let whiteout =
             whiteout.map(|file| File { kind: FileType::Other, inode: None, ..file.clone() });
-        let event =
-            Event { time: self.time(header.time), process: pending.process, operation, errno };
-        match pending.ticket {
-            Some(ticket) => self.order.fill(ticket, event, pending.sightings.fired),
-            None => self.order.push(Fact::Event(event)),
+        let event = Event { time: header.time, process: pending.process, operation, errno };
+        match pending.reservation {
+            Some(reservation) => order.fill(reservation, event, pending.sightings.fired),
+            None => order.push(Fact::Event(event)),
         }
         if let (Some(file), None) = (whiteout, errno) {
-            self.event(&header, pending.process, Operation::Mknod { file });
+            order.event(header.time, pending.process, Operation::Mknod { file });
         }
     }
 
@@ -238,7 +264,7 @@ impl Decoder {
         places: &[Place],
         operands: &[Operand],
         pending: &mut Pending,
-    ) -> Option<Result<Operation, Nothing>> {
+    ) -> Option<Result<Operation, Ignored>> {
         if header.op == op::EXEC {
             let text = places.first()?.whole_text();
             let folder = operands.first()?.visible.as_ref().filter(|_| !text.starts_with(b"/"));
@@ -249,21 +275,18 @@ impl Decoder {
         let is_pipe_or_memory = places.first().is_some_and(|place| place.is(place::INTERNAL));
         let opened_no_file = header.op == op::OPEN && header.result >= 0 && places.is_empty();
         if is_pipe_or_memory || opened_no_file {
-            return Some(Err(Nothing));
+            return Some(Err(Ignored));
         }
-        let guesser = Guesser {
-            filesystems: &self.filesystems,
-            surroundings: &*self.surroundings,
-            view: header.view,
-        };
-        let reading = Reading {
+        let guesser =
+            Guesser { filesystems: &self.filesystems, system: &*self.system, view: header.view };
+        let observed = Observed {
             header,
             operands,
             sightings: &pending.sightings,
             witness: self.witness,
             guesser,
         };
-        let Ok(operation) = reading.operation()? else { return Some(Err(Nothing)) };
+        let Ok(operation) = observed.operation()? else { return Some(Err(Ignored)) };
         let Some(name) = operation.file().map(|file| &file.name) else {
             return Some(Ok(operation));
         };
@@ -285,6 +308,6 @@ impl Decoder {
         };
         let is_file =
             self.filesystems.is_storage(name.filesystem) && !(header.result < 0 && is_device());
-        Some(if is_file { Ok(operation) } else { Err(Nothing) })
+        Some(if is_file { Ok(operation) } else { Err(Ignored) })
     }
 }

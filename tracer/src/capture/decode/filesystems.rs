@@ -6,7 +6,7 @@ use bstr::BString;
 use foldhash::{HashMap, HashSet};
 use turntrace_ebpf::record::{BTRFS, OVERLAY, place};
 
-use super::Surroundings;
+use super::system::LiveSystem;
 use super::wire::{Place, major_minor};
 use crate::facts::MountEntry;
 use crate::facts::{Fact, Filesystem, FilesystemId, Mount, Name, View};
@@ -150,12 +150,7 @@ impl Filesystems {
     }
 
     /// The name of a place, as a process with this view met it.
-    pub fn name(
-        &mut self,
-        place: &Place,
-        view: u64,
-        surroundings: &dyn Surroundings,
-    ) -> Option<Name> {
+    pub fn name(&mut self, place: &Place, view: u64, system: &dyn LiveSystem) -> Option<Name> {
         if !place.is(place::FOUND)
             || place.is(place::TOO_LONG | place::UNREADABLE | place::INTERNAL)
         {
@@ -163,7 +158,7 @@ impl Filesystems {
         }
         let name = Name {
             path: place.path()?,
-            filesystem: self.identify(place, view, surroundings),
+            filesystem: self.identify(place, view, system),
             certain: true,
         };
         if let Some(key) = place.mount_key() {
@@ -177,12 +172,7 @@ impl Filesystems {
         Some(name)
     }
 
-    fn identify(
-        &mut self,
-        place: &Place,
-        view: u64,
-        surroundings: &dyn Surroundings,
-    ) -> FilesystemId {
+    fn identify(&mut self, place: &Place, view: u64, system: &dyn LiveSystem) -> FilesystemId {
         let key = (place.raw.device, place.raw.uuid, place.raw.magic);
         if let Some(&id) = self.seen.get(&key) {
             return id;
@@ -193,7 +183,7 @@ impl Filesystems {
         let through = place.mount().filter(|_| self.is_own(view)).map(|(_, point)| point);
         let id = self.untouched.remove(&device).filter(|_| {
             initial.clone().any(|entry| Some(&entry.point) == through.as_ref()) || {
-                let present = surroundings.mounts();
+                let present = system.mounts();
                 initial
                     .any(|entry| present.iter().any(|it| (it.id, it.device) == (entry.id, device)))
             }

@@ -4,8 +4,8 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::Surroundings;
 use super::filesystems::Filesystems;
+use super::system::LiveSystem;
 use crate::facts::{File, Name};
 use crate::paths::{components, join, normalize, split, within};
 
@@ -38,7 +38,7 @@ impl Operand {
 
 pub struct Guesser<'a> {
     pub filesystems: &'a Filesystems,
-    pub surroundings: &'a dyn Surroundings,
+    pub system: &'a dyn LiveSystem,
     pub view: u64,
 }
 
@@ -97,14 +97,14 @@ impl Guesser<'_> {
     }
 
     fn has_folder_for(&self, path: &[u8]) -> bool {
-        split(path).is_some_and(|(folder, _)| folder != b"/" && self.surroundings.exists(folder))
+        split(path).is_some_and(|(folder, _)| folder != b"/" && self.system.exists(folder))
     }
 
     /// Whether the name is taken now.
     pub fn exists(&self, name: &Name) -> bool {
         self.filesystems
             .own_path(name.filesystem, &name.path)
-            .is_some_and(|path| self.surroundings.exists(&path))
+            .is_some_and(|path| self.system.exists(&path))
     }
 
     /// Follows `parts` from the folder `start` of the own view.
@@ -115,7 +115,7 @@ impl Guesser<'_> {
         while let Some(part) = ahead.pop() {
             let next = normalize(&at, &part);
             let target = (part != ".." && (follow || !ahead.is_empty()))
-                .then(|| self.surroundings.link(&next))
+                .then(|| self.system.link(&next))
                 .flatten();
             let Some(target) = target else {
                 at = next;

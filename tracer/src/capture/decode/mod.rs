@@ -1,4 +1,4 @@
-//! From the records of one tree to its facts. The disk is reached only through [`Surroundings`].
+//! From the records of one tree to its facts. The disk is reached only through [`LiveSystem`].
 
 mod files;
 mod filesystems;
@@ -8,58 +8,48 @@ mod operations;
 mod order;
 mod processes;
 mod roles;
+mod system;
 #[cfg(test)]
 mod tests;
 mod wire;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use foldhash::HashMap;
 use turntrace_ebpf::record::{Header, Image, Started, kind, origin, state};
 
-use self::files::Pending;
+use self::files::Files;
 use self::filesystems::Filesystems;
 use self::image::Strings;
 use self::order::Order;
 pub use self::processes::Processes;
+pub use self::system::LiveSystem;
 use self::wire::Parts;
-use super::RawLoss;
+use super::losses::RawLoss;
+use super::units::Slot;
 use crate::facts::MountEntry;
 use crate::facts::{
-    Event, ExitStatus, Fact, Loss, LossCause, Operation, Origin, ProcessId, Start, Time, Witness,
+    ExitStatus, Fact, Loss, LossCause, Operation, Origin, ProcessId, Start, Time, Witness,
 };
 
 /// How long an operation may hold back the events behind it, and how many.
-const PATIENCE: Time = 400_000_000;
+const WAIT: Time = 400_000_000;
 const BACKLOG: usize = 1 << 16;
 /// How long it may if one of them is on the same name. Freeing a very large file takes seconds.
-const LONG_PATIENCE: Time = 30_000_000_000;
-
-/// The present state of the recorded command's view, with the user's rights.
-pub trait Surroundings {
-    /// The text of the symbolic link at `path`, if there is one.
-    fn link(&self, path: &[u8]) -> Option<BString>;
-    fn exists(&self, path: &[u8]) -> bool;
-    fn mounts(&self) -> Vec<MountEntry>;
-    /// The program, the arguments and the environment of a running process.
-    fn image(&self, pid: u32) -> [Vec<u8>; 3];
-}
+const LONG_WAIT: Time = 30_000_000_000;
 
 pub struct Decoder {
     /// The probe's clock at the recording's time 0.
     epoch: u64,
-    witness: Witness,
-    surroundings: Box<dyn Surroundings + Send>,
-    filesystems: Filesystems,
+    files: Files,
     processes: Processes,
     order: Order,
-    /// By token: operations and execs of which only a part has arrived.
-    pending: HashMap<u64, Pending>,
+    /// By process: the execs of which only a part has arrived.
     strings: HashMap<u64, Strings>,
     latest: Time,
 }
 
 /// The slot that a record belongs to.
-pub fn slot_of(record: &[u8]) -> Option<super::Slot> {
+pub fn slot_of(record: &[u8]) -> Option<Slot> {
     Parts::of(record).take::<Header>().map(|header| header.slot)
 }
 
@@ -69,34 +59,25 @@ impl Decoder {
         epoch: u64,
         witness: Witness,
         own_view: Option<u64>,
-        surroundings: Box<dyn Surroundings + Send>,
+        system: Box<dyn LiveSystem + Send>,
         host: &[MountEntry],
     ) -> Decoder {
-        let filesystems = Filesystems::new(own_view, surroundings.mounts(), host);
-        let (processes, order, pending, strings) = Default::default();
-        Decoder {
-            epoch,
-            witness,
-            surroundings,
-            filesystems,
-            processes,
-            order,
-            pending,
-            strings,
-            latest: 0,
-        }
+        let filesystems = Filesystems::new(own_view, system.mounts(), host);
+        let files = Files::new(witness, system, filesystems);
+        let (processes, order, strings) = Default::default();
+        Decoder { epoch, files, processes, order, strings, latest: 0 }
     }
 
     /// Carries on in a container that was restarted, which has the `same_layer`, or made anew.
     /// The next process to start gives the own view.
     pub fn move_to(
         &mut self,
-        surroundings: Box<dyn Surroundings + Send>,
+        system: Box<dyn LiveSystem + Send>,
         host: &[MountEntry],
         same_layer: bool,
     ) {
-        self.filesystems.move_to(surroundings.mounts(), host, same_layer);
-        self.surroundings = surroundings;
+        self.files.filesystems.move_to(system.mounts(), host, same_layer);
+        self.files.system = system;
     }
 
     pub fn processes(&self) -> &Processes {
@@ -110,10 +91,11 @@ impl Decoder {
 
     pub fn record(&mut self, record: &[u8]) {
         let mut parts = Parts::of(record);
-        let Some(header) = parts.take::<Header>() else {
-            return self.lose(None, self.latest, LossCause::Undecoded);
+        let Some(mut header) = parts.take::<Header>() else {
+            return self.order.lose(None, self.latest, LossCause::Undecoded);
         };
         let time = self.time(header.time);
+        header.time = time;
         self.latest = self.latest.max(time);
         let understood = match header.kind {
             kind::START => self.start(&header, parts),
@@ -129,10 +111,13 @@ impl Decoder {
                 self.exit(&header);
                 Some(())
             }
-            _ => self.file_record(&header, parts),
+            _ => {
+                let process = self.process(&header, header.execs);
+                self.files.record(&mut self.order, &header, process, parts)
+            }
         };
         if understood.is_none() {
-            self.lose(None, time, LossCause::Undecoded);
+            self.order.lose(None, time, LossCause::Undecoded);
         }
     }
 
@@ -148,10 +133,18 @@ impl Decoder {
         }));
     }
 
+    /// The recording ends.
+    pub fn finish(&mut self, time: Time) {
+        self.files.finish(&mut self.order, time);
+    }
+
     /// Hands out the facts that are ready at `now`.
     pub fn release(&mut self, now: Time, take: impl FnMut(Fact)) {
-        let stale = now.saturating_sub(PATIENCE);
-        let contested = self.contested(now.saturating_sub(LONG_PATIENCE)..stale).unwrap_or(stale);
+        let stale = now.saturating_sub(WAIT);
+        let contested = self
+            .files
+            .contested(&self.order, now.saturating_sub(LONG_WAIT)..stale)
+            .unwrap_or(stale);
         self.hand_out(if self.order.waiting() > BACKLOG { Time::MAX } else { contested }, take);
     }
 
@@ -161,21 +154,8 @@ impl Decoder {
     }
 
     fn hand_out(&mut self, stale: Time, mut take: impl FnMut(Fact)) {
-        self.filesystems.facts.drain(..).for_each(&mut take);
+        self.files.filesystems.facts.drain(..).for_each(&mut take);
         self.order.release(stale, take);
-    }
-
-    fn lose(&mut self, process: Option<ProcessId>, time: Time, cause: LossCause) {
-        self.order.push(Fact::Loss(Loss { from: time, to: time, count: 1, process, cause }));
-    }
-
-    fn event(&mut self, header: &Header, process: ProcessId, operation: Operation) {
-        self.order.push(Fact::Event(Event {
-            time: self.time(header.time),
-            process,
-            operation,
-            errno: None,
-        }));
     }
 
     /// The process behind a record that should have made `execs` execs. Says so if we missed its
@@ -184,14 +164,14 @@ impl Decoder {
         if let Some(process) = self.processes.alive_mut(header.process) {
             let (id, known) = (process.id, std::mem::replace(&mut process.execs, header.execs));
             if known != execs {
-                self.event(header, id, Operation::UnseenExec);
+                self.order.event(header.time, id, Operation::UnseenExec);
             }
             return id;
         }
         self.processes.ended(header.process).unwrap_or_else(|| {
             let id = self.processes.start(header.process, header.execs, [0; 3]);
-            self.event(
-                header,
+            self.order.event(
+                header.time,
                 id,
                 Operation::Start(Start { origin: Origin::Unknown, pid: 0, inner_pid: 0 }),
             );
@@ -201,7 +181,7 @@ impl Decoder {
 
     fn start(&mut self, header: &Header, mut parts: Parts) -> Option<()> {
         let Started { parent, pid, inner_pid, pid_namespace, origin } = parts.take()?;
-        self.filesystems.own_view.get_or_insert(header.view);
+        self.files.filesystems.own_view.get_or_insert(header.view);
         // Each thread of a process whose leader has gone is adopted by itself.
         if self.processes.id(header.process).is_some() {
             return Some(());
@@ -219,7 +199,7 @@ impl Decoder {
         }
         let id =
             self.processes.start(header.process, header.execs, [pid, inner_pid, pid_namespace]);
-        self.event(header, id, Operation::Start(Start { origin, pid, inner_pid }));
+        self.order.event(header.time, id, Operation::Start(Start { origin, pid, inner_pid }));
         Some(())
     }
 
@@ -229,17 +209,17 @@ impl Decoder {
         let (mut program, mut arguments) = (place.whole_text().to_vec(), image.arguments as usize);
         let mut execs = header.execs.wrapping_sub(1);
         if header.state & state::FOUND != 0 {
-            let [found, argv, environment] = self.surroundings.image(image.pid);
+            let [found, argv, environment] = self.files.system.image(image.pid);
             strings.add(0, &[&argv[..], &environment].concat());
             (program, arguments, execs) = (found, argv.len(), header.execs);
         } else if strings.extent() != image.strings as usize {
             return None;
         }
         let process = self.process(header, execs);
-        let cwd = self.filesystems.name(&place, header.view, &*self.surroundings);
+        let cwd = self.files.filesystems.name(&place, header.view, &*self.files.system);
         let host = image.host.split_str("\0").next().unwrap_or_default();
         let exec = strings.into_exec(arguments, &program, cwd, image.uid, host);
-        self.event(header, process, Operation::Exec(Box::new(exec)));
+        self.order.event(header.time, process, Operation::Exec(Box::new(exec)));
         Some(())
     }
 
@@ -250,12 +230,12 @@ impl Decoder {
         }
         let process = self.process(header, header.execs);
         self.strings.remove(&header.process);
-        self.abandon(Some(process), self.time(header.time));
+        self.files.abandon(&mut self.order, Some(process), header.time);
         let status = match header.result & 0x7F {
             0 => ExitStatus::Code((header.result >> 8) as u8),
             signal => ExitStatus::Signal(signal as u8),
         };
-        self.event(header, process, Operation::Exit(status));
+        self.order.event(header.time, process, Operation::Exit(status));
         self.processes.end(header.process);
     }
 }

@@ -21,7 +21,7 @@ pub struct Sightings {
     pub partial: bool,
 }
 
-pub struct Reading<'a> {
+pub struct Observed<'a> {
     pub header: &'a Header,
     pub operands: &'a [Operand],
     pub sightings: &'a Sightings,
@@ -30,7 +30,7 @@ pub struct Reading<'a> {
 }
 
 /// The operation did nothing, or nothing that is recorded.
-pub struct Nothing;
+pub struct Ignored;
 
 fn unseen(name: Name, kind: FileType) -> File {
     File { name, kind, inode: None, unlinked: false }
@@ -41,9 +41,9 @@ fn named(file: &File) -> File {
     File { unlinked: false, ..file.clone() }
 }
 
-impl Reading<'_> {
+impl Observed<'_> {
     /// `None` when the files cannot be named.
-    pub fn operation(&self) -> Option<Result<Operation, Nothing>> {
+    pub fn operation(&self) -> Option<Result<Operation, Ignored>> {
         let flags = self.header.flags;
         Some(Ok(match self.header.op {
             op::UNLINK if flags & flag::AT_REMOVEDIR != 0 => {
@@ -73,7 +73,7 @@ impl Reading<'_> {
             op::UTIME => match self.subject()? {
                 // Both times were to be left as they are.
                 file if !self.is(state::OPEN_FILE) && self.did_nothing(&file.name) => {
-                    return Some(Err(Nothing));
+                    return Some(Err(Ignored));
                 }
                 file => Operation::Utime { file },
             },

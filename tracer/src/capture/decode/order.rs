@@ -5,21 +5,21 @@
 
 use std::collections::VecDeque;
 
-use crate::facts::{Event, Fact, File, Name, Operation, Target, Time};
+use crate::facts::{Event, Fact, File, Loss, LossCause, Name, Operation, ProcessId, Target, Time};
 use crate::paths::{join, within};
 
 /// How many changes of names are kept, for an operation to look for those that overlapped it.
 const RECENT: usize = 4096;
 
 enum Entry {
-    Kept { since: Time },
+    Reserved { since: Time },
     Filled(Fact),
     Void,
 }
 
 /// The place of an operation that is under way.
 #[derive(Clone, Copy, Debug)]
-pub struct Ticket {
+pub struct Reservation {
     position: u64,
     changes: u64,
 }
@@ -29,17 +29,17 @@ pub struct Order {
     queue: VecDeque<Entry>,
     /// The position of the queue's front.
     front: u64,
-    /// The latest names that were made or removed while a ticket was out, and how many there ever were.
+    /// The latest names that were made or removed while a reservation was out, and how many there ever were.
     recent: VecDeque<Name>,
     changes: u64,
-    tickets: usize,
+    reservations: usize,
 }
 
 impl Order {
-    pub fn reserve(&mut self, since: Time) -> Ticket {
-        self.tickets += 1;
-        self.queue.push_back(Entry::Kept { since });
-        Ticket { position: self.front + self.queue.len() as u64 - 1, changes: self.changes }
+    pub fn reserve(&mut self, since: Time) -> Reservation {
+        self.reservations += 1;
+        self.queue.push_back(Entry::Reserved { since });
+        Reservation { position: self.front + self.queue.len() as u64 - 1, changes: self.changes }
     }
 
     pub fn push(&mut self, fact: Fact) {
@@ -49,18 +49,27 @@ impl Order {
         self.queue.push_back(Entry::Filled(fact));
     }
 
-    pub fn cancel(&mut self, ticket: Ticket) {
-        self.tickets -= 1;
-        if let Some(index) = self.index(ticket) {
+    /// Adds an operation that succeeded.
+    pub fn event(&mut self, time: Time, process: ProcessId, operation: Operation) {
+        self.push(Fact::Event(Event { time, process, operation, errno: None }));
+    }
+
+    pub fn lose(&mut self, process: Option<ProcessId>, time: Time, cause: LossCause) {
+        self.push(Fact::Loss(Loss { from: time, to: time, count: 1, process, cause }));
+    }
+
+    pub fn cancel(&mut self, reservation: Reservation) {
+        self.reservations -= 1;
+        if let Some(index) = self.index(reservation) {
             self.queue[index] = Entry::Void;
         }
     }
 
     /// Puts the event in its place. The place is `exact` when it was taken under the kernel's locks.
-    pub fn fill(&mut self, ticket: Ticket, mut event: Event, exact: bool) {
-        self.tickets -= 1;
-        let index = self.index(ticket);
-        if !(exact && index.is_some()) && self.was_overlapped(ticket, changed_names(&event)) {
+    pub fn fill(&mut self, reservation: Reservation, mut event: Event, exact: bool) {
+        self.reservations -= 1;
+        let index = self.index(reservation);
+        if !(exact && index.is_some()) && self.was_overlapped(reservation, changed_names(&event)) {
             names_mut(&mut event.operation).for_each(|name| name.certain = false);
         }
         let Some(index) = index else { return self.push(Fact::Event(event)) };
@@ -73,8 +82,9 @@ impl Order {
 
     /// Hands out the facts whose turn has come. A place that was taken before `stale` is given up.
     pub fn release(&mut self, stale: Time, mut take: impl FnMut(Fact)) {
-        while let Some(entry) =
-            self.queue.pop_front_if(|it| !matches!(it, Entry::Kept { since } if *since >= stale))
+        while let Some(entry) = self
+            .queue
+            .pop_front_if(|it| !matches!(it, Entry::Reserved { since } if *since >= stale))
         {
             self.front += 1;
             if let Entry::Filled(fact) = entry {
@@ -87,12 +97,12 @@ impl Order {
         self.queue.len()
     }
 
-    fn index(&self, ticket: Ticket) -> Option<usize> {
-        ticket.position.checked_sub(self.front).map(|index| index as usize)
+    fn index(&self, reservation: Reservation) -> Option<usize> {
+        reservation.position.checked_sub(self.front).map(|index| index as usize)
     }
 
     fn remember(&mut self, event: &Event) {
-        if self.tickets == 0 {
+        if self.reservations == 0 {
             return self.recent.clear();
         }
         for name in changed_names(event) {
@@ -107,10 +117,10 @@ impl Order {
     /// Whether another operation changed one of the names, or a folder above one, meanwhile.
     pub fn was_overlapped<'a>(
         &self,
-        ticket: Ticket,
+        reservation: Reservation,
         mut names: impl Iterator<Item = &'a Name>,
     ) -> bool {
-        let count = (self.changes - ticket.changes) as usize;
+        let count = (self.changes - reservation.changes) as usize;
         let holds =
             |a: &Name, b: &Name| a.filesystem == b.filesystem && within(&b.path, &a.path).is_some();
         names.any(|own| {
@@ -193,7 +203,7 @@ fn names_mut(operation: &mut Operation) -> impl Iterator<Item = &mut Name> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::facts::{FileType, FilesystemId, ProcessId};
+    use crate::facts::{FileType, FilesystemId};
 
     fn file(path: &str) -> File {
         let name = Name { filesystem: FilesystemId(0), path: path.into(), certain: true };
@@ -230,10 +240,10 @@ mod tests {
     #[test]
     fn a_slow_unlink_comes_before_the_create_that_overtook_it() {
         let mut order = Order::default();
-        let ticket = order.reserve(5);
+        let reservation = order.reserve(5);
         order.push(create("/f"));
         assert!(released(&mut order, 0).is_empty());
-        order.fill(ticket, unlink("/f"), true);
+        order.fill(reservation, unlink("/f"), true);
         assert_eq!(released(&mut order, 0), ["Unlink /f", "Mknod /f"]);
     }
 
@@ -251,14 +261,14 @@ mod tests {
     #[test]
     fn a_name_read_during_its_folders_rename_follows_the_folder() {
         let mut order = Order::default();
-        let ticket = order.reserve(5);
+        let reservation = order.reserve(5);
         order.push(create("/old/f"));
         let rename = Operation::Rename {
             from: file("/old"),
             to: file("/new").name,
             target: Box::new(Target::Free),
         };
-        order.fill(ticket, event(rename), true);
+        order.fill(reservation, event(rename), true);
         assert_eq!(released(&mut order, 0), ["Rename /old", "Mknod /new/f"]);
     }
 }

@@ -1,11 +1,13 @@
+use bstr::BString;
 use bytemuck::{Zeroable, bytes_of};
 use turntrace_ebpf::record::{Place, flag, op, place};
 
 use super::*;
+use crate::facts::Event;
 
 struct Nowhere;
 
-impl Surroundings for Nowhere {
+impl LiveSystem for Nowhere {
     fn link(&self, _: &[u8]) -> Option<BString> {
         None
     }

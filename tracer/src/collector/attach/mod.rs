@@ -154,7 +154,7 @@ impl Attached {
     ) -> Result<()> {
         let Sandbox { header, view, host, bounds } = sandbox;
         let header = Header { name: target.name.clone(), ..header };
-        let own_view = bounds.first().is_none().then(|| service.probe.trial().view);
+        let own_view = bounds.first().is_none().then(|| service.probe.self_test().view);
         let adopt = |service: &mut Service, slot| adopt(service, slot, &bounds, &self.alarm);
         let slot = service.open(header, view.clone(), own_view, &host, adopt)?;
         if late {

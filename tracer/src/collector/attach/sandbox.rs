@@ -9,7 +9,7 @@ use super::cgroup::Cgroup;
 use super::guest;
 use super::permit::Asker;
 use super::process::{Pinned, Process};
-use crate::capture::decode::Surroundings;
+use crate::capture::decode::LiveSystem;
 use crate::collector::engine::Container;
 use crate::collector::orders::{Selector, bytes_of};
 use crate::collector::view::View;

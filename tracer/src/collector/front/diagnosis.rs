@@ -6,7 +6,7 @@ use serde::Serialize;
 pub use super::check::{Check, Level};
 use super::launch::{Collector, Prompt};
 use super::privilege::{privilege, storage};
-use crate::capture::{self, Trial};
+use crate::capture::{self, SelfTest};
 use crate::collector::orders::{Notice, Order};
 use crate::facts::Witness;
 use crate::journal::store::Store;
@@ -45,7 +45,7 @@ pub fn diagnose(store: &Store) -> Diagnosis {
 }
 
 /// Goes as far towards a loaded probe as it can.
-fn examine(checks: &mut Vec<Check>) -> Option<Trial> {
+fn examine(checks: &mut Vec<Check>) -> Option<SelfTest> {
     fn passed<T>(checks: &mut Vec<Check>, name: &'static str, outcome: Result<T>) -> Option<T> {
         outcome.inspect_err(|error| checks.push(Check::error(name, error))).ok()
     }
@@ -65,7 +65,7 @@ fn examine(checks: &mut Vec<Check>) -> Option<Trial> {
     passed(checks, "probe", trial)
 }
 
-fn abilities(trial: &Trial) -> Vec<Check> {
+fn abilities(trial: &SelfTest) -> Vec<Check> {
     let failures = trial.tried.iter().filter_map(|(witness, outcome)| {
         Some(format!("{}: {}", witness.name(), outcome.as_ref().err()?))
     });

@@ -1,4 +1,4 @@
-//! Picking the best witness that really fires. A hook can attach and never run, as when the compiler
+//! Loading the probe with the best witness that really fires. A hook can attach and never run, as when the compiler
 //! has inlined its function.
 
 use std::collections::BTreeSet;
@@ -10,30 +10,28 @@ use anyhow::{Context, Result, ensure};
 use turntrace_ebpf::maps::search;
 use turntrace_ebpf::record::{kind, op, stamps_exactly};
 
-use super::probe::{Probe, Slot};
+use super::options::Options;
+use super::probe::Probe;
 use super::programs::Attachment;
+use super::units::Slot;
 use crate::error::hinted;
 use crate::facts::Witness;
 
 const SLOT: Slot = 0;
 
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Trial {
-    /// The one in use.
-    pub witness: Witness,
-    /// Each that was tried, with the reason if it does not work.
-    pub tried: Vec<(Witness, Result<(), String>)>,
-    /// Whether io_uring requests can be decoded.
-    pub io_uring: bool,
-    /// Whether the probe reads the kernel's memory without a helper.
-    pub direct: bool,
-    /// The collector's own [`view`](turntrace_ebpf::record::Header::view).
-    pub view: u64,
-}
-
 impl Probe {
-    pub(super) fn choose_witness(&mut self, forced: Option<Witness>, thorough: bool) -> Result<()> {
-        self.trial.io_uring = self.settings.has_io_uring;
+    /// Loads the probe and picks its witness. It records nothing until a tree is adopted.
+    /// With `thorough`, it also tries the witnesses that it does not need.
+    pub fn load(options: &Options, thorough: bool) -> Result<Probe> {
+        let mut probe =
+            Probe::load_backbone(options).map_err(explain).context("cannot load the probe")?;
+        probe.choose_witness(options.witness, thorough)?;
+        probe.programs.free_types();
+        Ok(probe)
+    }
+
+    fn choose_witness(&mut self, forced: Option<Witness>, thorough: bool) -> Result<()> {
+        self.self_test.io_uring = self.settings.has_io_uring;
         self.adopt_process(SLOT, std::process::id())
             .context("the probe does not see this process")?;
         let mut chosen = None;
@@ -48,9 +46,9 @@ impl Probe {
             let outcome = self
                 .try_witness(witness)
                 .map(|attachments| _ = chosen.get_or_insert((witness, attachments)));
-            self.trial.tried.push((witness, outcome.map_err(|error| reason(&error))));
+            self.self_test.tried.push((witness, outcome.map_err(|error| reason(&error))));
         }
-        if let (Some(_), [(witness, Err(reason))]) = (forced, &self.trial.tried[..]) {
+        if let (Some(_), [(witness, Err(reason))]) = (forced, &self.self_test.tried[..]) {
             let message = format!("the {} witness does not work here: {reason}", witness.name());
             return Err(hinted(
                 message,
@@ -61,12 +59,12 @@ impl Probe {
             Some(chosen) => chosen,
             None => (Witness::None, self.attach(&[("syscall_enter", "sys_enter")])?),
         };
-        self.trial.witness = witness;
+        self.self_test.witness = witness;
         self.attachments.extend(attachments);
         // This needs no folder to write to, and shows that the backbone works.
         let _ = fs::remove_file("");
         ensure!(
-            self.heard(kind::DONE).contains(&op::UNLINK),
+            self.reported_ops(kind::DONE).contains(&op::UNLINK),
             "the probe is loaded, and reports no syscalls"
         );
         self.run_search(search::RELEASE, SLOT, 0)?;
@@ -81,23 +79,26 @@ impl Probe {
         let attachments = self.attach(&hooks.map_err(anyhow::Error::msg)?)?;
         let folder = scratch_folder()?;
         for (op, action) in ACTIONS {
-            self.heard(kind::SIGHTING);
+            self.reported_ops(kind::SIGHTING);
             action(folder.path()).context("the self-test failed")?;
-            ensure!(self.heard(kind::SIGHTING).contains(&op), "it attaches, and does not fire");
+            ensure!(
+                self.reported_ops(kind::SIGHTING).contains(&op),
+                "it attaches, and does not fire"
+            );
         }
         Ok(attachments)
     }
 
     /// Empties the ring, and gives the operations of the records of this kind.
-    fn heard(&mut self, wanted: u8) -> BTreeSet<u8> {
-        let (mut ops, mut view) = (BTreeSet::new(), self.trial.view);
+    fn reported_ops(&mut self, wanted: u8) -> BTreeSet<u8> {
+        let (mut ops, mut view) = (BTreeSet::new(), self.self_test.view);
         self.read_ring(|header, _| {
             view = header.view;
             if header.kind == wanted {
                 ops.insert(header.op);
             }
         });
-        self.trial.view = view;
+        self.self_test.view = view;
         ops
     }
 }
@@ -139,5 +140,21 @@ fn reason(error: &anyhow::Error) -> String {
             format!("the kernel refuses it: {refusal}")
         }
         _ => format!("{error:#}"),
+    }
+}
+
+/// Adds the remedy to the kernel's refusal.
+fn explain(error: anyhow::Error) -> anyhow::Error {
+    let errno =
+        error.chain().find_map(|cause| cause.downcast_ref::<std::io::Error>()?.raw_os_error());
+    match errno {
+        Some(libc::EPERM) => hinted(
+            "the kernel does not permit this process to use BPF",
+            "It takes CAP_BPF and CAP_PERFMON outside any user namespace, and a kernel that is not locked down. \
+             In a container, add those capabilities or run turntrace on the host.",
+        ),
+        Some(libc::ENOMEM) => hinted("the kernel has no memory for it", "Try a smaller --buffer."),
+        Some(libc::ENOSYS) => hinted("this kernel has no BPF", super::btf::REQUIREMENT),
+        _ => error,
     }
 }
