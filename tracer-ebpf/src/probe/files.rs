@@ -6,8 +6,8 @@ use turntrace_ebpf::record::{flag, op, state};
 use crate::kernel::{self, Path, mix};
 use crate::loss::lose;
 use crate::maps::{CONTROL, OPENED, STAMP_BITS, STATE, WRITTEN, entry};
-use crate::output;
 use crate::places::{Operand, push_operands};
+use crate::{log, output};
 
 const FMODE_READ: u32 = 1;
 pub const FMODE_WRITE: u32 = 2;
@@ -135,7 +135,10 @@ impl Report {
     pub fn conclude(&self, outcome: Outcome, task: u64, member: &Member) {
         match outcome {
             Outcome::Report => self.send(task, member),
-            Outcome::Undecoded => lose(member, cause::UNDECODED),
+            Outcome::Undecoded => {
+                log::undecoded(member.process, self.op, self.flags);
+                lose(member, cause::UNDECODED);
+            }
             Outcome::Nothing => {}
         }
     }

@@ -13,6 +13,7 @@ mod kernel;
 
 mod exec;
 mod files;
+mod log;
 mod loss;
 mod maps;
 mod mounts;

@@ -11,7 +11,7 @@ use turntrace_ebpf::record::{Started, kind, origin};
 use crate::kernel::{self, Step, argument, read, repeat};
 use crate::loss::{lose, lose_unplaced};
 use crate::maps::{CGROUPS, SEARCH, TASKS, entry, value};
-use crate::{exec, output};
+use crate::{exec, log, output};
 
 /// Identifies the task's process. A thread that execs takes over both parts from its leader.
 #[inline(always)]
@@ -118,6 +118,7 @@ pub fn admit(task: u64, slot: u16, origin: u32, parent: u64, execs: u16) {
     if !insert(task, &member) {
         return;
     }
+    log::admitted(member.process, slot, origin);
     let Some(scratch) = output::begin(task, &member, kind::START) else {
         return lose_unplaced(slot, cause::MAP_FULL);
     };

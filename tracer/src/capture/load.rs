@@ -12,7 +12,7 @@ use turntrace_ebpf::record::{kind, op, stamps_exactly};
 
 use super::options::Options;
 use super::probe::Probe;
-use super::programs::Attachment;
+use super::programs::{Attachment, reason};
 use super::units::Slot;
 use crate::error::hinted;
 use crate::facts::Witness;
@@ -46,7 +46,10 @@ impl Probe {
             let outcome = self
                 .try_witness(witness)
                 .map(|attachments| _ = chosen.get_or_insert((witness, attachments)));
-            self.self_test.tried.push((witness, outcome.map_err(|error| reason(&error))));
+            let outcome = outcome.map_err(|error| reason(&error));
+            let verdict = outcome.as_ref().err().map_or("it works", String::as_str);
+            tracing::debug!("tried the {} witness: {verdict}", witness.name());
+            self.self_test.tried.push((witness, outcome));
         }
         if let (Some(_), [(witness, Err(reason))]) = (forced, &self.self_test.tried[..]) {
             let message = format!("the {} witness does not work here: {reason}", witness.name());
@@ -59,6 +62,7 @@ impl Probe {
             Some(chosen) => chosen,
             None => (Witness::None, self.attach(&[("syscall_enter", "sys_enter")])?),
         };
+        tracing::debug!("the witness is {}", witness.name());
         self.self_test.witness = witness;
         self.attachments.extend(attachments);
         // This needs no folder to write to, and shows that the backbone works.
@@ -131,16 +135,6 @@ fn scratch_folder() -> Result<tempfile::TempDir> {
     places
         .find_map(|place| builder.tempdir_in(place).ok())
         .context("the self-test has no folder to write to")
-}
-
-/// The cause in one line, without the verifier's log.
-fn reason(error: &anyhow::Error) -> String {
-    match error.root_cause().downcast_ref::<std::io::Error>() {
-        Some(refusal) if error.downcast_ref::<aya::programs::ProgramError>().is_some() => {
-            format!("the kernel refuses it: {refusal}")
-        }
-        _ => format!("{error:#}"),
-    }
 }
 
 /// Adds the remedy to the kernel's refusal.

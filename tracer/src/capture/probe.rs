@@ -181,6 +181,7 @@ impl Probe {
 
     /// Hands over the records that are in the ring, and gives the losses since the last call.
     pub fn drain(&mut self, mut take: impl FnMut(&[u8])) -> Result<Vec<RawLoss>> {
+        (self.programs.flush_log)();
         let mut exited = Vec::new();
         self.read_ring(|header, record| {
             if header.kind == kind::EXIT {

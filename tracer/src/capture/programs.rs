@@ -23,6 +23,8 @@ pub struct Programs {
     btf: Btf,
     /// Whether they read the kernel's memory without a helper.
     pub is_direct: bool,
+    /// Passes on what they have logged, if that is wanted.
+    pub flush_log: Box<dyn FnMut() + Send>,
 }
 
 impl Programs {
@@ -41,8 +43,12 @@ impl Programs {
             ))
         })?;
         let cpus = aya::util::nr_cpus().map_err(|(path, error)| anyhow!(error).context(path))?;
+        let is_logging = tracing::enabled!(tracing::Level::TRACE);
+        let level = if is_logging { aya_log::Level::Trace as u8 } else { 0 };
         loader
             .btf(None)
+            .override_global(aya_log::LEVEL, &level, true)
+            .map_max_entries("AYA_LOGS", if is_logging { 1 << 20 } else { 1 })
             .verifier_log_level(VerifierLogLevel::DEBUG)
             .override_global("CONFIG", bytemuck::bytes_of(&*settings.config), true)
             .map_max_entries("RING", options.buffer)
@@ -52,10 +58,17 @@ impl Programs {
             let mut ebpf = loader.load(object)?;
             load(&mut ebpf, &btf, &hooks).map(|()| ebpf)
         };
-        let direct = settings.cast.and_then(|cast| open(&direct(cast).ok()?).ok());
-        let is_direct = direct.is_some();
-        let ebpf = direct.map_or_else(|| open(PORTABLE), Ok)?;
-        Ok((Programs { ebpf, btf, is_direct }, settings))
+        let direct = settings.cast.context("this kernel has no bpf_rdonly_cast");
+        let direct = direct.and_then(|cast| open(&self::direct(cast)?));
+        match &direct {
+            Ok(_) => tracing::debug!("the direct probe is loaded"),
+            Err(error) => tracing::debug!("loading the portable probe: {}", reason(error)),
+        }
+        let is_direct = direct.is_ok();
+        let mut ebpf = direct.or_else(|_| open(PORTABLE))?;
+        let mut log = is_logging.then(|| aya_log::EbpfLogger::init(&mut ebpf)).transpose()?;
+        let flush_log = Box::new(move || log.iter_mut().for_each(|log| log.flush()));
+        Ok((Programs { ebpf, btf, is_direct, flush_log }, settings))
     }
 
     /// Attaches each program, and hands `watch` those of which a skipped run loses an event.
@@ -164,6 +177,16 @@ fn attach(program: &mut Program, place: &str) -> Result<Attachment> {
         }
         _ => bail!("its program is of an unknown type"),
     })
+}
+
+/// The cause in one line, without the verifier's log.
+pub fn reason(error: &anyhow::Error) -> String {
+    match error.root_cause().downcast_ref::<std::io::Error>() {
+        Some(refusal) if error.downcast_ref::<aya::programs::ProgramError>().is_some() => {
+            format!("the kernel refuses it: {refusal}")
+        }
+        _ => format!("{error:#}"),
+    }
 }
 
 #[cfg(test)]

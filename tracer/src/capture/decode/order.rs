@@ -43,8 +43,12 @@ impl Order {
     }
 
     pub fn push(&mut self, fact: Fact) {
-        if let Fact::Event(event) = &fact {
-            self.remember(event);
+        match &fact {
+            Fact::Event(event) => self.remember(event),
+            Fact::Loss(Loss { count, process, cause, .. }) => {
+                tracing::debug!(count, ?cause, process = process.map(|it| it.0), "lost events")
+            }
+            _ => {}
         }
         self.queue.push_back(Entry::Filled(fact));
     }
