@@ -16,6 +16,7 @@ fn main() {
         ("sys", &[][..]),
         ("churn", &["-static"]),
         ("uring", &[]),
+        ("fuse", &[]),
         ("trick", &["-pthread"]),
         ("i386", I386),
     ] {

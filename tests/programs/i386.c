@@ -1,8 +1,9 @@
 /* A 32-bit program, whose syscalls have other numbers and registers.
  *
- *     i386 DELETE RENAME_FROM RENAME_TO CREATE MKDIR
+ *     i386 DELETE RENAME_FROM RENAME_TO CREATE MKDIR SOCKET
  */
-enum { EXIT = 1, WRITE = 4, OPEN = 5, UNLINK = 10, RENAME = 38, MKDIR = 39 };
+enum { EXIT = 1, WRITE = 4, OPEN = 5, UNLINK = 10, RENAME = 38, MKDIR = 39, SOCKETCALL = 102 };
+enum { SOCKET = 1, BIND = 2, AF_UNIX = 1, SOCK_STREAM = 1 };
 enum { O_WRONLY = 01, O_CREAT = 0100 };
 
 static long call(long number, long a, long b, long c) {
@@ -20,6 +21,11 @@ void start(long *stack) {
     must(call(RENAME, argv[2], argv[3], 0));
     must(call(WRITE, must(call(OPEN, argv[4], O_WRONLY | O_CREAT, 0644)), (long)"i386", 4));
     must(call(MKDIR, argv[5], 0755, 0));
+    static struct { short family; char path[108]; } address = {.family = AF_UNIX};
+    for (char *from = (char *)argv[6], *to = address.path; *from;) *to++ = *from++;
+    long made[] = {AF_UNIX, SOCK_STREAM, 0};
+    long bound[] = {must(call(SOCKETCALL, SOCKET, (long)made, 0)), (long)&address, sizeof address};
+    must(call(SOCKETCALL, BIND, (long)bound, 0));
     call(EXIT, 0, 0, 0);
 }
 

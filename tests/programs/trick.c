@@ -10,13 +10,17 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MUST(call) ({ long result = (long)(call); if (result == -1) err(1, "%s", #call); result; })
+
+enum { PAGE = 4096 };
 
 static char **args;
 
@@ -50,6 +54,47 @@ static void map_then_protect(void) {
     *page = '!';
 }
 
+/* Gives `pages` of private memory, followed by a read-only page of each file. */
+static char *map_in_a_row(int pages) {
+    char *start = (char *)MUST(mmap(NULL, 16 * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    for (char **file = args; *file; file++)
+        MUST(mmap(start + pages++ * PAGE, PAGE, PROT_READ, MAP_SHARED | MAP_FIXED, MUST(open(*file, O_RDWR)), 0));
+    return start;
+}
+
+/* FILE: makes it writable as the second mapping of a range, and changes a byte. */
+static void protect_range(void) {
+    char *start = map_in_a_row(1);
+    MUST(mprotect(start, 2 * PAGE, PROT_READ | PROT_WRITE));
+    start[PAGE] = '!';
+}
+
+/* FILE...: punches a hole in each, with one call, through mappings that cannot be written to. */
+static void punch(void) {
+    int count = 0;
+    while (args[count]) count++;
+    MUST(madvise(map_in_a_row(0), count * PAGE, MADV_REMOVE));
+}
+
+/* FILE: the same by process_madvise, or by madvise if the kernel is too old for that. */
+static void punch_by_pidfd(void) {
+    struct iovec range = {map_in_a_row(0), PAGE};
+    if (syscall(SYS_process_madvise, MUST(syscall(SYS_pidfd_open, getpid(), 0)), &range, 1, MADV_REMOVE, 0) < 0) punch();
+}
+
+/* FILE: maps it, and gives advice that changes nothing, as allocators do. */
+static void advise(void) {
+    char *start = map_in_a_row(1);
+    MUST(madvise(start, 2 * PAGE, MADV_DONTNEED));
+    if (!madvise(start, PAGE, MADV_REMOVE)) errx(1, "private memory has no holes");
+}
+
+/* FILE: punches a hole with FS_IOC_UNRESVSP64, which the kernel's headers keep to themselves. */
+static void punch_by_ioctl(void) {
+    struct { short type, whence; long start, length; int unused[6]; } range = {.length = 2};
+    MUST(ioctl(MUST(open(args[0], O_WRONLY)), _IOW('X', 43, range), &range));
+}
+
 static volatile char flipped[2] = "j";
 
 static void *flip(void *unused) {
@@ -63,6 +108,12 @@ static void flip_name(void) {
     for (char **folder = args; *folder; folder++) MUST(unlinkat(MUST(open(*folder, O_PATH)), (char *)flipped, 0));
 }
 
+/* FILE: deletes it while another thread runs. */
+static void unlink_beside_thread(void) {
+    spawn(flip, NULL);
+    MUST(unlink(args[0]));
+}
+
 static void *exec_args(void *unused) {
     MUST(execvp(args[0], args));
     return unused;
@@ -72,6 +123,22 @@ static void *exec_args(void *unused) {
 static void exec_from_thread(void) {
     spawn(exec_args, NULL);
     for (;;) pause();
+}
+
+/* FILE: runs it by a descriptor, which only a script needs to keep. */
+static void exec_descriptor(void) {
+    fexecve(MUST(open(args[0], O_RDONLY | O_CLOEXEC)), args, environ);
+    MUST(fexecve(MUST(open(args[0], O_RDONLY)), args, environ));
+}
+
+/* DESCRIPTOR: makes it a pipe that has no reader, and writes to it twice. */
+static void write_to_nobody(void) {
+    int ends[2], fd = atoi(args[0]);
+    signal(SIGPIPE, SIG_IGN);
+    MUST(pipe(ends));
+    close(ends[0]);
+    MUST(dup2(ends[1], fd));
+    if (write(fd, "a", 1) != -1 || write(fd, "b", 1) != -1) errx(1, "the pipe has a reader");
 }
 
 static void *unlink_after(void *leader) {
@@ -114,7 +181,7 @@ static void with_pid(void) {
     reap(child);
 }
 
-/* FILE: one process unlinks it, and another creates the name as soon as it is free. */
+/* FILE [SCRIPT]: one process unlinks it. As soon as the name is free, another runs the script, or creates it. */
 static void recreate_during_unlink(void) {
     int ready[2];
     char byte;
@@ -124,6 +191,7 @@ static void recreate_during_unlink(void) {
         MUST(write(ready[1], "", 1));
         /* Looking up the name would hold the old file, and move the slow part of its removal here. */
         while (access(args[0], F_OK) == 0) usleep(200);
+        if (args[1]) MUST(execlp("sh", "sh", "-ec", args[1], NULL));
         create(args[0]);
         _exit(0);
     }
@@ -174,6 +242,8 @@ static const struct {
 } tricks[] = {
     T(map_shared), T(map_private), T(map_then_protect), T(flip_name), T(exec_from_thread), T(outlive_leader),
     T(sleep_through_forks), T(with_pid), T(recreate_during_unlink), T(fake_unlink), T(trap_unlink), T(splice_into),
+    T(protect_range), T(punch), T(punch_by_pidfd), T(advise), T(punch_by_ioctl), T(unlink_beside_thread),
+    T(exec_descriptor), T(write_to_nobody),
 };
 
 int main(int argc, char **argv) {

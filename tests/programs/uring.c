@@ -1,6 +1,9 @@
 /* Changes files through io_uring alone.
  *
- *     uring (write FILE | rename FROM TO | unlink FILE | mkdir DIR | link FROM TO | symlink TARGET FILE)...
+ *     uring (write FILE | rename FROM TO | unlink FILE | mkdir DIR | link FROM TO | symlink TARGET FILE
+ *            | bind SOCKET | punch FILE)...
+ *
+ * A socket whose name starts with @ is abstract.
  */
 #include <err.h>
 #include <errno.h>
@@ -8,7 +11,9 @@
 #include <linux/io_uring.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 static struct io_uring_params params;
@@ -64,6 +69,17 @@ int main(int argc, char **argv) {
         } else if (!strcmp(verb, "symlink")) {
             request.opcode = IORING_OP_SYMLINKAT;
             request.addr2 = (unsigned long)argv[at++];
+        } else if (!strcmp(verb, "bind")) {
+            enum { OP_BIND = 56 };
+            static struct sockaddr_un address = {.sun_family = AF_UNIX};
+            strncpy(address.sun_path, argv[at - 1], sizeof address.sun_path - 1);
+            if (*address.sun_path == '@') *address.sun_path = 0;
+            request = (struct io_uring_sqe){
+                .opcode = OP_BIND, .fd = socket(AF_UNIX, SOCK_STREAM, 0), .addr = (unsigned long)&address, .addr2 = sizeof address};
+        } else if (!strcmp(verb, "punch")) {
+            void *page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, open(argv[at - 1], O_RDWR), 0);
+            request = (struct io_uring_sqe){
+                .opcode = IORING_OP_MADVISE, .addr = (unsigned long)page, .len = 4096, .fadvise_advice = MADV_REMOVE};
         } else {
             errx(2, "unknown verb %s", verb);
         }

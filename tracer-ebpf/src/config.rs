@@ -25,6 +25,8 @@ pub struct Config {
     pub request_argument: [u32; 2],
     /// By io_uring opcode.
     pub requests: [RequestShape; OPCODES],
+    /// By [`Ioctl::index`].
+    pub ioctls: [Ioctl; 256],
 }
 
 pub mod witness {
@@ -108,6 +110,28 @@ pub struct RequestShape {
     pub unused: u8,
 }
 
+/// An `ioctl` that changes files.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Ioctl {
+    /// Its [`key`](Ioctl::key).
+    pub request: u32,
+    /// One of [`crate::record::op`].
+    pub op: u32,
+}
+
+impl Ioctl {
+    /// A request without the size of its argument, which differs for 32-bit programs.
+    pub const fn key(request: u32) -> u32 {
+        request & 0xC000_FFFF
+    }
+
+    /// No two requests of the table have the same.
+    pub const fn index(request: u32) -> usize {
+        request.wrapping_add((request >> 8).wrapping_mul(4)) as u8 as usize
+    }
+}
+
 macro_rules! layout {
     (required { $($field:ident: $path:literal,)* } optional { $($extra:ident: $other:literal,)* }) => {
         /// Offsets of members in the running kernel's structures, since Rust cannot emit CO-RE relocations.
@@ -164,9 +188,12 @@ layout! {
         mm_arg_start: "mm_struct.arg_start",
         mm_arg_end: "mm_struct.arg_end",
         mm_env_end: "mm_struct.env_end",
+        mm_binary: "mm_struct.exe_file",
         vma_flags: "vm_area_struct.vm_flags",
+        vma_end: "vm_area_struct.vm_end",
         vma_file: "vm_area_struct.vm_file",
         binprm_filename: "linux_binprm.filename",
+        binprm_interpreter: "linux_binprm.interp",
         files_table: "files_struct.fdt",
         table_size: "fdtable.max_fds",
         table_files: "fdtable.fd",
@@ -175,10 +202,12 @@ layout! {
         file_path: "file.f_path",
         file_mode: "file.f_mode",
         file_inode: "file.f_inode",
+        file_private: "file.private_data",
         dentry_parent: "dentry.d_parent",
         dentry_name: "dentry.d_name",
         dentry_inode: "dentry.d_inode",
         dentry_hashed: "dentry.d_hash.pprev",
+        dentry_users: "dentry.d_lockref.count",
         dentry_super: "dentry.d_sb",
         dentry_alias: "dentry.d_u.d_alias|dentry.d_alias",
         inode_mode: "inode.i_mode",
@@ -211,6 +240,17 @@ layout! {
         btrfs_inode: "btrfs_inode.vfs_inode",
         btrfs_root: "btrfs_inode.root",
         btrfs_device: "btrfs_root.anon_dev",
+        dentry_children: "dentry.d_children",
+        dentry_sibling: "dentry.d_sib",
+        dentry_short_name: "dentry.d_shortname|dentry.d_iname",
+        inode_locker: "inode.i_rwsem.owner",
+        super_renamer: "super_block.s_vfs_rename_mutex.owner",
+        fuse_message: "fuse_req.args",
+        fuse_opcode: "fuse_args.opcode",
+        fuse_parts: "fuse_args.in_args",
+        socket_state: "socket.sk",
+        socket_family: "sock_common.skc_family",
+        socket_path: "unix_sock.path",
         task_worker: "task_struct.worker_private|task_struct.pf_io_worker",
         worker_work: "io_worker.cur_work",
         request_work: "io_kiocb.work",

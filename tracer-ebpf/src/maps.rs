@@ -14,6 +14,8 @@ pub const SCRATCHES_PER_CPU: u32 = 4;
 pub struct Member {
     /// Tells processes apart, even when PIDs are reused.
     pub process: u64,
+    /// A Bloom filter of the names that its arguments end in.
+    pub arguments: u64,
     pub slot: u16,
     /// How often the process has exec'd, so that a lost exec shows.
     pub execs: u16,

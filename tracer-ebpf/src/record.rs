@@ -30,7 +30,8 @@ pub mod kind {
     pub const START: u8 = 1;
     /// A piece of the new program's arguments and environment. `flags` is its offset in them.
     pub const STRINGS: u8 = 2;
-    /// An [`Image`](super::Image) follows, then the working folder with the program as its text.
+    /// An [`Image`](super::Image) follows, then the working folder, the program as it was asked
+    /// for, and the binary that was mapped.
     pub const EXEC: u8 = 3;
     /// `result` is the wait status.
     pub const EXIT: u8 = 4;
@@ -68,15 +69,23 @@ pub mod op {
     pub const EXEC: u8 = 17;
     /// Attributes set by `ioctl`.
     pub const ATTRIBUTES: u8 = 18;
+    /// A file that may be one of the program's arguments was looked for, and is not there.
+    pub const LOOKUP: u8 = 19;
+    /// A write to standard output or error met a pipe that has no reader.
+    pub const OUTPUT_CLOSED: u8 = 20;
     // The probe turns the rest into one of the above.
-    pub const OPEN_HOW: u8 = 19;
-    pub const ALLOCATE: u8 = 20;
-    pub const IOCTL: u8 = 21;
-    pub const OLD_MAP: u8 = 22;
-    pub const PROTECT: u8 = 23;
-    pub const AIO: u8 = 24;
+    pub const OPEN_HOW: u8 = 21;
+    pub const ALLOCATE: u8 = 22;
+    pub const IOCTL: u8 = 23;
+    pub const OLD_MAP: u8 = 24;
+    pub const PROTECT: u8 = 25;
+    pub const AIO: u8 = 26;
     /// May change files in ways that this kernel does not show. It counts as a loss.
-    pub const OPAQUE: u8 = 25;
+    pub const OPAQUE: u8 = 27;
+    pub const ADVISE: u8 = 28;
+    /// Advice on a list of ranges, or from another thread.
+    pub const ADVISE_ELSEWHERE: u8 = 29;
+    pub const SOCKET_CALL: u8 = 30;
 }
 
 pub mod state {
@@ -94,6 +103,8 @@ pub mod state {
     pub const ROLES: u32 = 32;
     /// The operand is an open file, and no string.
     pub const OPEN_FILE: u32 = 64;
+    /// The kernel ran an interpreter in the program's place.
+    pub const SCRIPT: u32 = 128;
 }
 
 #[repr(C)]
@@ -128,6 +139,10 @@ pub struct Image {
 /// Of long arguments, this much of the start and of the end is sent.
 pub const ARGUMENTS_HEAD: u64 = 8 << 10;
 pub const ARGUMENTS_TAIL: u64 = 40 << 10;
+
+/// Failed lookups are matched with this many arguments that are no options, among the first so many.
+pub const WATCHED_ARGUMENTS: usize = 6;
+pub const SCANNED_ARGUMENTS: usize = 32;
 
 /// An operand or a sighted file. Three runs of bytes follow: the program's string (`text`); the
 /// path in the filesystem (`path`); the path of the mount (`point`). A path's components come last
@@ -175,9 +190,11 @@ pub mod place {
 /// The filesystems that stamp each inode which an operation changes, and no others, so that the
 /// ctime witness can be believed: ext4, tmpfs, overlayfs, xfs and btrfs.
 pub const fn stamps_exactly(magic: u32) -> bool {
-    matches!(magic, 0xEF53 | 0x0102_1994 | OVERLAY | 0x5846_5342 | BTRFS)
+    matches!(magic, 0xEF53 | TMPFS | OVERLAY | 0x5846_5342 | BTRFS)
 }
 
+pub const TMPFS: u32 = 0x0102_1994;
+pub const FUSE: u32 = 0x6573_5546;
 pub const OVERLAY: u32 = 0x794C_7630;
 pub const BTRFS: u32 = 0x9123_683E;
 

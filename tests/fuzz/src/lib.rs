@@ -81,7 +81,7 @@ fn expand(short: &[u8], time: u64) -> Vec<u8> {
     };
     let header = record::Header {
         kind: kind % 9,
-        op: op % 19,
+        op: op % 21,
         execs: (who >> 7).into(),
         process: (who & 3).into(),
         token: (who >> 2 & 3).into(),

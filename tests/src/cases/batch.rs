@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Case, Outcome};
 use crate::oracle::Snapshot;
 use crate::project::split;
-use crate::{Filesystem, Project, Running, Witness, binary, call, exact_path, finish, items};
+use crate::{Filesystem, Project, Running, Witness, binary, call, finish, items};
 
 /// Runs the cases with each witness, and fails with the names of all that do not hold.
 /// `TURNTRACE_TEST_CASE` keeps only those whose names contain it.
@@ -54,11 +54,7 @@ fn run(filesystem: Filesystem, witness: Witness, batch: &Batch) -> Vec<String> {
     let before: Vec<_> = batch.iter().map(snapshot).collect();
 
     record(&project, witness, batch);
-    let mut receipt = project.receipt();
-    if (witness, filesystem) == (Witness::Ctime, Filesystem::Overlay) {
-        let is_new = |path: &Path| before.iter().flatten().any(|snapshot| snapshot.lacks(path));
-        drop_doubts_about_targets(&mut receipt.0, &is_new);
-    }
+    let receipt = project.receipt();
     assert_eq!(receipt["recording"]["witness"], witness.to_string());
     let verdicts = verdicts(&project, batch);
     let events = LazyCell::new(|| project.events());
@@ -81,24 +77,6 @@ fn run(filesystem: Filesystem, witness: Witness, batch: &Batch) -> Vec<String> {
         faults.extend(found.map(|fault| format!("- {} (witness {witness}): {fault}", case.name)));
     }
     faults
-}
-
-/// That witness cannot see whether a rename on an overlay replaced a file. So if the new name is later
-/// removed, the receipt may say, as a guess, that a file was deleted which never existed.
-fn drop_doubts_about_targets(value: &mut Value, is_new: &dyn Fn(&Path) -> bool) {
-    let is_doubt = |it: &Value| {
-        it["effect"] == "deleted" && it["certain"] == false && is_new(&exact_path(it, "path"))
-    };
-    match value {
-        Value::Array(values) => {
-            values.retain(|value| !is_doubt(value));
-            values.iter_mut().for_each(|value| drop_doubts_about_targets(value, is_new));
-        }
-        Value::Object(fields) => {
-            fields.values_mut().for_each(|value| drop_doubts_about_targets(value, is_new))
-        }
-        _ => {}
-    }
 }
 
 fn set_up(project: &Project, batch: &Batch, script: fn(&Case) -> &str) {

@@ -168,11 +168,10 @@ impl Outcome<'_> {
         faults
     }
 
-    /// `written` may stand for `created` or `modified` where the witness cannot see what a rename replaced.
+    /// `written` may stand for `created` or `modified` where no witness saw what a rename replaced.
     fn fits(&self, got: &str, wanted: &str) -> bool {
-        let blind = !self.has_witness()
-            || (self.witness, self.filesystem) == (Witness::Ctime, Filesystem::Overlay);
         let path = wanted.strip_prefix("created ").or(wanted.strip_prefix("modified "));
-        got == wanted || blind && path.is_some() && got.strip_prefix("written ") == path
+        got == wanted
+            || !self.has_witness() && path.is_some() && got.strip_prefix("written ") == path
     }
 }

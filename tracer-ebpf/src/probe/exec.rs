@@ -10,8 +10,8 @@ use crate::kernel::{self, Path, Step, argument, fresh, read, repeat};
 use crate::loss::lose_unplaced;
 use crate::maps::{STATE, TASKS, entry, recorded, value};
 use crate::output::{self, PIECE, Scratch};
-use crate::places::{Operand, push_operands};
-use crate::tree;
+use crate::places::{AT_FDCWD, Operand, push_operands};
+use crate::{arguments, tree};
 
 #[btf_tracepoint]
 fn task_exec(context: BtfTracePointContext) {
@@ -31,7 +31,9 @@ fn task_exec(context: BtfTracePointContext) {
     // The arguments and the environment lie one after the other, and the kernel has just written them.
     let mm = field!(task, task_mm);
     let start = field!(mm, mm_arg_start);
-    scratch.cursor = [start, 0, field!(mm, mm_arg_end) - start, field!(mm, mm_env_end) - start];
+    let end = field!(mm, mm_arg_end);
+    member.arguments = arguments::filter(scratch, start, end);
+    scratch.cursor = [start, 0, end - start, field!(mm, mm_env_end) - start];
     repeat::<Strings>(1 << 12, scratch);
     let [_, sent, arguments, strings] = scratch.cursor;
     if sent < strings {
@@ -39,7 +41,11 @@ fn task_exec(context: BtfTracePointContext) {
         return lose_unplaced(member.slot, cause::RING_FULL);
     }
     scratch.rewind();
-    let program = field!(argument(context.as_ptr(), 2), binprm_filename);
+    let request = argument(context.as_ptr(), 2);
+    let program = field!(request, binprm_filename);
+    if field!(request, binprm_interpreter) != program {
+        scratch.header().state = state::SCRIPT;
+    }
     report(scratch, member, program, [arguments as u32, strings as u32]);
 }
 
@@ -64,8 +70,9 @@ fn report(scratch: &mut Scratch, member: &Member, program: u64, [arguments, stri
         &mut image.host[..65],
         member!(field!(field!(task, task_nsproxy), nsproxy_uts), uts_host),
     );
-    scratch.operands[0] =
-        Operand { text: program, text_in_kernel: 1, ..Operand::at(Path::cwd(task)) };
+    scratch.operands[0] = Operand::at(Path::cwd(task));
+    scratch.operands[1] = Operand::named(AT_FDCWD, program, true);
+    scratch.operands[2] = Operand::at(Path::of_file(field!(field!(task, task_mm), mm_binary)));
     push_operands(scratch);
     if !scratch.finish(true) {
         lose_unplaced(member.slot, cause::RING_FULL);

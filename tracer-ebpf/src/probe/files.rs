@@ -1,5 +1,6 @@
 //! Reporting an operation on files, whether it came by a syscall or by io_uring.
 
+use turntrace_ebpf::config::ABSENT;
 use turntrace_ebpf::maps::{Member, cause};
 use turntrace_ebpf::record::{flag, op, state};
 
@@ -9,6 +10,8 @@ use crate::maps::{CONTROL, OPENED, STAMP_BITS, STATE, WRITTEN, entry};
 use crate::places::{Operand, push_operands};
 use crate::{log, output};
 
+pub const MADV_REMOVE: u32 = 9;
+const EPIPE: i32 = 32;
 const FMODE_READ: u32 = 1;
 pub const FMODE_WRITE: u32 = 2;
 const FMODE_CREATED: u32 = 0x10_0000;
@@ -40,6 +43,13 @@ pub enum Outcome {
 pub fn open_matters(flags: u32) -> bool {
     flags & flag::O_PATH == 0
         && (config!(reads) != 0 || flags & (flag::O_ACCMODE | flag::O_CREAT | flag::O_TRUNC) != 0)
+}
+
+/// Whether the file is the running task's standard output or error, by whichever descriptor.
+#[inline(always)]
+fn is_output(file: u64) -> bool {
+    let task = kernel::current();
+    file == kernel::file_of(task, 1) || file == kernel::file_of(task, 2)
 }
 
 #[inline(always)]
@@ -99,6 +109,27 @@ impl Report {
         self.on_file(file)
     }
 
+    /// Describes a bind that succeeded, by the name that the socket now has.
+    #[inline(always)]
+    pub fn bound(&mut self, file: u64) -> Outcome {
+        const AF_UNIX: u16 = 1;
+        if kernel::type_of(file) != kernel::S_IFSOCK {
+            return Outcome::Undecoded;
+        }
+        let socket = field!(field!(file, file_private), socket_state);
+        if field!(socket, socket_family as u16) != AF_UNIX {
+            return Outcome::Nothing;
+        }
+        if config!(layout.socket_path) == ABSENT {
+            return Outcome::Undecoded;
+        }
+        let path = Path::at(member!(socket, socket_path));
+        (self.op, self.operands[0]) = (op::BIND, Operand::at(path));
+        self.state |= state::OPEN_FILE;
+        // An abstract address is no file.
+        if path.dentry == 0 { Outcome::Nothing } else { Outcome::Report }
+    }
+
     /// Describes a write to `file`, unless nothing has happened since the last was reported.
     #[inline(always)]
     pub fn written(&mut self, member: &Member, file: u64) -> Outcome {
@@ -122,6 +153,10 @@ impl Report {
         }
         if file == 0 || field!(file, file_mode as u32) & FMODE_WRITE == 0 {
             return self.vanished();
+        }
+        if self.result == -EPIPE && is_output(file) {
+            (self.op, self.stamp) = (op::OUTPUT_CLOSED, stamp);
+            return Outcome::Report;
         }
         if !kernel::is_regular(inode) {
             *last = stamp;
@@ -155,7 +190,7 @@ impl Report {
             let shared = field!(field!(task, task_mm), mm_users as u32) > 1;
             header.state |= if shared { state::SHARED } else { 0 };
         }
-        scratch.operands = self.operands;
+        [scratch.operands[0], scratch.operands[1]] = self.operands;
         scratch.stamp = (self.stamp, self.stamp_index);
         push_operands(scratch);
         let (stamp, index) = scratch.stamp;

@@ -218,14 +218,14 @@ pub fn repeat<S: Step>(limit: u32, mut state: &mut S::State) {
     unsafe { helper::bpf_loop(limit, body::<S> as *mut c_void, (&raw mut state).cast(), 0) };
 }
 
-/// The flags and the file of the running task's mapping at `address`, unless its lock is taken.
+/// The flags, the file and the end of the running task's mapping at `address`, unless its lock is taken.
 #[inline(always)]
-pub fn mapping_at(address: u64) -> Option<(u64, u64)> {
-    extern "C" fn body(_task: u64, mapping: u64, found: &mut (u64, u64)) -> u64 {
-        *found = (field!(mapping, vma_flags), field!(mapping, vma_file));
+pub fn mapping_at(address: u64) -> Option<[u64; 3]> {
+    extern "C" fn body(_task: u64, mapping: u64, found: &mut [u64; 3]) -> u64 {
+        *found = [field!(mapping, vma_flags), field!(mapping, vma_file), field!(mapping, vma_end)];
         0
     }
-    let mut found = (0, 0);
+    let mut found = [0; 3];
     // SAFETY: the helper hands the pointer back to `body`, while `found` is alive.
     let failed = unsafe {
         helper::bpf_find_vma(
@@ -298,9 +298,20 @@ pub fn file_of(task: u64, fd: u32) -> u64 {
     read(field!(table, table_files) + u64::from(fd) * 8)
 }
 
+pub const S_IFDIR: u16 = 0o040_000;
+pub const S_IFREG: u16 = 0o100_000;
+pub const S_IFSOCK: u16 = 0o140_000;
+const S_IFMT: u16 = 0o170_000;
+
+/// The type of an open file, such as [`S_IFREG`].
+#[inline(always)]
+pub fn type_of(file: u64) -> u16 {
+    field!(field!(file, file_inode), inode_mode as u16) & S_IFMT
+}
+
 #[inline(always)]
 pub fn is_regular(inode: u64) -> bool {
-    field!(inode, inode_mode as u16) & 0o170_000 == 0o100_000
+    field!(inode, inode_mode as u16) & S_IFMT == S_IFREG
 }
 
 /// Spreads a word's bits, so that its top ones can index a table.

@@ -11,10 +11,13 @@
 #[macro_use]
 mod kernel;
 
+mod arguments;
+mod ctime;
 mod exec;
 mod files;
 mod log;
 mod loss;
+mod mappings;
 mod maps;
 mod mounts;
 mod output;

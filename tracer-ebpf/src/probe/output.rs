@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use turntrace_ebpf::maps::{Member, SCRATCHES_PER_CPU};
 use turntrace_ebpf::record::Header;
 
+use crate::ctime::Names;
 use crate::kernel::{self, Path, fresh, mix};
 use crate::maps::{RING, SCRATCH, entry};
 use crate::places::{Operand, Walk};
@@ -21,8 +22,9 @@ pub struct Scratch {
     pub length: u64,
     pub task: u64,
     pub root: Path,
-    pub operands: [Operand; 2],
+    pub operands: [Operand; 3],
     pub walk: Walk,
+    pub names: Names,
     /// The position and the bounds of whichever other loop is running.
     pub cursor: [u64; 4],
     /// What to note about a write once it is in the ring, and where.
@@ -38,7 +40,7 @@ pub fn begin(task: u64, member: &Member, kind: u8) -> Option<&'static mut Scratc
     scratch.task = task;
     scratch.root = Path::root(task);
     scratch.length = size_of::<Header>() as u64;
-    scratch.operands = [Operand::NONE; 2];
+    scratch.operands.iter_mut().for_each(|operand| operand.present = 0);
     scratch.header = Header {
         kind,
         op: 0,
@@ -57,8 +59,9 @@ pub fn begin(task: u64, member: &Member, kind: u8) -> Option<&'static mut Scratc
     Some(scratch)
 }
 
+/// Takes a free scratch space, as it is.
 #[inline(always)]
-fn claim() -> Option<&'static mut Scratch> {
+pub fn claim() -> Option<&'static mut Scratch> {
     let first = kernel::cpu() * SCRATCHES_PER_CPU;
     let mut claimed = u32::MAX;
     for index in 0..SCRATCHES_PER_CPU {

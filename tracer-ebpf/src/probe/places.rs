@@ -60,7 +60,7 @@ pub struct Walk {
 /// Adds a [`Place`] to the record for each of the scratch's operands.
 #[inline(always)]
 pub fn push_operands(scratch: &mut Scratch) {
-    repeat::<NextOperand>(2, scratch);
+    repeat::<NextOperand>(3, scratch);
 }
 
 struct NextOperand;
@@ -84,7 +84,8 @@ impl Step for NextOperand {
         }
         place.flags = scratch.walk.flags as u8;
         scratch.operands[0] = scratch.operands[1];
-        scratch.operands[1].present = 0;
+        scratch.operands[1] = scratch.operands[2];
+        scratch.operands[2].present = 0;
         true
     }
 }

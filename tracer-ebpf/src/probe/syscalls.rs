@@ -3,21 +3,27 @@
 use aya_ebpf::EbpfContext;
 use aya_ebpf::macros::btf_tracepoint;
 use aya_ebpf::programs::BtfTracePointContext;
-use turntrace_ebpf::config::{ABSENT, NONE, SYSCALLS, Shape};
+use turntrace_ebpf::config::{ABSENT, Ioctl, NONE, SYSCALLS, Shape};
 use turntrace_ebpf::maps::Member;
 use turntrace_ebpf::record::{kind, op, state};
 
-use crate::files::{FMODE_WRITE, Outcome, Report, open_matters};
-use crate::kernel::{self, CONFIG, Path, Step, file_of, fresh, read_user, repeat};
-use crate::maps::{STATE, entry, recorded};
+use crate::arguments;
+use crate::files::{MADV_REMOVE, Outcome, Report, open_matters};
+use crate::kernel::{self, CONFIG, Path, file_of, fresh, read_user};
+use crate::mappings::{made_writable, mapped, punched, submitted_write};
+use crate::maps::recorded;
 use crate::places::{AT_FDCWD, NO_BASE, Operand};
+
+const ENOENT: i32 = 2;
+const EINVAL: i32 = 22;
+const SYS_BIND: u32 = 2;
 
 /// A syscall of interest that the running task is in.
 #[derive(Clone, Copy)]
 pub struct Syscall {
     registers: u64,
     /// 1 in a 32-bit syscall.
-    abi: usize,
+    pub abi: usize,
     pub shape: &'static Shape,
 }
 
@@ -81,6 +87,9 @@ pub fn is_filtered(task: u64) -> bool {
 #[btf_tracepoint]
 fn syscall_exit(context: BtfTracePointContext) {
     let Some(syscall) = Syscall::current(context.arg(0)) else { return };
+    if fresh(&syscall.shape.op) == op::LOOKUP && context.arg::<i64>(1) != i64::from(-ENOENT) {
+        return;
+    }
     let task = kernel::current();
     let Some(member) = recorded(task) else { return };
     let result = kernel::argument(context.as_ptr(), 1) as i64;
@@ -122,41 +131,53 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
             report.op = op::WRITE;
             file_of(task, syscall.fd(0))
         }
-        op::IOCTL => match report.flags {
-            // FICLONE and FICLONERANGE. Programs try them, and copy if they fail.
-            0x4004_9409 | 0x4020_940D if result >= 0 => {
-                report.op = op::WRITE;
-                file_of(task, syscall.fd(0))
-            }
-            // FS_IOC_SETFLAGS in both widths, and FS_IOC_FSSETXATTR.
-            0x4008_6602 | 0x4004_6602 | 0x401C_5820 => {
-                report.op = op::ATTRIBUTES;
-                return report.on_file(file_of(task, syscall.fd(0)));
-            }
-            // btrfs makes or removes a subvolume, or xfs exchanges the contents of two files.
-            0x5000_9401 | 0x5000_940E | 0x5000_940F | 0x5000_9417 | 0x5000_9418 | 0x5000_943F
-            | 0x4028_5881 | 0x4058_5883
-                if result >= 0 =>
-            {
-                return Outcome::Undecoded;
-            }
-            _ => return Outcome::Nothing,
-        },
-        op::MAP | op::OLD_MAP | op::PROTECT | op::AIO => {
-            if result < 0 {
+        op::IOCTL => {
+            let known = &CONFIG.ioctls[Ioctl::index(report.flags)];
+            if fresh(&known.request) != Ioctl::key(report.flags) {
                 return Outcome::Nothing;
             }
+            let file = file_of(task, syscall.fd(0));
+            // A device may mean something else by the same number.
+            if file != 0 && !matches!(kernel::type_of(file), kernel::S_IFREG | kernel::S_IFDIR) {
+                return Outcome::Nothing;
+            }
+            report.op = match fresh(&known.op) as u8 {
+                op::ATTRIBUTES => {
+                    report.op = op::ATTRIBUTES;
+                    return report.on_file(file);
+                }
+                // Programs try to clone a file, and copy it if that fails.
+                op::WRITE if result >= 0 => op::WRITE,
+                op::OPAQUE if result >= 0 => return Outcome::Undecoded,
+                _ => return Outcome::Nothing,
+            };
+            file
+        }
+        op::MAP | op::OLD_MAP | op::AIO if result < 0 => return Outcome::Nothing,
+        op::ADVISE | op::ADVISE_ELSEWHERE if report.flags != MADV_REMOVE => {
+            return Outcome::Nothing;
+        }
+        op::ADVISE_ELSEWHERE if result == -EINVAL => return Outcome::Nothing,
+        op::ADVISE_ELSEWHERE => return Outcome::Undecoded,
+        op::MAP | op::OLD_MAP | op::AIO | op::PROTECT | op::ADVISE => {
             let file = match report.op {
                 op::PROTECT => made_writable(syscall, member),
+                op::ADVISE => punched(syscall, result),
                 op::AIO => submitted_write(syscall, task, result as u32),
                 _ => mapped(syscall, task, member, report.op == op::OLD_MAP),
             };
-            report.op = op::MAP;
+            report.op = if (report.op, result) == (op::ADVISE, 0) { op::WRITE } else { op::MAP };
+            report.result = 0;
             match file {
                 Ok(file) => file,
                 Err(outcome) => return outcome,
             }
         }
+        op::SOCKET_CALL if (report.flags, result) == (SYS_BIND, 0) => {
+            let Some(fd) = read_user(syscall.argument(1)) else { return Outcome::Undecoded };
+            return report.bound(file_of(task, fd));
+        }
+        op::SOCKET_CALL => return Outcome::Nothing,
         op::OPEN | op::OPEN_HOW => {
             if report.op == op::OPEN_HOW {
                 let Some(flags) = read_user::<u32>(flags) else {
@@ -165,11 +186,13 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
                 (report.op, report.flags) = (op::OPEN, flags);
             }
             return match open_matters(report.flags) {
+                false if result == -ENOENT => not_found(syscall, member, report),
                 false => Outcome::Nothing,
                 true if result >= 0 => report.opened(file_of(task, result as u32)),
                 true => named(syscall, task, report),
             };
         }
+        op::LOOKUP => return not_found(syscall, member, report),
         op::CHDIR if result == 0 => {
             report.operands[0] = Operand::at(Path::cwd(task));
             return Outcome::Report;
@@ -180,10 +203,17 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
         _ => return named(syscall, task, report),
     };
     let outcome = report.written(member, written);
-    if fresh(&syscall.shape.op) == op::PROTECT {
+    if matches!(fresh(&syscall.shape.op), op::PROTECT | op::ADVISE) {
         report.operands[0].path = Path::of_mapped_file(written);
     }
     outcome
+}
+
+#[inline(always)]
+fn not_found(syscall: Syscall, member: &Member, report: &mut Report) -> Outcome {
+    let text = syscall.text(0);
+    (report.op, report.operands[0]) = (op::LOOKUP, Operand::named(syscall.fd(0), text, false));
+    if arguments::may_include(member, text) { Outcome::Report } else { Outcome::Nothing }
 }
 
 /// Describes an operation by its descriptors and strings.
@@ -201,93 +231,4 @@ fn named(syscall: Syscall, task: u64, report: &mut Report) -> Outcome {
         report.operands[1] = Operand::named(fd, syscall.text(1), false);
     }
     Outcome::Report
-}
-
-const PROT_WRITE: u32 = 2;
-
-/// The file that an `mmap` lets the process write to.
-#[inline(always)]
-fn mapped(syscall: Syscall, task: u64, member: &Member, in_memory: bool) -> Result<u64, Outcome> {
-    const MAP_SHARED: u32 = 1;
-    const MAP_ANONYMOUS: u32 = 0x20;
-    let [protection, flags, fd] = if in_memory {
-        read_user::<[u32; 3]>(syscall.argument(0) + 8).ok_or(Outcome::Undecoded)?
-    } else {
-        [syscall.argument(2) as u32, syscall.argument(3) as u32, syscall.argument(4) as u32]
-    };
-    if flags & (MAP_SHARED | MAP_ANONYMOUS) != MAP_SHARED {
-        return Err(Outcome::Nothing);
-    }
-    let file = file_of(task, fd);
-    if protection & PROT_WRITE != 0 {
-        return Ok(file);
-    }
-    if field!(file, file_mode as u32) & FMODE_WRITE != 0
-        && let Some(state) = entry(&STATE, member.slot.into())
-    {
-        state.dormant_mapping = 1;
-    }
-    Err(Outcome::Nothing)
-}
-
-/// The file that an `mprotect` lets the process write to.
-#[inline(always)]
-fn made_writable(syscall: Syscall, member: &Member) -> Result<u64, Outcome> {
-    const VM_SHARED: u64 = 8;
-    let possible =
-        entry(&STATE, member.slot.into()).is_some_and(|state| state.dormant_mapping != 0);
-    if !possible || syscall.argument(2) as u32 & PROT_WRITE == 0 {
-        return Err(Outcome::Nothing);
-    }
-    match kernel::mapping_at(syscall.argument(0)) {
-        Some((flags, file)) if flags & VM_SHARED != 0 && file != 0 => Ok(file),
-        // A taken lock means that other threads are mapping, as allocators do all the time. Calling
-        // that a loss would leave hardly a receipt complete, so it is a documented limit.
-        _ => Err(Outcome::Nothing),
-    }
-}
-
-/// The file that an `io_submit` writes to. Its result comes later, so this counts as a mapping.
-#[inline(always)]
-fn submitted_write(syscall: Syscall, task: u64, count: u32) -> Result<u64, Outcome> {
-    let mut scan =
-        Scan { next: syscall.argument(2), abi: syscall.abi as u64, lowest: u32::MAX, highest: 0 };
-    // A copy hides the values from the verifier, which would otherwise follow them through the loop.
-    scan = kernel::read(&raw const scan as u64);
-    repeat::<Scan>(count, &mut scan);
-    match (scan.lowest, scan.highest) {
-        (u32::MAX, 0) => Err(Outcome::Nothing),
-        (lowest, highest) if lowest == highest => Ok(file_of(task, lowest)),
-        _ => Err(Outcome::Undecoded),
-    }
-}
-
-/// Goes through the requests of an `io_submit`, for the range of descriptors that they write to.
-#[repr(C)]
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-struct Scan {
-    next: u64,
-    abi: u64,
-    lowest: u32,
-    highest: u32,
-}
-
-impl Step for Scan {
-    type State = Scan;
-
-    #[inline(always)]
-    fn step(scan: &mut Scan) -> bool {
-        const IOCB_CMD_PWRITE: u16 = 1;
-        const IOCB_CMD_PWRITEV: u16 = 8;
-        let request = read_user::<u64>(scan.next).unwrap_or(0) & (u64::MAX >> (scan.abi * 32 % 64));
-        scan.next += 8 >> (scan.abi % 2);
-        match read_user::<[u32; 2]>(request + 16) {
-            Some([opcode, fd]) if matches!(opcode as u16, IOCB_CMD_PWRITE | IOCB_CMD_PWRITEV) => {
-                (scan.lowest, scan.highest) = (scan.lowest.min(fd), scan.highest.max(fd));
-            }
-            Some(_) => {}
-            None => (scan.lowest, scan.highest) = (0, u32::MAX),
-        }
-        true
-    }
 }

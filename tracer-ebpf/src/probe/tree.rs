@@ -107,7 +107,15 @@ fn insert(task: u64, member: &Member) -> bool {
 
 #[inline(always)]
 fn new_member(task: u64, slot: u16) -> Member {
-    Member { process: process_of(task), slot, execs: 0, serial: 0, launcher: 0, dropped: 0 }
+    Member {
+        process: process_of(task),
+        arguments: 0,
+        slot,
+        execs: 0,
+        serial: 0,
+        launcher: 0,
+        dropped: 0,
+    }
 }
 
 /// Records the task, as the first of a process that descends from `parent`, and carries on its

@@ -7,7 +7,7 @@ use turntrace_ebpf::config::{ABSENT, NONE, OPCODES, RequestShape};
 use turntrace_ebpf::maps::cause;
 use turntrace_ebpf::record::{kind, op};
 
-use crate::files::{Outcome, Report, open_matters};
+use crate::files::{FMODE_WRITE, MADV_REMOVE, Outcome, Report, open_matters};
 use crate::kernel::{self, CONFIG, argument, file_of, fresh, read};
 use crate::loss::lose;
 use crate::maps::{REQUESTS, recorded};
@@ -70,14 +70,17 @@ fn submitted(task: u64, request: u64, shape: &RequestShape, report: &mut Report)
     if report.op == 0 {
         return Outcome::Nothing;
     }
+    if report.op == op::ADVISE_ELSEWHERE {
+        let punches = word(&shape.flags, MADV_REMOVE) == MADV_REMOVE;
+        return if punches { Outcome::Undecoded } else { Outcome::Nothing };
+    }
     let how = field!(request, request_flags as u32);
     if is_on_open_file(shape) {
         // Its completion tells all, if there is going to be one.
         let is_file = || {
-            kernel::is_regular(field!(
-                file_of(task, field!(request, request_fd as u32)),
-                file_inode
-            ))
+            matches!(report.op, op::BIND | op::OPAQUE)
+                || kernel::type_of(file_of(task, field!(request, request_fd as u32)))
+                    == kernel::S_IFREG
         };
         let unseen = how & REQ_F_CQE_SKIP != 0 && (how & REQ_F_FIXED_FILE != 0 || is_file());
         return if unseen { Outcome::Undecoded } else { Outcome::Nothing };
@@ -114,8 +117,12 @@ fn uring_complete(context: BtfTracePointContext) {
     let outcome = match report.op {
         op::OPAQUE => Outcome::Undecoded,
         op::WRITE if report.result == 0 => Outcome::Nothing,
-        op::WRITE | op::ALLOCATE => {
-            report.op = op::WRITE;
+        op::ADVISE_ELSEWHERE => Outcome::Nothing,
+        op::BIND | op::MAP if report.result < 0 => Outcome::Nothing,
+        op::BIND => report.bound(file),
+        op::MAP if field!(file, file_mode as u32) & FMODE_WRITE == 0 => Outcome::Nothing,
+        op::WRITE | op::ALLOCATE | op::MAP => {
+            report.op = if report.op == op::MAP { op::MAP } else { op::WRITE };
             report.written(member, file)
         }
         _ if is_on_open_file(shape) => report.on_file(file),

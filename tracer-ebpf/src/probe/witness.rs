@@ -8,9 +8,9 @@ use aya_ebpf::macros::{btf_tracepoint, fentry};
 use aya_ebpf::programs::{BtfTracePointContext, FEntryContext};
 use turntrace_ebpf::config::witness;
 use turntrace_ebpf::maps::{Member, cause};
-use turntrace_ebpf::record::{kind, op, stamps_exactly, state};
+use turntrace_ebpf::record::{kind, op, state};
 
-use crate::kernel::{self, Path, Step, argument, read, repeat};
+use crate::kernel::{self, Path, argument};
 use crate::loss::lose;
 use crate::maps::recorded;
 use crate::output::{self, Scratch};
@@ -19,16 +19,16 @@ use crate::syscalls::{Syscall, is_filtered};
 use crate::{mounts, uring};
 
 /// An operation under way that needs a witness.
-struct Watched {
+pub struct Watched {
     task: u64,
     member: &'static mut Member,
-    op: u8,
+    pub op: u8,
     token: u64,
 }
 
 impl Watched {
     #[inline(always)]
-    fn current() -> Option<Watched> {
+    pub fn current() -> Option<Watched> {
         let task = kernel::current();
         // Looking the task up costs most, and most runs of a hook are for other operations.
         let member = |op| (1..=op::LAST_WITNESSED).contains(&op).then(|| recorded(task))?;
@@ -48,7 +48,7 @@ impl Watched {
     }
 
     #[inline(always)]
-    fn report(self, fill: impl FnOnce(&mut Scratch)) {
+    pub fn report(self, fill: impl FnOnce(&mut Scratch)) {
         let cause = match output::begin(self.task, self.member, kind::SIGHTING) {
             Some(scratch) => {
                 (scratch.header().op, scratch.header().token) = (self.op, self.token);
@@ -83,7 +83,8 @@ fn hooked(context: *mut c_void, first: (u32, u32), second: Option<(u32, u32)>) {
     };
     watched.report(|scratch| {
         scratch.header().state = state::ROLES;
-        scratch.operands = [operand(first), second.map_or(Operand::NONE, operand)];
+        scratch.operands[0] = operand(first);
+        scratch.operands[1] = second.map_or(Operand::NONE, operand);
         push_operands(scratch);
     });
 }
@@ -130,54 +131,6 @@ hooks! {
     inode_removexattr: hooked_inode(config!(dentry_argument[2])),
     inode_set_acl: hooked_inode(config!(dentry_argument[3])),
     inode_remove_acl: hooked_inode(config!(dentry_argument[4])),
-}
-
-/// The three ctime tracepoints all start with the inode, so one program serves them.
-#[unsafe(no_mangle)]
-#[unsafe(link_section = "raw_tp")]
-fn ctime(context: *mut c_void) -> i32 {
-    stamped(context);
-    0
-}
-
-/// Reports the names of an inode whose ctime is being set.
-#[inline(always)]
-fn stamped(context: *mut c_void) {
-    let Some(watched) = Watched::current().filter(|_| config!(muted) & witness::CTIME == 0) else {
-        return;
-    };
-    let inode = argument(context, 0);
-    // An inode that has no name yet is new, or is only being loaded.
-    let first = field!(inode, inode_aliases);
-    let superblock = field!(inode, inode_super);
-    if first == 0 || !stamps_exactly(field!(superblock, super_magic as u32)) {
-        return;
-    }
-    watched.report(|scratch| {
-        let mount = mounts::find(scratch, superblock);
-        scratch.cursor = [first, mount, 0, 0];
-        repeat::<Aliases>(1024, scratch);
-    });
-}
-
-/// Adds each name of an inode that the kernel has in its cache, while the record has room.
-struct Aliases;
-
-impl Step for Aliases {
-    type State = Scratch;
-
-    #[inline(always)]
-    fn step(scratch: &mut Scratch) -> bool {
-        let [alias, mount, ..] = scratch.cursor;
-        if scratch.length > 1 << 14 {
-            scratch.header().state |= state::DROPPED;
-            return false;
-        }
-        scratch.operands[0] = Operand::at(Path { mount, dentry: container!(alias, dentry_alias) });
-        push_operands(scratch);
-        scratch.cursor[0] = read(alias);
-        scratch.cursor[0] != 0
-    }
 }
 
 /// Stands in when there is no witness. It shows when an operation began, and so which overlapped.

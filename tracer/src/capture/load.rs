@@ -144,11 +144,17 @@ fn explain(error: anyhow::Error) -> anyhow::Error {
     match errno {
         Some(libc::EPERM) => hinted(
             "the kernel does not permit this process to use BPF",
-            "It takes CAP_BPF and CAP_PERFMON outside any user namespace, and a kernel that is not locked down. \
+            "It takes CAP_BPF and CAP_PERFMON outside any user namespace. \
              In a container, add those capabilities or run turntrace on the host.",
         ),
         Some(libc::ENOMEM) => hinted("the kernel has no memory for it", "Try a smaller --buffer."),
         Some(libc::ENOSYS) => hinted("this kernel has no BPF", super::btf::REQUIREMENT),
+        // Every kernel that is new enough has this helper, and only lockdown takes it away.
+        Some(libc::EINVAL) if !aya::features().bpf_probe_read_kernel() => hinted(
+            "the kernel is locked down for confidentiality, which keeps BPF from reading its memory",
+            "No privilege lifts that. Boot with lockdown=integrity, under which turntrace works. \
+             /sys/kernel/security/lockdown shows the mode.",
+        ),
         _ => error,
     }
 }

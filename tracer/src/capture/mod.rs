@@ -3,6 +3,7 @@
 mod arch;
 mod btf;
 pub mod decode;
+mod ioctls;
 mod load;
 mod losses;
 mod options;

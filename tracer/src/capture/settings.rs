@@ -7,9 +7,9 @@ use bytemuck::Zeroable;
 use turntrace_ebpf::config::{ABSENT, Config, NONE, RequestShape, Shape, witness};
 use turntrace_ebpf::record::op;
 
-use super::arch;
 use super::btf::{REQUIREMENT, Types};
 use super::options::Options;
+use super::{arch, ioctls};
 use crate::error::hinted;
 use crate::facts::Witness;
 
@@ -57,6 +57,8 @@ const INODE_HOOKS: [Hook; 5] = [
 const CTIME_HOOKS: [Hook; 3] =
     [("ctime", "inode_set_ctime_to_ts"), ("ctime", "ctime_ns_xchg"), ("ctime", "ctime_xchg_skip")];
 
+const FUSE_HOOK: Hook = ("fuse_request", "fuse_request_send");
+
 /// Whether this kernel could run the probe, as far as that shows without privilege.
 pub fn check_kernel() -> Result<()> {
     Settings::for_this_kernel(&Options::default()).map(drop)
@@ -74,7 +76,7 @@ impl Settings {
                 REQUIREMENT,
             ));
         }
-        let mut config = Box::new(Config { arch, ..Config::zeroed() });
+        let mut config = Box::new(Config { arch, ioctls: ioctls::table(), ..Config::zeroed() });
         for (field, path, optional) in config.layout.fields() {
             let offset = types.offset(path).or(optional.then_some(ABSENT));
             *field = offset
@@ -108,7 +110,10 @@ impl Settings {
         let fentry = fentry_hooks(&types, &mut config);
         let ctime = match CTIME_HOOKS.iter().find(|(_, name)| !types.has_tracepoint(name)) {
             Some((_, name)) => Err(format!("this kernel has no tracepoint {name}")),
-            None => Ok(CTIME_HOOKS.to_vec()),
+            None => {
+                let fuse = Some(FUSE_HOOK).filter(|hook| types.has_tracepoint(hook.1));
+                Ok(CTIME_HOOKS.into_iter().chain(fuse).collect())
+            }
         };
         let cast = types.function("bpf_rdonly_cast").zip(types.named("timespec64").next());
         let cast = cast.map(|(function, two_words)| Cast { function, two_words });
@@ -141,10 +146,17 @@ fn fentry_hooks(types: &Types, config: &mut Config) -> Result<Vec<Hook>, String>
 type Opcode =
     (&'static [usize], u8, &'static str, [&'static str; 2], [&'static str; 2], &'static str);
 
-const OPCODES: [Opcode; 11] = [
+/// A later kernel's opcodes may do anything, so they count as losses.
+const KNOWN_OPCODES: usize = 65;
+
+const OPCODES: [Opcode; 14] = [
     // writev, write_fixed, write, splice, writev_fixed
     (&[2, 5, 23, 30, 61], op::WRITE, "", ["", ""], ["", ""], ""),
     (&[17], op::ALLOCATE, "", ["", ""], ["", ""], ""),
+    // A filesystem's own command, such as an encoded write on btrfs.
+    (&[46, 64], op::MAP, "", ["", ""], ["", ""], ""),
+    (&[25], op::ADVISE_ELSEWHERE, "io_madvise", ["", ""], ["", ""], "advice"),
+    (&[56], op::BIND, "", ["", ""], ["", ""], ""),
     (&[55], op::TRUNCATE, "", ["", ""], ["", ""], ""),
     (&[41], op::XATTR, "", ["", ""], ["", ""], ""),
     (&[42], op::XATTR, "io_xattr", ["", ""], ["filename", ""], ""),
@@ -178,13 +190,19 @@ fn uring_hooks(types: &Types, config: &mut Config) -> Vec<Hook> {
         let offset = |member: &str| {
             types.offset(&format!("{structure}.{member}")).map_or(NONE, |offset| offset as u8)
         };
+        let has_name = !name[0].is_empty();
         let (fd, name, flags, file_slot) =
             (fd.map(offset), name.map(offset), offset(flags), offset("file_slot"));
-        let op = if !structure.is_empty() && name[0] == NONE { op::OPAQUE } else { op };
+        let op = if has_name && name[0] == NONE { op::OPAQUE } else { op };
         for &opcode in opcodes {
             config.requests[opcode] = RequestShape { op, fd, name, flags, file_slot, unused: 0 };
         }
     }
+    config.requests[KNOWN_OPCODES..].fill(RequestShape {
+        op: op::OPAQUE,
+        name: [NONE; 2],
+        ..RequestShape::zeroed()
+    });
     vec![
         ("uring_submit", submit),
         ("uring_complete", "io_uring_complete"),

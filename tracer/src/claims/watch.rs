@@ -259,5 +259,6 @@ fn acts(operation: &Operation, succeeded: bool) -> ([Option<Act>; 2], Option<Act
         Start(_) | Exec(_) | FailedExec { .. } | UnseenExec | Exit(_) | Chdir { .. } => {
             ([None; 2], None)
         }
+        OutputClosed | MissingArgument { .. } => ([None; 2], None),
     }
 }

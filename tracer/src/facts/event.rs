@@ -39,6 +39,15 @@ pub enum Operation {
     UnseenExec,
     /// The last thread ended.
     Exit(ExitStatus),
+    /// A write to standard output or error failed with `EPIPE`. It is noted once for each program
+    /// that a process runs.
+    OutputClosed,
+    /// The process's last program looked for the file that this word of its `argv` names, by an open
+    /// for reading or a `stat`, and there was none. It is only noted if the process then failed, just
+    /// before its [`Exit`](Operation::Exit), and has the time of the lookup.
+    MissingArgument {
+        index: u32,
+    },
     Chdir {
         to: Name,
     },
@@ -107,6 +116,7 @@ macro_rules! file_of {
         use Operation::*;
         match $operation {
             Start(_) | Exec(_) | FailedExec { .. } | UnseenExec | Exit(_) | Chdir { .. } => None,
+            OutputClosed | MissingArgument { .. } => None,
             Rename { from, .. } | Link { from, .. } => Some(from),
             Open { file, .. } | Write { file, .. } | Symlink { file, .. } => Some(file),
             Truncate { file }
@@ -204,7 +214,8 @@ pub enum Origin {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Exec {
-    /// The file that was asked for: for a script, the script and not its interpreter.
+    /// The file that was asked for: for a script, the script and not its interpreter. For a
+    /// descriptor, the path of its file.
     pub program: BString,
     /// Redacted. Where it was too long, its middle is left out and `…` stands in its place.
     pub argv: Vec<BString>,
@@ -217,6 +228,12 @@ pub struct Exec {
     pub variables: BString,
     /// The variables that name a turn, a call or a tool ([`crate::agents::LABELS`]), with their values.
     pub labels: Vec<(String, String)>,
+    /// The binary that the kernel mapped, with all links resolved, as the process sees it. There is
+    /// none in format 1, or for one that has no path there, such as a `memfd`.
+    pub executable: Option<BString>,
+    /// If the kernel ran an interpreter for `program`: which word of `argv` stands for that script.
+    /// The kernel wrote those before it, from the shebangs.
+    pub script_at: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -120,7 +120,7 @@ impl Failure {
 pub fn op(operation: &Operation) -> Option<&'static str> {
     use Operation::*;
     Some(match operation {
-        Start(_) | UnseenExec => return None,
+        Start(_) | UnseenExec | OutputClosed | MissingArgument { .. } => return None,
         Exec(_) | FailedExec { .. } => "exec",
         Exit(_) => "exit",
         Chdir { .. } => "chdir",

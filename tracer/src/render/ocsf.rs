@@ -71,7 +71,9 @@ pub fn lost(excerpt: &Excerpt, seq: Seq, loss: &Loss) -> Value {
 fn classify(operation: &Operation) -> Option<(Named, Named)> {
     use Operation::*;
     Some(match operation {
-        Start(_) | UnseenExec | Chdir { .. } => return None,
+        Start(_) | UnseenExec | Chdir { .. } | OutputClosed | MissingArgument { .. } => {
+            return None;
+        }
         Exec(_) | FailedExec { .. } => (PROCESS, (1, "Launch")),
         Exit(_) => (PROCESS, (2, "Terminate")),
         Open { created: true, .. } | Mkdir { .. } | Mknod { .. } | Link { .. } | Symlink { .. } => {

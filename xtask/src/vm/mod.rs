@@ -113,7 +113,9 @@ impl Guest<'_> {
 
         let suite = shlex::try_join(words.iter().map(String::as_str))?;
         let command = match filters {
-            [] => format!("{suite} {DEFAULT_FILTER} --skip {GUEST_ONLY} && {suite} {GUEST_ONLY}"),
+            [] => format!(
+                "{suite} {DEFAULT_FILTER} --skip {GUEST_ONLY} && {suite} {GUEST_ONLY} --test-threads=1"
+            ),
             _ => format!("{suite} {}", shlex::try_join(filters.iter().map(String::as_str))?),
         };
         let output = self.boot(&command)?;

@@ -17,6 +17,11 @@ fn through_a_bind_mount(name: &str, script: &str, wanted: &'static [&str]) -> Ca
 
 pub fn cases() -> Vec<Case> {
     vec![
+        Case::new("a file with 400 links")
+            .given("mkdir d; echo old > d/l0; sys $(seq -f 'link d/l0 d/l%g ,' 399); : > d/other")
+            .when("rm d/l7; sys rename d/l8 d/moved , rename d/other d/l10")
+            .changes(["deleted d/l7", "renamed d/l8 -> d/moved", "renamed d/other -> d/l10"])
+            .claim("--deleted d/l7", "confirmed done"),
         Case::new("a file below a mount point")
             .given("mkdir m; mount -t tmpfs tmpfs m; : > m/f")
             .when("rm m/f; cd m; : > n")

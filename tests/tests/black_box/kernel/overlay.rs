@@ -41,8 +41,28 @@ fn a_change_to_the_lower_layer_is_one_change_with_the_merged_path() {
             .when("echo x > t; sys rename t f")
             .changes(["modified f"])
             .claim("--written f", "confirmed done")
-            .claim("--created f", "")
-            .then(|it| assert!(!it.verdict("--created f").starts_with("confirmed"), "f existed")),
+            .claim("--created f", "contradicted existed"),
+        case("sed -i")
+            .when("sed -i s/i/j/ f d/e/i; sed -i s/j/k/ d/e/i")
+            .changes(["modified f", "modified d/e/i"])
+            .claim("--modified f", "confirmed done")
+            .claim("--modified d/e/i", "confirmed done"),
+        case("rename a new file from another folder over it")
+            .when("cat d/* d/e/* 2> /dev/null || :; echo x > t; sys rename t d/h")
+            .changes(["modified d/h"])
+            .claim("--modified d/h", "confirmed done"),
+        case("rename a new file to a free name")
+            .when("echo x > t; sys rename t n; echo x > t; sys rename t d/n")
+            .changes(["created n", "created d/n"])
+            .claim("--created n", "confirmed done")
+            .claim("--created d/n", "confirmed done"),
+        case("rename to a free name, then delete")
+            .when("sys rename f n , unlink n")
+            .changes(["deleted f"]),
+        case("a threaded program deletes")
+            .when("trick unlink_beside_thread d/e/i")
+            .changes(["deleted d/e/i"])
+            .claim("--deleted d/e/i", "confirmed done"),
         case("delete")
             .when("rm d/e/i")
             .changes(["deleted d/e/i"])

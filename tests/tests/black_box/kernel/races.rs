@@ -1,6 +1,6 @@
 //! Programs for which a syscall's arguments, result or moment of return tell the wrong story.
 
-use turntrace_tests::{Case, Outcome, exact_path, items};
+use turntrace_tests::{Case, Filesystem, Outcome, Project, Witness, call, exact_path, items};
 
 const ROUNDS: usize = 40;
 
@@ -39,6 +39,25 @@ pub fn cases() -> Vec<Case> {
         .claim("--deleted f", "contradicted");
 
     vec![flipped, recreated, faked, trapped]
+}
+
+#[test]
+fn a_slow_unlink_stays_certain_when_a_reader_arrives_natively() {
+    let mut project = Project::new();
+    project.move_to(Filesystem::Tmpfs);
+    let reader = "turntrace show > /dev/null";
+    for script in [format!(": > big; {reader}"), format!("{reader}; : > big")] {
+        project.sh("fallocate -l 1G big");
+        let agent = call("c1", &format!("trick recreate_during_unlink big '{script}'"));
+        let receipt = project.record_with(&Witness::available()[0].flag(), &agent);
+        let change = project.change(&receipt, "big");
+        assert_eq!(
+            (&change["effect"], &change["certain"]),
+            (&"modified".into(), &true.into()),
+            "{script}"
+        );
+        assert_eq!(receipt["complete"], true);
+    }
 }
 
 fn names_what_went_or_doubts(it: &Outcome) {

@@ -1,6 +1,6 @@
 //! Every way to change a file, one at a time.
 
-use turntrace_tests::{Case, Filesystem};
+use turntrace_tests::{Case, Filesystem, Project, call};
 
 /// The arguments of `sys`, the change that they make to a folder with the files `f` and `g`
 /// and the empty folder `d`, and the event.
@@ -139,6 +139,21 @@ fn other_routes(filesystem: Filesystem) -> Vec<Case> {
             .changes(["modified f"])
             .may_be_uncertain()
             .claim("--untouched f", "contradicted"),
+        case("a write through the second mapping of a range that became writable")
+            .when("trick protect_range f")
+            .changes(["modified f"])
+            .may_be_uncertain(),
+        case("a hole is punched through a mapping")
+            .when("trick punch f")
+            .changes(["modified f"])
+            .claim("--modified f", "confirmed done"),
+        case("a hole is punched by an ioctl")
+            .when("trick punch_by_ioctl f")
+            .changes(["modified f"]),
+        // Linux 6.11 brought the request.
+        case("io_uring binds a socket")
+            .when(&unless_refused("uring bind d/s bind @$PWD", "Invalid argument", "mkfifo d/s"))
+            .changes(["created d/s"]),
         case("io_uring opens and writes")
             .when("uring write f write n")
             .changes(["modified f", "created n"])
@@ -152,8 +167,8 @@ fn other_routes(filesystem: Filesystem) -> Vec<Case> {
             .changes(["created m", "created hard", "created soft"]),
         case("io_uring fails").when("! uring unlink n").changes_nothing().fails("unlink n ENOENT"),
         case("a 32-bit program")
-            .when("i386 f g d/g n m")
-            .changes(["deleted f", "renamed g -> d/g", "created n", "created m"])
+            .when("i386 f g d/g n m d/s")
+            .changes(["deleted f", "renamed g -> d/g", "created n", "created m", "created d/s"])
             .claim("--deleted f", "confirmed done"),
         case("two files are exchanged")
             .when("sys renameat2 AT_FDCWD f AT_FDCWD g RENAME_EXCHANGE")
@@ -163,6 +178,21 @@ fn other_routes(filesystem: Filesystem) -> Vec<Case> {
             .when("sys renameat2 AT_FDCWD f AT_FDCWD d RENAME_EXCHANGE")
             .changes(["renamed f -> d", "renamed d -> f"]),
     ]
+}
+
+#[test]
+fn a_hole_whose_file_cannot_be_named_is_a_loss() {
+    let project = Project::new();
+    project.sh("for f in a b c d; do echo old > $f; done");
+    let calls = [("a", "trick punch a b"), ("c", "trick punch_by_pidfd c"), ("d", "uring punch d")];
+    let script: String = calls.iter().map(|(id, script)| call(id, script)).collect();
+    let receipt = project.record(&(script + &call("idle", ":")));
+    for (id, _) in calls {
+        assert_eq!(std::fs::read(project.path(id)).unwrap(), [0; 4]);
+        let is_listed = id == "c" && project.changes(receipt.call(id)) == ["modified c"];
+        assert_eq!(receipt.call(id)["complete"], is_listed, "{id}");
+    }
+    assert_eq!(receipt.call("idle")["complete"], true);
 }
 
 fn unnamed_files(filesystem: Filesystem) -> Vec<Case> {
@@ -203,6 +233,7 @@ fn no_changes() -> impl Iterator<Item = Case> {
         ("renaming a file onto itself", "sys rename f f , rename f ./f , rename f d/../f"),
         ("renaming a file away and back", "sys rename f n , rename n f"),
         ("a write to a private mapping", "trick map_private f"),
+        ("advice that punches no hole", "trick advise f"),
         ("reading", "cat f g > /dev/null"),
         (
             "writing to a pipe, a device and /proc",

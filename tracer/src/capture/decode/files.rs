@@ -6,62 +6,16 @@ use turntrace_ebpf::record::{Header, flag, kind, op, place, state};
 use super::filesystems::Filesystems;
 use super::guess::{Guesser, Operand};
 use super::operations::{Ignored, Observed, Sightings};
-use super::order::{Order, Reservation};
+use super::order::Order;
+use super::pending::Pending;
 use super::system::LiveSystem;
 use super::wire::{Parts, Place};
 use crate::facts::{
-    Errno, Event, Fact, File, FileType, Loss, LossCause, Operation, ProcessId, Time, Witness,
+    Errno, Event, Fact, File, FileType, LossCause, Name, Operation, ProcessId, Time, Witness,
 };
-use crate::paths::{join, normalize, within};
+use crate::paths::{join, normalize, split, within};
 
 const PATH_MAX: usize = 4096;
-
-/// An operation that has been seen to begin.
-struct Pending {
-    process: ProcessId,
-    serial: u16,
-    since: Time,
-    reservation: Option<Reservation>,
-    sightings: Sightings,
-    too_long: bool,
-    /// The operands of an io_uring request.
-    submitted: Option<Vec<Operand>>,
-}
-
-impl Pending {
-    fn new(process: ProcessId, serial: u16, since: Time) -> Pending {
-        Pending {
-            process,
-            serial,
-            since,
-            reservation: None,
-            sightings: Sightings::default(),
-            too_long: false,
-            submitted: None,
-        }
-    }
-
-    /// Whether a record with its token is a part of it, and not of a later operation.
-    fn includes(&self, header: &Header, process: ProcessId) -> bool {
-        match self.submitted {
-            Some(_) => matches!(header.kind, kind::SIGHTING | kind::COMPLETED),
-            None => {
-                header.kind != kind::SUBMITTED
-                    && (self.process, self.serial) == (process, header.serial)
-            }
-        }
-    }
-
-    /// The probe counts a syscall whose end it could not report. It cannot count a request that never
-    /// passed its tracepoint.
-    fn give_up(self, order: &mut Order, time: Time) {
-        self.reservation.into_iter().for_each(|reservation| order.cancel(reservation));
-        if self.submitted.is_some() {
-            let (from, process, cause) = (self.since, Some(self.process), LossCause::Undecoded);
-            order.push(Fact::Loss(Loss { from, to: time, count: 1, process, cause }));
-        }
-    }
-}
 
 pub struct Files {
     witness: Witness,
@@ -92,7 +46,7 @@ impl Files {
             Some(pending) if pending.includes(header, process) => pending,
             stale => {
                 stale.into_iter().for_each(|stale| stale.give_up(order, header.time));
-                Pending::new(process, header.serial, header.time)
+                Pending::new(process, header)
             }
         };
         let places: Vec<_> = std::iter::from_fn(|| parts.place()).collect();
@@ -114,14 +68,26 @@ impl Files {
         Some(())
     }
 
-    /// The start, within `period`, of the oldest operation under way whose name another has changed since.
-    pub fn contested(&self, order: &Order, period: std::ops::Range<Time>) -> Option<Time> {
-        let is_contested = |it: &&Pending| {
-            let names = it.sightings.files.iter().map(|file| &file.name);
-            it.reservation.is_some_and(|reservation| order.was_overlapped(reservation, names))
+    /// Has the operations that began before `time` give way.
+    pub fn give_way(&mut self, order: &mut Order, time: Time) {
+        let mut old: Vec<_> = self.pending.values_mut().filter(|it| it.since < time).collect();
+        // None passes another, so the last goes first.
+        old.sort_by_key(|it| std::cmp::Reverse(it.reservation));
+        old.into_iter().for_each(|it| it.give_way(order));
+    }
+
+    /// Concludes the unlinks that are known to have had their effect.
+    pub fn conclude_unlinks(&mut self, order: &mut Order) {
+        let is_gone = |name: &Name| {
+            let path = self.filesystems.own_path(name.filesystem, &name.path);
+            // Elsewhere the question could wait for the unlink itself.
+            self.filesystems.stamps_exactly(name.filesystem)
+                && path.is_some_and(|path| {
+                    split(&path).is_some_and(|(folder, _)| self.system.exists(&join(folder, b".")))
+                        && !self.system.exists(&path)
+                })
         };
-        let old = self.pending.values().filter(|it| period.contains(&it.since));
-        old.filter(is_contested).map(|it| it.since).min()
+        self.pending.values_mut().for_each(|it| it.conclude_unlink(order, is_gone));
     }
 
     /// Stops waiting for the operations of one process, or of all.
@@ -139,7 +105,7 @@ impl Files {
         let unfinished = self
             .pending
             .values()
-            .filter(|pending| pending.sightings.fired && pending.submitted.is_none());
+            .filter(|it| it.sightings.fired && it.submitted.is_none() && it.removed.is_none());
         unfinished.for_each(|it| order.lose(Some(it.process), time, LossCause::Undecoded));
         self.abandon(order, None, time);
     }
@@ -171,15 +137,19 @@ impl Files {
             pending.too_long = false;
         }
         pending.sightings.partial |= header.state & state::DROPPED != 0;
+        // What follows a stamped folder are those of its children that the operation holds.
+        let is_folder = !roles && places[0].kind() == FileType::Dir;
         for place in places {
             let Some(mut file) = self.file(place, header.view, pending) else {
                 pending.sightings.partial = true;
                 continue;
             };
+            if is_folder && file.inode.is_none() {
+                pending.sightings.free.push(file.name);
+                continue;
+            }
             // Some filesystems count a name off before they stamp its inode.
-            if let Some(inode) =
-                file.inode.as_mut().filter(|_| !roles && file.kind != FileType::Dir)
-            {
+            if let Some(inode) = file.inode.as_mut().filter(|_| !roles && !is_folder) {
                 let counted_off =
                     matches!(self.filesystems.kind(file.name.filesystem), "ext4" | "overlay");
                 inode.linked |= counted_off && header.op == op::UNLINK && place.raw.links > 0;
@@ -197,10 +167,7 @@ impl Files {
         let operand = |place: &Place| {
             let base = self.file(place, header.view, pending);
             let mut text = place.text();
-            let mount = (!text.is_empty()).then(|| place.mount()).flatten();
-            let visible = base.as_ref().zip(mount).and_then(|(base, (root, point))| {
-                Some(join(&point, within(&base.name.path, &root)?))
-            });
+            let visible = (!text.is_empty() && base.is_some()).then(|| place.visible()).flatten();
             if header.op == op::BIND {
                 // The address need not end in a NUL. Its length counts two bytes for its family.
                 text = &text[..text.len().min((header.flags as usize).saturating_sub(2))];
@@ -227,7 +194,17 @@ impl Files {
             _ => self.operands(&header, places, &mut pending),
         };
         let errno = (header.result < 0).then(|| Errno(header.result.unsigned_abs() as u16));
-        let operation = match self.operation(&header, places, &operands, &mut pending) {
+        let mut operation = self.operation(&header, places, &operands, &mut pending);
+        if let Some(removed) = &pending.removed {
+            match (&operation, errno) {
+                (Some(Ok(Operation::Unlink { file })), None) if file.name == *removed => {
+                    operation = Some(Err(Ignored))
+                }
+                // What was handed out is not what happened.
+                _ => order.lose(Some(pending.process), pending.since, LossCause::Undecoded),
+            }
+        }
+        let operation = match operation {
             Some(Ok(operation)) => operation,
             unnamed => {
                 pending.reservation.into_iter().for_each(|reservation| order.cancel(reservation));
@@ -249,7 +226,10 @@ impl Files {
             whiteout.map(|file| File { kind: FileType::Other, inode: None, ..file.clone() });
         let event = Event { time: header.time, process: pending.process, operation, errno };
         match pending.reservation {
-            Some(reservation) => order.fill(reservation, event, pending.sightings.fired),
+            Some(reservation) => {
+                let Sightings { fired, files, .. } = &pending.sightings;
+                order.fill(reservation, event, fired.then_some(files));
+            }
             None => order.push(Fact::Event(event)),
         }
         if let (Some(file), None) = (whiteout, errno) {
@@ -291,9 +271,8 @@ impl Files {
             return Some(Ok(operation));
         };
         // A name that we put together must be no longer than one that the kernel gives.
-        let shown =
-            |name: &crate::facts::Name| self.filesystems.own_path(name.filesystem, &name.path);
-        let too_long = |name: &crate::facts::Name| {
+        let shown = |name: &Name| self.filesystems.own_path(name.filesystem, &name.path);
+        let too_long = |name: &Name| {
             name.path.len() > PATH_MAX / 2
                 && shown(name).map_or(name.path.len(), |path| path.len()) > PATH_MAX
         };

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
-use turntrace_ebpf::record::{BTRFS, OVERLAY, place};
+use turntrace_ebpf::record::{BTRFS, FUSE, OVERLAY, TMPFS, place};
 
 use super::system::LiveSystem;
 use super::wire::{Place, major_minor};
@@ -22,13 +22,13 @@ const NOT_STORAGE: &str = "proc sysfs devpts cgroup cgroup2 debugfs tracefs secu
 fn kind_by_magic(magic: u32) -> &'static str {
     match magic {
         0xEF53 => "ext4",
-        0x0102_1994 => "tmpfs",
+        TMPFS => "tmpfs",
         0x8584_58F6 => "ramfs",
         0x9584_58F6 => "hugetlbfs",
         OVERLAY => "overlay",
         0x5846_5342 => "xfs",
         BTRFS => "btrfs",
-        0x6573_5546 => "fuse",
+        FUSE => "fuse",
         0x6969 => "nfs",
         0x9FA0 => "proc",
         0x6265_6572 => "sysfs",
@@ -138,6 +138,11 @@ impl Filesystems {
 
     pub fn kind(&self, id: FilesystemId) -> &str {
         &self.known[id.0 as usize].kind
+    }
+
+    /// Whether it is one of those that the ctime witness can be believed on.
+    pub fn stamps_exactly(&self, id: FilesystemId) -> bool {
+        matches!(self.kind(id), "ext4" | "tmpfs" | "overlay" | "xfs" | "btrfs")
     }
 
     /// Whether what it holds counts as files.

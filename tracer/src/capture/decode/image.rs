@@ -39,6 +39,11 @@ impl Strings {
         self.bytes.len() + self.gap.map_or(0, |(_, length)| length)
     }
 
+    /// Which argument after the first is `word`.
+    pub fn position(&self, word: &[u8]) -> Option<u32> {
+        (0..).zip(self.bytes.split_str("\0")).skip(1).find(|it| it.1 == word).map(|it| it.0)
+    }
+
     /// The first `arguments` bytes of the program's memory are its arguments.
     pub fn into_exec(
         self,
@@ -81,7 +86,18 @@ impl Strings {
             &secrets,
         );
         let program = redact::bytes(program).into_owned().into();
-        Exec { program, argv, argv_cut, cwd, uid, host: host.into(), variables, labels }
+        Exec {
+            program,
+            argv,
+            argv_cut,
+            cwd,
+            uid,
+            host: host.into(),
+            variables,
+            labels,
+            executable: None,
+            script_at: None,
+        }
     }
 }
 

@@ -6,7 +6,9 @@ mod guess;
 mod image;
 mod operations;
 mod order;
+mod pending;
 mod processes;
+mod program;
 mod roles;
 mod system;
 #[cfg(test)]
@@ -15,20 +17,21 @@ mod wire;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use turntrace_ebpf::record::{Header, Image, Started, kind, origin, state};
+use turntrace_ebpf::record::{Header, Image, Started, flag, kind, op, origin, place, state};
 
 use self::files::Files;
 use self::filesystems::Filesystems;
 use self::image::Strings;
 use self::order::Order;
 pub use self::processes::Processes;
+use self::program::Program;
 pub use self::system::LiveSystem;
 use self::wire::Parts;
 use super::losses::RawLoss;
 use super::units::Slot;
 use crate::facts::MountEntry;
 use crate::facts::{
-    ExitStatus, Fact, Loss, LossCause, Operation, Origin, ProcessId, Start, Time, Witness,
+    Exec, ExitStatus, Fact, Loss, LossCause, Operation, Origin, ProcessId, Start, Time, Witness,
 };
 
 /// How long an operation may hold back the events behind it, and how many.
@@ -45,6 +48,7 @@ pub struct Decoder {
     order: Order,
     /// By process: the execs of which only a part has arrived.
     strings: HashMap<u64, Strings>,
+    programs: HashMap<u64, Program>,
     latest: Time,
 }
 
@@ -64,8 +68,8 @@ impl Decoder {
     ) -> Decoder {
         let filesystems = Filesystems::new(own_view, system.mounts(), host);
         let files = Files::new(witness, system, filesystems);
-        let (processes, order, strings) = Default::default();
-        Decoder { epoch, files, processes, order, strings, latest: 0 }
+        let (processes, order, strings, programs) = Default::default();
+        Decoder { epoch, files, processes, order, strings, programs, latest: 0 }
     }
 
     /// Carries on in a container that was restarted, which has the `same_layer`, or made anew.
@@ -111,10 +115,7 @@ impl Decoder {
                 self.exit(&header);
                 Some(())
             }
-            _ => {
-                let process = self.process(&header, header.execs);
-                self.files.record(&mut self.order, &header, process, parts)
-            }
+            _ => self.operation(&header, parts),
         };
         if understood.is_none() {
             self.order.lose(None, time, LossCause::Undecoded);
@@ -140,16 +141,19 @@ impl Decoder {
 
     /// Hands out the facts that are ready at `now`.
     pub fn release(&mut self, now: Time, take: impl FnMut(Fact)) {
-        let stale = now.saturating_sub(WAIT);
-        let contested = self
-            .files
-            .contested(&self.order, now.saturating_sub(LONG_WAIT)..stale)
-            .unwrap_or(stale);
-        self.hand_out(if self.order.waiting() > BACKLOG { Time::MAX } else { contested }, take);
+        if self.order.waiting() > BACKLOG {
+            return self.release_all(take);
+        }
+        self.files.give_way(&mut self.order, now.saturating_sub(WAIT));
+        self.hand_out(now.saturating_sub(LONG_WAIT), take);
     }
 
-    /// Hands out every fact, without waiting for the operations that are still under way.
+    /// Hands out every fact. The operations that are under way keep their places behind them.
     pub fn release_all(&mut self, take: impl FnMut(Fact)) {
+        self.files.give_way(&mut self.order, Time::MAX);
+        self.files.conclude_unlinks(&mut self.order);
+        // One that was concluded no longer stands in the way of those before it.
+        self.files.give_way(&mut self.order, Time::MAX);
         self.hand_out(Time::MAX, take);
     }
 
@@ -203,10 +207,41 @@ impl Decoder {
         Some(())
     }
 
+    fn operation(&mut self, header: &Header, parts: Parts) -> Option<()> {
+        let process = self.process(header, header.execs);
+        if header.op == op::OUTPUT_CLOSED {
+            let program = self.programs.entry(header.process).or_default();
+            if !std::mem::replace(&mut program.output_closed, true) {
+                tracing::trace!("process {} found its output closed", process.0);
+                self.order.event(header.time, process, Operation::OutputClosed);
+            }
+            return Some(());
+        }
+        let is_read = header.op == op::OPEN && header.flags & flag::O_ACCMODE == 0;
+        if (header.op == op::LOOKUP || is_read && header.result == -libc::ENOENT)
+            && let Some(program) = self.programs.get_mut(&header.process)
+            && let Some(path) = parts.clone().place().and_then(|place| place.spelled())
+        {
+            program.miss(&path, header.time);
+        }
+        match header.op {
+            op::LOOKUP => Some(()),
+            _ => self.files.record(&mut self.order, header, process, parts),
+        }
+    }
+
     fn exec(&mut self, header: &Header, mut parts: Parts) -> Option<()> {
-        let (image, place): (Image, _) = (parts.take()?, parts.place()?);
+        let (image, folder, asked): (Image, _, _) = (parts.take()?, parts.place()?, parts.place()?);
+        let executable = parts.place().and_then(|place| place.visible());
+        let is_script = header.state & state::SCRIPT != 0;
         let mut strings = self.strings.remove(&header.process).unwrap_or_default();
-        let (mut program, mut arguments) = (place.whole_text().to_vec(), image.arguments as usize);
+        let mut program = asked.whole_text().to_vec();
+        if asked.is(place::DESCRIPTOR) {
+            // The exec may have closed the descriptor, but not if an interpreter is to read it.
+            let real = asked.spelled().or(executable.clone().filter(|_| !is_script));
+            program = real.map_or(program, Vec::from);
+        }
+        let mut arguments = image.arguments as usize;
         let mut execs = header.execs.wrapping_sub(1);
         if header.state & state::FOUND != 0 {
             let [found, argv, environment] = self.files.system.image(image.pid);
@@ -216,9 +251,23 @@ impl Decoder {
             return None;
         }
         let process = self.process(header, execs);
-        let cwd = self.files.filesystems.name(&place, header.view, &*self.files.system);
+        let cwd = self.files.filesystems.name(&folder, header.view, &*self.files.system);
         let host = image.host.split_str("\0").next().unwrap_or_default();
-        let exec = strings.into_exec(arguments, &program, cwd, image.uid, host);
+        let script_at = is_script.then(|| strings.position(asked.whole_text())).flatten();
+        let executable = executable.map(|path| crate::redact::bytes(&path).into_owned().into());
+        let exec = Exec {
+            executable,
+            script_at,
+            ..strings.into_exec(arguments, &program, cwd, image.uid, host)
+        };
+        tracing::trace!(
+            "process {} runs {:?} in {:?}{}",
+            process.0,
+            exec.program,
+            exec.executable.clone().unwrap_or_default(),
+            script_at.map(|at| format!(", as argument {at}")).unwrap_or_default()
+        );
+        self.programs.insert(header.process, Program::new(&exec.argv, folder.visible().as_ref()));
         self.order.event(header.time, process, Operation::Exec(Box::new(exec)));
         Some(())
     }
@@ -235,6 +284,12 @@ impl Decoder {
             0 => ExitStatus::Code((header.result >> 8) as u8),
             signal => ExitStatus::Signal(signal as u8),
         };
+        // Many a program looks for what it is about to make, so only a failure makes this worth storing.
+        let program = self.programs.remove(&header.process).filter(|_| header.result != 0);
+        for (index, time) in program.iter().flat_map(Program::missed) {
+            tracing::trace!("process {} did not find argument {index}", process.0);
+            self.order.event(time, process, Operation::MissingArgument { index });
+        }
         self.order.event(header.time, process, Operation::Exit(status));
         self.processes.end(header.process);
     }

@@ -13,6 +13,8 @@ pub struct Sightings {
     /// With `roles`, the operands in order. Otherwise every name of every inode that was stamped.
     pub files: Vec<File>,
     pub roles: bool,
+    /// Names that were seen to be free.
+    pub free: Vec<Name>,
     /// That of the topmost filesystem seen. Files of the layers below it are left out.
     pub depth: u8,
     /// Whether it fired at all.
@@ -51,6 +53,12 @@ impl Observed<'_> {
             }
             op::UNLINK => Operation::Unlink { file: self.victim()? },
             op::MKDIR => Operation::Mkdir { file: unseen(self.entry(0)?, FileType::Dir) },
+            op::BIND if self.is(state::OPEN_FILE) => {
+                let file = self.operands.first()?.base.clone()?;
+                // If the name is gone already, its removal may have been reported first.
+                let name = Name { certain: !file.unlinked, ..file.name };
+                Operation::Mknod { file: unseen(name, FileType::Other) }
+            }
             op::BIND => Operation::Mknod { file: unseen(self.entry(0)?, FileType::Other) },
             op::MKNOD => {
                 let kind = if flags & libc::S_IFMT == 0 { FileType::File } else { kind_of(flags) };
@@ -94,9 +102,16 @@ impl Observed<'_> {
         !self.sightings.partial && !self.is(state::DROPPED)
     }
 
-    /// The operand as the fentry witness saw it.
+    /// The operand as the fentry witness saw it, or as FUSE sent it. That may have been on behalf of
+    /// a filesystem above it, which spells names in its own way.
     fn role(&self, index: usize) -> Option<&File> {
-        self.sightings.files.get(index).filter(|_| self.sightings.roles && !self.sightings.partial)
+        let file = self
+            .sightings
+            .files
+            .get(index)
+            .filter(|_| self.sightings.roles && !self.sightings.partial)?;
+        let last = || crate::paths::split(&file.name.path).map(|(_, last)| last);
+        (self.witness == Witness::Fentry || last() == self.last(index)).then_some(file)
     }
 
     fn stamped(&self) -> Stamped<'_> {
@@ -110,10 +125,7 @@ impl Observed<'_> {
 
     /// Whether a real operation on this name could not have passed the witness unseen.
     fn is_watched(&self, name: &Name) -> bool {
-        let stamps = matches!(
-            self.guesser.filesystems.kind(name.filesystem),
-            "ext4" | "tmpfs" | "overlay" | "xfs" | "btrfs"
-        );
+        let stamps = self.guesser.filesystems.stamps_exactly(name.filesystem);
         self.witness == Witness::Fentry || (self.witness == Witness::Ctime && stamps)
     }
 
@@ -278,7 +290,9 @@ impl Observed<'_> {
         if let [reading] = &moves[..] {
             let target = match reading.target {
                 Some(file) => taken(named(file)),
-                None if self.sightings.depth == 0 => Target::Free,
+                None if self.sightings.depth == 0 || self.sightings.free.contains(&reading.to) => {
+                    Target::Free
+                }
                 None => unseen_target(&reading.to),
             };
             return rename(named(reading.source), reading.to.clone(), target);

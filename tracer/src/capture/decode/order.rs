@@ -18,10 +18,11 @@ enum Entry {
 }
 
 /// The place of an operation that is under way.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reservation {
     position: u64,
     changes: u64,
+    gave_way: bool,
 }
 
 #[derive(Default)]
@@ -39,7 +40,11 @@ impl Order {
     pub fn reserve(&mut self, since: Time) -> Reservation {
         self.reservations += 1;
         self.queue.push_back(Entry::Reserved { since });
-        Reservation { position: self.front + self.queue.len() as u64 - 1, changes: self.changes }
+        Reservation {
+            position: self.front + self.queue.len() as u64 - 1,
+            changes: self.changes,
+            gave_way: false,
+        }
     }
 
     pub fn push(&mut self, fact: Fact) {
@@ -69,11 +74,42 @@ impl Order {
         }
     }
 
-    /// Puts the event in its place. The place is `exact` when it was taken under the kernel's locks.
-    pub fn fill(&mut self, reservation: Reservation, mut event: Event, exact: bool) {
+    /// Moves the place back, behind the facts that follow it, up to another such place or an event
+    /// that changed one of the `sighted` names, or a folder above one.
+    pub fn give_way(&mut self, reservation: &mut Reservation, sighted: &[File]) {
+        let Some(mut index) = self.index(*reservation) else { return };
+        let may_pass = |entry: &Entry| match entry {
+            Entry::Reserved { .. } => false,
+            Entry::Filled(Fact::Event(event)) => {
+                !changed_names(event).any(|name| sighted.iter().any(|own| holds(name, &own.name)))
+            }
+            _ => true,
+        };
+        while self.queue.get(index + 1).is_some_and(may_pass) {
+            self.queue.swap(index, index + 1);
+            index += 1;
+            reservation.position += 1;
+            reservation.gave_way = true;
+        }
+    }
+
+    /// Whether the fact after this place made or removed the name.
+    pub fn is_followed_by(&self, reservation: Reservation, name: &Name) -> bool {
+        let next = self.index(reservation).and_then(|index| self.queue.get(index + 1));
+        matches!(next, Some(Entry::Filled(Fact::Event(it))) if changed_names(it).any(|it| it == name))
+    }
+
+    /// Puts the event in its place. With `sighted` files, the place was taken under the kernel's locks.
+    pub fn fill(&mut self, reservation: Reservation, mut event: Event, sighted: Option<&[File]>) {
         self.reservations -= 1;
-        let index = self.index(reservation);
-        if !(exact && index.is_some()) && self.was_overlapped(reservation, changed_names(&event)) {
+        let (index, exact) = (self.index(reservation), sighted.is_some());
+        let is_in_doubt = |name: &&Name| match (index, sighted) {
+            (Some(_), Some(files)) => {
+                reservation.gave_way && files.iter().all(|it| it.name != **name)
+            }
+            _ => true,
+        };
+        if self.was_overlapped(reservation, changed_names(&event).filter(is_in_doubt)) {
             names_mut(&mut event.operation).for_each(|name| name.certain = false);
         }
         let Some(index) = index else { return self.push(Fact::Event(event)) };
@@ -84,12 +120,15 @@ impl Order {
         self.queue[index] = Entry::Filled(Fact::Event(event));
     }
 
-    /// Hands out the facts whose turn has come. A place that was taken before `stale` is given up.
+    /// Hands out the facts whose turn has come. A place that was taken before `stale` is given up
+    /// if a fact is waiting for it.
     pub fn release(&mut self, stale: Time, mut take: impl FnMut(Fact)) {
-        while let Some(entry) = self
-            .queue
-            .pop_front_if(|it| !matches!(it, Entry::Reserved { since } if *since >= stale))
-        {
+        let is_free = |it: &mut Entry| !matches!(it, Entry::Reserved { since } if *since >= stale);
+        let last_fact = self.queue.iter().rposition(|it| matches!(it, Entry::Filled(_)));
+        let end = self.front + last_fact.map_or(0, |index| index as u64 + 1);
+        while let Some(entry) = self.queue.pop_front_if(|it| {
+            if self.front < end { is_free(it) } else { matches!(it, Entry::Void) }
+        }) {
             self.front += 1;
             if let Entry::Filled(fact) = entry {
                 take(fact);
@@ -119,14 +158,12 @@ impl Order {
     }
 
     /// Whether another operation changed one of the names, or a folder above one, meanwhile.
-    pub fn was_overlapped<'a>(
+    fn was_overlapped<'a>(
         &self,
         reservation: Reservation,
         mut names: impl Iterator<Item = &'a Name>,
     ) -> bool {
         let count = (self.changes - reservation.changes) as usize;
-        let holds =
-            |a: &Name, b: &Name| a.filesystem == b.filesystem && within(&b.path, &a.path).is_some();
         names.any(|own| {
             count > self.recent.len()
                 || self.recent.iter().rev().take(count).any(|other| holds(other, own))
@@ -172,6 +209,10 @@ impl Order {
             }
         }
     }
+}
+
+fn holds(a: &Name, b: &Name) -> bool {
+    a.filesystem == b.filesystem && within(&b.path, &a.path).is_some()
 }
 
 /// The names that the event made or removed.
@@ -247,7 +288,7 @@ mod tests {
         let reservation = order.reserve(5);
         order.push(create("/f"));
         assert!(released(&mut order, 0).is_empty());
-        order.fill(reservation, unlink("/f"), true);
+        order.fill(reservation, unlink("/f"), Some(&[]));
         assert_eq!(released(&mut order, 0), ["Unlink /f", "Mknod /f"]);
     }
 
@@ -257,9 +298,23 @@ mod tests {
         let (first, second) = (order.reserve(5), order.reserve(5));
         order.push(create("/f"));
         assert_eq!(released(&mut order, 6), ["Mknod /f"]);
-        order.fill(first, unlink("/f"), true);
-        order.fill(second, unlink("/g"), true);
+        order.fill(first, unlink("/f"), Some(&[]));
+        order.fill(second, unlink("/g"), Some(&[]));
         assert_eq!(released(&mut order, 0), ["Unlink /f?", "Unlink /g"]);
+    }
+
+    #[test]
+    fn a_place_that_gave_way_is_exact_only_for_the_names_that_were_sighted() {
+        let mut order = Order::default();
+        let (mut first, mut second) = (order.reserve(5), order.reserve(5));
+        order.push(create("/g"));
+        order.give_way(&mut second, &[]);
+        order.give_way(&mut first, &[file("/f")]);
+        assert_eq!(released(&mut order, Time::MAX), ["Mknod /g"]);
+        order.push(create("/f"));
+        order.fill(first, unlink("/f"), Some(&[file("/f")]));
+        order.fill(second, unlink("/g"), Some(&[]));
+        assert_eq!(released(&mut order, 0), ["Unlink /f", "Unlink /g?", "Mknod /f"]);
     }
 
     #[test]
@@ -272,7 +327,7 @@ mod tests {
             to: file("/new").name,
             target: Box::new(Target::Free),
         };
-        order.fill(reservation, event(rename), true);
+        order.fill(reservation, event(rename), Some(&[]));
         assert_eq!(released(&mut order, 0), ["Rename /old", "Mknod /new/f"]);
     }
 }

@@ -31,29 +31,53 @@ fn record(header: Header, name: &str) -> Vec<u8> {
     [bytes_of(&header), bytes_of(&place), name.as_bytes(), b"/"].concat()
 }
 
-/// The operations that are handed out during an unlink of `big` that takes 2 s, and those after it.
-fn around_a_slow_unlink(created: &str) -> [Vec<&'static str>; 2] {
+/// Tells a story in which `big` is being unlinked, and gives what was handed out. `ends` and `fails`
+/// end the unlink, `mark` forces the facts out, and `wait` lets 2 s pass. Other words are new files.
+fn around_a_slow_unlink(story: &str) -> String {
     let mut decoder = Decoder::new(0, Witness::Fentry, None, Box::new(Nowhere), &[]);
-    let unlink = Header { op: op::UNLINK, token: 1, time: 1, ..Header::zeroed() };
-    let open = Header { kind: kind::DONE, op: op::OPEN, token: 2, time: 2, ..unlink };
+    let unlink = Header { kind: kind::DONE, op: op::UNLINK, token: 1, time: 1, ..Header::zeroed() };
+    let open = Header { op: op::OPEN, token: 2, time: 2, ..unlink };
     let open = Header { flags: flag::O_CREAT, state: state::CREATED | state::OPEN_FILE, ..open };
     decoder.record(&record(Header { kind: kind::SIGHTING, state: state::ROLES, ..unlink }, "big"));
-    [record(open, created), record(Header { kind: kind::DONE, ..unlink }, "big")].map(|record| {
-        let mut released = Vec::new();
-        decoder.record(&record);
-        decoder.release(2_000_000_000, |fact| match fact {
-            Fact::Event(Event { operation: Operation::Open { .. }, .. }) => released.push("open"),
-            Fact::Event(Event { operation: Operation::Unlink { .. }, .. }) => {
-                released.push("unlink")
-            }
+    let mut told = Vec::new();
+    for word in story.split(' ').chain(["mark"]) {
+        let take = |fact| match fact {
+            Fact::Event(event) if event.is_guessed() => told.push("guess"),
+            Fact::Event(Event { errno: Some(_), .. }) => told.push("failure"),
+            Fact::Event(Event { operation: Operation::Open { .. }, .. }) => told.push("create"),
+            Fact::Event(Event { operation: Operation::Unlink { .. }, .. }) => told.push("unlink"),
+            Fact::Loss(_) => told.push("loss"),
             _ => {}
-        });
-        released
-    })
+        };
+        match word {
+            "mark" => decoder.release_all(take),
+            "wait" => decoder.release(2_000_000_000, take),
+            "ends" => decoder.record(&record(unlink, "big")),
+            "fails" => decoder.record(&record(Header { result: -1, ..unlink }, "big")),
+            name => decoder.record(&record(open, name)),
+        }
+        told.extend(["mark", "wait"].contains(&word).then_some("|"));
+    }
+    told[..told.len() - 1].join(" ")
 }
 
 #[test]
 fn a_slow_unlink_holds_back_only_a_create_of_its_own_name() {
-    assert_eq!(around_a_slow_unlink("big"), [vec![], vec!["unlink", "open"]]);
-    assert_eq!(around_a_slow_unlink("other"), [["open"], ["unlink"]]);
+    assert_eq!(around_a_slow_unlink("big wait ends"), "| unlink create");
+    assert_eq!(around_a_slow_unlink("other wait ends"), "create | unlink");
+    assert_eq!(around_a_slow_unlink("other wait big wait ends"), "create | | unlink create");
+}
+
+#[test]
+fn a_slow_unlink_stays_certain_across_a_mark() {
+    assert_eq!(around_a_slow_unlink("mark big ends"), "| unlink create");
+    assert_eq!(around_a_slow_unlink("other mark big ends"), "create | unlink create");
+    assert_eq!(around_a_slow_unlink("big mark ends"), "unlink create |");
+    let crowded = around_a_slow_unlink(&("other ".repeat(5000) + "mark big ends"));
+    assert!(crowded.ends_with("create | unlink create"));
+}
+
+#[test]
+fn an_unlink_that_was_handed_out_and_then_failed_is_a_loss() {
+    assert_eq!(around_a_slow_unlink("big mark fails"), "unlink create | loss failure");
 }

@@ -6,8 +6,10 @@ use bytes::Buf;
 use turntrace_ebpf::record::{self, place};
 
 use crate::facts::{FileType, Inode};
+use crate::paths::{join, normalize, within};
 
 /// What is left of a record.
+#[derive(Clone)]
 pub struct Parts<'a> {
     rest: &'a [u8],
     length: usize,
@@ -88,6 +90,18 @@ impl<'a> Place<'a> {
     /// The mount's root and point.
     pub fn mount(&self) -> Option<(BString, BString)> {
         self.mount_key().map(|(root, point)| (turn(root), turn(point)))
+    }
+
+    /// The path as the process sees it.
+    pub fn visible(&self) -> Option<BString> {
+        let (root, point) = self.mount()?;
+        let is_whole = !self.is(place::TOO_LONG | place::UNREADABLE | place::INTERNAL);
+        Some(join(&point, within(&self.path().filter(|_| is_whole)?, &root)?))
+    }
+
+    /// Where the string leads as it is spelled, in the process's view.
+    pub fn spelled(&self) -> Option<BString> {
+        Some(normalize(&self.visible()?, self.text().trim_start_with(|c| c == '/')))
     }
 
     /// How long the path is for the process.

@@ -27,6 +27,8 @@ variants!(Operation {
     17 => Chown { file: File },
     18 => Utime { file: File },
     19 => Xattr { file: File },
+    20 => OutputClosed,
+    21 => MissingArgument { index: u32 },
 });
 
 variants!(Target {
@@ -56,6 +58,8 @@ record!(Exec {
     host: BString,
     variables: BString,
     labels: Vec<(String, String)>;
+    executable: Option<BString>,
+    script_at: Option<u32>,
 });
 
 variants!(ExitStatus {

@@ -66,7 +66,7 @@ impl NetEffects {
             Rename { from, to, target } => self.rename(from, to, target, placed),
             Link { from, to } => self.link(from, to, placed),
             Open { .. } | Start(_) | Exec(_) | FailedExec { .. } | UnseenExec | Exit(_) => {}
-            Chdir { .. } => {}
+            Chdir { .. } | OutputClosed | MissingArgument { .. } => {}
         }
     }
 

@@ -96,12 +96,12 @@ impl Scenario {
         self.emit(Operation::Exec(Box::new(Exec {
             program: normalize(b"/bin", argv[0].as_bytes()),
             argv: argv.iter().map(|&word| word.into()).collect(),
-            argv_cut: false,
             cwd: Some(name(".")),
             uid: 1000,
             host: "box".into(),
             variables: BString::default(),
             labels: labels.iter().map(label).collect(),
+            ..Exec::default()
         })))
     }
 

@@ -71,7 +71,6 @@ impl Scenario {
         let exec = Exec {
             program: format!("/bin/{}", argv[0]).into(),
             argv: argv.iter().map(|&word| word.into()).collect(),
-            argv_cut: false,
             cwd: Some(name(".")),
             uid: 1000,
             host: "box".into(),
@@ -81,6 +80,7 @@ impl Scenario {
                 .collect::<String>()
                 .into(),
             labels,
+            ..Exec::default()
         };
         self.event(process, Operation::Exec(Box::new(exec)));
     }
