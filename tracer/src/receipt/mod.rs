@@ -7,6 +7,7 @@ mod change;
 pub mod effects;
 mod ledger;
 pub mod names;
+pub mod programs;
 mod recording;
 #[cfg(test)]
 pub mod scenario;

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::names::Names;
+use super::programs::Scripts;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
 use super::{Cause, Placed};
 use crate::facts::Conversation;
@@ -20,6 +21,7 @@ pub struct Recording {
     pub status: Status,
     pub names: Names,
     pub timeline: Timeline,
+    pub scripts: Scripts,
     pub losses: Vec<(Seq, Loss)>,
     pub failed_execs: Vec<(Seq, Event)>,
     pub chdirs: Vec<(Seq, Event)>,
@@ -38,6 +40,7 @@ pub struct Outline {
     recording: Recording,
     timeline: timeline::Builder,
     began: Option<Time>,
+    missing_arguments: HashSet<(ProcessId, u32)>,
     /// The number of the latest mark.
     mark: Seq,
     latest: Time,
@@ -50,6 +53,7 @@ impl Outline {
             status,
             names: Names::new(header),
             timeline: Timeline::default(),
+            scripts: Scripts::default(),
             losses: Vec::new(),
             failed_execs: Vec::new(),
             chdirs: Vec::new(),
@@ -63,6 +67,7 @@ impl Outline {
             recording,
             timeline: timeline::Builder::new(header, agents),
             began: None,
+            missing_arguments: HashSet::default(),
             mark: 0,
             latest: 0,
         }
@@ -84,6 +89,9 @@ impl Outline {
                 self.began.get_or_insert(event.time);
                 match event.operation {
                     Operation::FailedExec { .. } => it.failed_execs.push((seq, event.clone())),
+                    Operation::MissingArgument { index } => {
+                        self.missing_arguments.insert((event.process, index));
+                    }
                     Operation::Chdir { .. } => it.chdirs.push((seq, event.clone())),
                     Operation::Start(Start { origin: Origin::Forked { parent }, .. })
                         if parent < event.process =>
@@ -108,7 +116,8 @@ impl Outline {
             it.to = if it.to == Time::MAX { self.latest } else { it.to }.max(it.from)
         });
         let timeline = self.timeline.finish(self.recording.status == Status::Cut);
-        Recording { timeline, began: self.began.unwrap_or(0), ..self.recording }
+        let scripts = Scripts::new(&timeline, &self.missing_arguments);
+        Recording { timeline, scripts, began: self.began.unwrap_or(0), ..self.recording }
     }
 }
 

@@ -60,7 +60,14 @@ impl Report {
             outline.push(seq, fact);
             Ok(())
         })?;
-        Ok(Report { recording: outline.finish(), journal })
+        let mut recording = outline.finish();
+        if let Some(wanted) = recording.scripts.unsettled() {
+            journal.file_events(&wanted, |seq, fact| {
+                recording.scripts.settle(seq, &fact);
+                Ok(())
+            })?;
+        }
+        Ok(Report { recording, journal })
     }
 
     /// Runs `work` with the recording, its events and this machine's disk.

@@ -331,7 +331,9 @@ impl Scenario {
                 Fact::End(End { time, status: Some(status), early: false, survivors }),
             );
         }
-        outline.finish()
+        let mut recording = outline.finish();
+        self.numbered().for_each(|(seq, fact)| recording.scripts.settle(seq, &fact));
+        recording
     }
 
     pub fn file_events(&self, recording: &Recording) -> Vec<Placed> {

@@ -34,7 +34,7 @@ use process::{Membership, Processes};
 pub use project::Project;
 use windows::{Cover, Openings, Window};
 
-use crate::facts::{End, ProcessId, Seq};
+use crate::facts::{End, ProcessId, Seq, Time};
 
 #[derive(Debug, Default)]
 pub struct Timeline {
@@ -88,6 +88,17 @@ impl Timeline {
     /// The program that the process was running at `seq`, which may be one that it inherited.
     pub fn command_at(&self, process: ProcessId, seq: Seq) -> Option<&Command> {
         Some(&self.commands[self.processes.get(process)?.command_at(seq)?])
+    }
+
+    /// The index of the command that its process ran before it, or else its parent.
+    pub fn command_before(&self, command: &Command) -> Option<usize> {
+        self.processes.get(command.process)?.command_at(command.seq - 1)
+    }
+
+    /// When the process ended, if it has.
+    pub fn ended(&self, process: ProcessId) -> Option<(Seq, Time)> {
+        let ended = self.processes.get(process)?.ended;
+        Some((ended.seq, ended.known()?))
     }
 
     /// The call, and then each call that it ran inside.
