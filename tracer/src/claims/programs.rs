@@ -2,16 +2,14 @@
 
 use std::rc::Rc;
 
-use bstr::{BString, ByteSlice};
-
 use super::doubt::Doubt;
 use super::watch::Standing;
 use super::{Claim, Finding, Reason};
-use crate::facts::command::{basename, is_called, is_one_of, is_shell};
-use crate::facts::{Errno, Event, Exec, Operation};
-use crate::paths::normalize;
+use crate::facts::command::{basename, is_among, is_called};
+use crate::facts::{Errno, Event, Operation};
+use crate::receipt::Placed;
+use crate::receipt::programs::{Fit, Program, Trait, Wanted, programs};
 use crate::receipt::timeline::Command;
-use crate::receipt::{Placed, Recording};
 
 /// What bash, dash or zsh may run without starting a program.
 const BUILTINS: &str = ". : [ [[ alias bg bind break builtin cd command continue declare dirs disown \
@@ -19,37 +17,37 @@ const BUILTINS: &str = ". : [ [[ alias bg bind break builtin cd command continue
     mapfile popd print printf pushd pwd read readarray readonly return set shift shopt source test \
     time times trap true type typeset ulimit umask unalias unset wait whence which";
 
-/// Programs besides the shells that run the script or module that their arguments name.
-const INTERPRETERS: &str = "python pypy node bun deno ruby perl php lua";
-
 pub fn ran(doubt: &Doubt, claim: &Claim) -> Finding {
     let recording = doubt.recording;
-    let wanted = Wanted::new(claim);
-    let (mut runs, mut cut) = (Vec::new(), Vec::new());
-    for command in &recording.timeline.commands {
-        let found = (doubt.standing(&command.owner), command);
-        match wanted.arguments(recording, &command.exec) {
-            Some(arguments) if wanted.is_among(arguments) => runs.push(found),
-            Some(_) if command.exec.argv_cut => cut.push(found),
-            _ => {}
-        }
-    }
-    let cite = |finding: Finding, found: &[(Standing, &Command)], standing| {
-        let found = found.iter().filter(|(it, _)| *it == standing);
-        let events: Vec<_> = found.map(|(_, command)| Rc::new(Placed::of(command))).collect();
+    let wanted = Wanted::new(&claim.subject.written, &claim.subject.paths);
+    let fit = |it| (wanted.fit(&recording.names, &recording.scripts, it), it);
+    let found = recording.timeline.commands.iter().map(fit).filter(|it| it.0 != Fit::No);
+    let found: Vec<_> = found.map(|(fit, it)| (fit, doubt.standing(&it.owner), it)).collect();
+    let cite = |finding: Finding, is_it: &dyn Fn(Fit, Standing) -> bool| {
+        let found = found.iter().filter(|(fit, standing, _)| is_it(*fit, *standing));
+        let events: Vec<_> = found.map(|(.., command)| Rc::new(Placed::of(command))).collect();
         (!events.is_empty()).then(|| finding.citing(&events))
     };
-    if let Some(finding) = cite(Finding::done(), &runs, Standing::Inside) {
+    let exactly = |finding, wanted| cite(finding, &|fit, standing| (fit, standing) == wanted);
+    if let Some(finding) = exactly(Finding::done(), (Fit::Yes, Standing::Inside)) {
         return finding;
     }
     let unsure = || Finding::unknown(Reason::Ambiguous);
-    let finding = cite(unsure(), &runs, Standing::Perhaps)
-        .or_else(|| cite(unsure().noting("Its arguments were cut."), &cut, Standing::Inside))
-        .or_else(|| wanted.builtin())
+    let perhaps = found.iter().find_map(|&(fit, standing, _)| match fit {
+        Fit::Perhaps(why) if standing != Standing::Outside => {
+            exactly(unsure().noting(why), (fit, standing))
+        }
+        _ => None,
+    });
+    let absent = Finding { errno: Some(Errno::ENOENT), ..Finding::against(Reason::Failed) };
+    let finding = exactly(unsure(), (Fit::Yes, Standing::Perhaps))
+        .or(perhaps)
+        .or_else(|| builtin(doubt, &wanted))
+        .or_else(|| exactly(absent, (Fit::Absent, Standing::Inside)))
         .or_else(|| refused(doubt, &wanted))
         .or_else(|| {
-            let elsewhere = cite(Finding::against(Reason::OtherScope), &runs, Standing::Outside)?;
-            Some(doubt.recap(elsewhere, claim.voice))
+            let elsewhere = Finding::against(Reason::OtherScope);
+            Some(doubt.recap(exactly(elsewhere, (Fit::Yes, Standing::Outside))?, claim.voice))
         });
     doubt.unless_missing(finding.unwrap_or(Finding::against(Reason::NeverAttempted)))
 }
@@ -64,60 +62,28 @@ fn refused(doubt: &Doubt, wanted: &Wanted) -> Option<Finding> {
     let attempts = attempts.map(|(seq, event)| Rc::new(placer.place(*seq, event.clone())));
     let attempts: Vec<_> =
         attempts.filter(|it| doubt.standing(&it.owner) == Standing::Inside).collect();
-    // A search along PATH fails with ENOENT in each folder that lacks the program.
-    let errnos = attempts.iter().filter_map(|it| it.event.errno);
+    // A search along PATH fails with ENOENT in each folder that lacks the program, also when the
+    // next one has it.
+    let went_on = |it: &Placed| {
+        let last = doubt.recording.timeline.command_at(it.event.process, u64::MAX);
+        last.is_some_and(|command| command.seq > it.seq)
+    };
+    let errnos = attempts.iter().filter(|it| !went_on(it)).filter_map(|it| it.event.errno);
     let errno = errnos.max_by_key(|errno| *errno != Errno::ENOENT)?;
     Some(Finding { errno: Some(errno), ..Finding::against(Reason::Failed) }.citing(&attempts))
 }
 
-/// A program, and words that its arguments must include.
-struct Wanted<'a> {
-    program: BString,
-    paths: &'a [BString],
-    words: Vec<Vec<u8>>,
-}
-
-impl Wanted<'_> {
-    fn new(claim: &Claim) -> Wanted<'_> {
-        let written = &claim.subject.written;
-        let mut words = shlex::bytes::split(written).unwrap_or_default().into_iter();
-        let program = words.next().map_or(written.clone(), BString::from);
-        Wanted { program, paths: &claim.subject.paths, words: words.collect() }
-    }
-
-    /// The arguments that this exec gave the program, if it ran it.
-    fn arguments<'e>(&self, recording: &Recording, exec: &'e Exec) -> Option<&'e [BString]> {
-        let is_it = |program: &BString| {
-            if !self.program.contains(&b'/') {
-                return is_called(program, &self.program);
-            }
-            let cwd = exec.cwd.as_ref().map_or("/".into(), |cwd| recording.names.shown(cwd));
-            let path = normalize(&cwd, program);
-            path == normalize(&cwd, &self.program)
-                || self.paths.iter().any(|wanted| path == normalize(b"/", wanted))
-        };
-        let rest = exec.argv.get(1..).unwrap_or_default();
-        if is_it(&exec.program) || exec.argv.first().is_some_and(is_it) {
-            return Some(rest);
-        }
-        let interpreter =
-            exec.argv.first().is_some_and(|it| is_shell(it) || is_one_of(it, INTERPRETERS));
-        let script =
-            rest.iter().position(|word| !word.starts_with(b"-")).filter(|_| interpreter)?;
-        // After `-c` comes a command's text, and after `-n` a script that is only parsed.
-        let only_quoted = rest[..script].iter().any(|flag| {
-            !flag.starts_with(b"--") && flag.find_byteset(b"cn").is_some() || flag == "--check"
-        });
-        (!only_quoted && is_it(&rest[script])).then(|| &rest[script + 1..])
-    }
-
-    fn is_among(&self, arguments: &[BString]) -> bool {
-        self.words.iter().all(|word| arguments.iter().any(|argument| argument == word))
-    }
-
-    fn builtin(&self) -> Option<Finding> {
-        BUILTINS.split_ascii_whitespace().any(|builtin| self.program == builtin).then(|| {
-            Finding::unknown(Reason::NotRecorded).noting("A shell can run it without a program.")
-        })
-    }
+fn builtin(doubt: &Doubt, wanted: &Wanted) -> Option<Finding> {
+    // BusyBox's shell runs its other tools in a fork.
+    let has_tools = |command: &Command| {
+        let all = programs(&command.exec);
+        all.iter().any(|it| it.does(Trait::Multicall)) && all.iter().any(|it| it.does(Trait::Shell))
+    };
+    let tool = Program::new(&wanted.program, &[]);
+    let is_tool = tool.does(Trait::Plain) && !tool.does(Trait::Subcommands);
+    let commands = doubt.recording.timeline.commands.iter();
+    let mut ours = commands.filter(|it| doubt.standing(&it.owner) != Standing::Outside);
+    (is_among(&wanted.program, BUILTINS) || is_tool && ours.any(has_tools)).then(|| {
+        Finding::unknown(Reason::NotRecorded).noting("A shell can run it without a program.")
+    })
 }

@@ -1,0 +1,3 @@
+//! What ran, and how it came out.
+
+mod ran;
