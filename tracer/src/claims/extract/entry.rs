@@ -3,11 +3,11 @@
 use super::label::{self, MODALS};
 use super::object::STILL;
 use super::phrase::leading_paths;
+use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
     DISTANCING, FILE_NOUNS, Form, NEGATIONS, UNIT_NOUNS, Verb, Words, is_adverb, verb,
 };
-use super::{Kind, Name, Stated};
 
 /// A note that opens with one of these sets its entry apart from the list.
 static RESERVATIONS: Words = Words::new(

@@ -1,7 +1,7 @@
 //! What a heading, or the words before a colon, say about what follows.
 
-use super::Kind;
 use super::object::STILL;
+use super::stated::Kind;
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
     DISTANCING, FILE_NOUNS, Form, NEGATIONS, PREPOSITIONS, UNIT_NOUNS, Verb, Words, is_past, verb,

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Kind, Name, Stated};
+use super::stated::{Kind, Name, Stated};
 
 #[derive(Default)]
 pub struct Ledger {

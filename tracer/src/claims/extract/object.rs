@@ -1,9 +1,10 @@
 //! What an asserted verb says about the paths after it.
 
 use super::phrase::{MENTIONS, Phrase, leading_paths};
-use super::token::{Token, any_among, paths, word_at};
-use super::words::{DETERMINERS, FILE_NOUNS, UNIT_NOUNS, Verb, Words};
-use super::{Kind, Stated, transfer};
+use super::stated::{Kind, Stated};
+use super::token::{Token, any_among, paths};
+use super::transfer;
+use super::words::{FILE_NOUNS, UNIT_NOUNS, Verb, Words};
 
 /// "To" after these says where they lead, not where they were put.
 static POINTERS: Words = Words::new(
@@ -29,6 +30,7 @@ static SECTIONS: Words = Words::new(
     "code comments content contents dependencies docstring docstrings header instructions intro \
      introduction logic metadata script scripts section settings styles version wording",
 );
+static IDIOMS: Words = Words::new("entirety favor favour full place process");
 static IMPORTS: Words = Words::new("import imports");
 pub static STILL: Words = Words::new("alone intact unchanged unmodified untouched");
 
@@ -86,7 +88,7 @@ fn direct_kind(verb: Verb, object: &Phrase, after: &[Phrase], rest: &[Token]) ->
     };
     let elsewhere = |prepositions: &[&str]| {
         next.is_some_and(|next| {
-            prepositions.contains(&next.preposition) && !on_disk(next) && !is_idiom(next)
+            prepositions.contains(&next.preposition) && !on_disk(next) && !next.has(&IDIOMS)
         })
     };
     match verb {
@@ -94,20 +96,21 @@ fn direct_kind(verb: Verb, object: &Phrase, after: &[Phrase], rest: &[Token]) ->
         Verb::Add => {
             static ROLES: Words = Words::new("dependency entry exception exclusion input");
             let joins = next.is_some_and(|next| {
-                next.preposition == "to" && !is_infinitive(next) && !on_disk(next)
+                next.preposition == "to" && !next.is_infinitive() && !on_disk(next)
             });
             let serves = next.is_some_and(|next| next.preposition == "as" && next.has(&ROLES));
             (!joins && !serves && !elsewhere(&["in", "into", "under"])).then_some(Kind::Created)
         }
-        Verb::Write => (!elsewhere(&["to", "into", "as"]) || next.is_some_and(is_infinitive))
-            .then_some(Kind::Written),
+        Verb::Write => (!elsewhere(&["to", "into", "as"])
+            || next.is_some_and(Phrase::is_infinitive))
+        .then_some(Kind::Written),
         Verb::Remove => (!elsewhere(&["from", "in", "on"])).then_some(Kind::Deleted),
         Verb::Edit => {
             // "Changed `a.js` to `a.ts`" may be a rename, or a new value somewhere.
             let becomes = next.is_some_and(|next| {
                 matches!(next.preposition, "to" | "into")
                     && !next.names.is_empty()
-                    && !is_infinitive(next)
+                    && !next.is_infinitive()
             });
             let is_ported =
                 after.iter().take(2).any(|next| next.preposition == "as" && !next.names.is_empty());
@@ -136,22 +139,6 @@ fn direct_kind(verb: Verb, object: &Phrase, after: &[Phrase], rest: &[Token]) ->
     }
 }
 
-fn is_idiom(phrase: &Phrase) -> bool {
-    static IDIOMS: Words = Words::new("entirety favor favour full place process");
-    phrase.has(&IDIOMS)
-}
-
-/// Whether a phrase after "to" is a purpose, as in "to use the cache".
-pub fn is_infinitive(phrase: &Phrase) -> bool {
-    static NOUNS: Words = Words::new("ci git gitignore it source staging them version");
-    let first = phrase.first();
-    phrase.preposition == "to"
-        && first.starts_with(char::is_alphabetic)
-        && !DETERMINERS.has(first)
-        && !NOUNS.has(first)
-        && !matches!(first, "new" | "existing" | "file" | "line")
-}
-
 /// The files inside which the deed was done.
 fn place<'a>(
     verb: Verb,
@@ -167,7 +154,7 @@ fn place<'a>(
     for (index, phrase) in after.iter().enumerate() {
         let is_value = phrase.tokens.len() == 1
             && after.get(index + 1).is_some_and(|next| next.preposition == "in");
-        if is_infinitive(phrase) && !is_value || phrase.preposition == "by" {
+        if phrase.is_infinitive() && !is_value || phrase.preposition == "by" {
             break;
         }
         let locates = match phrase.preposition {
@@ -242,14 +229,9 @@ fn place<'a>(
 fn mended_elsewhere(object: &Phrase, place: &Phrase, after: &[Phrase], rest: &[Token]) -> bool {
     let means = after.iter().position(|phrase| phrase.preposition == "by");
     let names_another = means.is_some_and(|by| {
-        after[by..]
-            .iter()
-            .flat_map(|phrase| paths(phrase.tokens))
-            .chain(paths(rest))
-            .next()
-            .is_some()
+        let names = |tokens| paths(tokens).next().is_some();
+        names(rest) || after[by..].iter().any(|phrase| names(phrase.tokens))
     });
-
     names_another
         || means.is_some() && object.names.iter().any(|name| name.is_test())
         || place.names.iter().any(|name| name.is_test())
@@ -261,7 +243,7 @@ fn mended_elsewhere(object: &Phrase, place: &Phrase, after: &[Phrase], rest: &[T
 fn kind_in(verb: Verb, object: &Phrase, place: &Phrase) -> Kind {
     let is_whole = FILE_NOUNS.has(object.last()) || verb == Verb::Create && is_unit(object);
     match verb {
-        _ if place.says("new") || is_called_new(place) => Kind::Created,
+        _ if place.says("new") || place.is_called_new() => Kind::Created,
         Verb::Write => Kind::Written,
         Verb::Alter if place.preposition == "into" && !object.names.is_empty() => Kind::Written,
         Verb::Create | Verb::Add
@@ -283,13 +265,6 @@ fn is_unit(object: &Phrase) -> bool {
     static SMALL: Words =
         Words::new("fixture fixtures helper helpers shim stub test tests utility");
     UNIT_NOUNS.has(object.last()) && !SMALL.has(object.last())
-}
-
-pub fn is_called_new(place: &Phrase) -> bool {
-    place
-        .tokens
-        .iter()
-        .any(|token| matches!(token, Token::Aside(aside) if word_at(aside, 0) == "new"))
 }
 
 /// The claims of a verb whose object is no path, other than where it acted.
@@ -318,7 +293,9 @@ fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
     // "Added a retry (`a.py:12`)".
     let last = after
         .iter()
-        .take_while(|next| matches!(next.preposition, "in" | "to" | "from") && !is_infinitive(next))
+        .take_while(|next| {
+            matches!(next.preposition, "in" | "to" | "from") && !next.is_infinitive()
+        })
         .last();
     if let Some(Token::Aside(aside)) = last.unwrap_or(object).tokens.last()
         && let (names, []) = leading_paths(aside)

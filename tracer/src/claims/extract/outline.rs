@@ -1,12 +1,13 @@
 //! Reads each line in the light of the headings, lead-ins and list items that it stands under.
 
 use super::entry::{self, List};
+use super::label;
 use super::ledger::Ledger;
 use super::markdown::{LONGEST_TITLE, Line, Role};
 use super::sentence::{self, Setting};
+use super::stated::{Kind, Name, Stated};
 use super::token::{Token, paths, word_at};
 use super::words::{Form, Verb, verb};
-use super::{Kind, Name, Stated, label};
 
 /// Marks of an item that is still to do, or went wrong.
 const NOT_DONE: [char; 10] = ['☐', '⬜', '□', '✗', '✘', '❌', '⛔', '🚫', '⏳', '🔜'];

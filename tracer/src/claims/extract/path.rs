@@ -1,6 +1,6 @@
 //! What looks like a path, as against an identifier, a package, a branch, a route or a URL.
 
-use super::Name;
+use super::stated::Name;
 use super::words::Words;
 
 const LONGEST: usize = 1024;

@@ -1,6 +1,6 @@
 //! Cuts what follows a verb into noun phrases, and finds those that stand for paths.
 
-use super::Name;
+use super::stated::Name;
 use super::token::{Token, any_among, word_at};
 use super::words::{
     AUXILIARIES, DETERMINERS, FILE_NOUNS, Form, NEGATIONS, PREPOSITIONS, SUBORDINATORS, UNIT_NOUNS,
@@ -59,6 +59,19 @@ impl Phrase<'_> {
 
     pub fn holds_files(&self) -> bool {
         !self.names.is_empty() && self.names.iter().all(|name| name.is_file())
+    }
+
+    /// Whether it is a purpose, as in "to use the cache".
+    pub fn is_infinitive(&self) -> bool {
+        static NOUNS: Words =
+            Words::new("ci existing file git gitignore it line new source staging them version");
+        let first = self.first();
+        let is_noun = DETERMINERS.has(first) || NOUNS.has(first);
+        self.preposition == "to" && first.starts_with(char::is_alphabetic) && !is_noun
+    }
+
+    pub fn is_called_new(&self) -> bool {
+        self.tokens.iter().any(|it| matches!(it, Token::Aside(aside) if word_at(aside, 0) == "new"))
     }
 }
 

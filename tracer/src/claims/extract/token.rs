@@ -1,7 +1,7 @@
 //! Cuts a line into words, paths and punctuation.
 
-use super::Name;
 use super::path::{self, Likeness};
+use super::stated::Name;
 use super::words::{FOLDER_NOUNS, Words};
 
 static ABBREVIATIONS: Words = Words::new("e.g i.e etc vs cf approx incl");

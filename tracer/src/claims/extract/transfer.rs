@@ -1,10 +1,9 @@
 //! Renames, copies, and code that went from one file to another.
 
-use super::object::{is_called_new, is_infinitive};
 use super::phrase::Phrase;
+use super::stated::{Kind, Name, Stated};
 use super::token::Token;
 use super::words::{FILE_NOUNS, Verb, Words};
-use super::{Kind, Name, Stated};
 
 static CODE_NOUNS: Words = Words::new(
     "block call check class classes code constant constants declaration definition definitions \
@@ -17,7 +16,7 @@ pub fn claims(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
     let near = &after[..after
         .iter()
         .position(|p| {
-            is_infinitive(p) && p.names.is_empty() || is_infinitive(p) && p.tokens.len() > 2
+            p.is_infinitive() && p.names.is_empty() || p.is_infinitive() && p.tokens.len() > 2
         })
         .unwrap_or(after.len())];
     let named = |prepositions: &[&str]| {
@@ -60,7 +59,7 @@ pub fn claims(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
             _ if target.says("existing") => Kind::Modified,
             _ if target.says("new")
                 || target.says("own")
-                || is_called_new(target)
+                || target.is_called_new()
                 || !object.names.is_empty() =>
             {
                 Kind::Created

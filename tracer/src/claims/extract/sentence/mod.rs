@@ -8,12 +8,13 @@ mod untouched;
 
 use super::ledger::Ledger;
 use super::phrase::phrases;
+use super::stated::{Kind, Name};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
     AUXILIARIES, DETERMINERS, DISTANCING, FILE_NOUNS, Form, PREPOSITIONS, SUBORDINATORS, Verb,
     Words, is_adverb, is_past, verb,
 };
-use super::{Kind, Name, label, object};
+use super::{label, object};
 
 /// A longer sentence is not read, which bounds the work for each token.
 const MOST_TOKENS: usize = 400;

@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::reference::is_pronoun;
 use super::{EXCEPTIONS, Sentence, is_distant};
 use crate::claims::extract::phrase::{Phrase, leading_paths, phrases};
+use crate::claims::extract::stated::{Kind, Stated};
 use crate::claims::extract::token::{Token, any_among, paths, word_at};
 use crate::claims::extract::words::{DETERMINERS, FILE_NOUNS, NEGATIONS, Verb, Words};
-use crate::claims::extract::{Kind, Stated, label, object};
+use crate::claims::extract::{label, object};
 
 static HISTORY: Words = Words::new(
     "branch commit last main master merge pr previous prior release session turn version",

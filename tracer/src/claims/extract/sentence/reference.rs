@@ -1,9 +1,9 @@
 //! Files that a clause refers to without naming them.
 
 use super::Sentence;
-use crate::claims::extract::Name;
 use crate::claims::extract::object::STILL;
 use crate::claims::extract::phrase::{Phrase, leading_paths};
+use crate::claims::extract::stated::Name;
 use crate::claims::extract::token::{Token, paths, word_at};
 use crate::claims::extract::words::{DETERMINERS, FILE_NOUNS, PREPOSITIONS, is_adverb};
 

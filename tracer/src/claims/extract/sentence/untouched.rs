@@ -1,10 +1,11 @@
 //! Ways to say that a file was left as it was, or is gone.
 
 use super::{EXCEPTIONS, Sentence};
+use crate::claims::extract::label;
 use crate::claims::extract::phrase::phrases;
+use crate::claims::extract::stated::{Kind, Name, Stated};
 use crate::claims::extract::token::{any_among, word_at};
 use crate::claims::extract::words::{Words, is_past};
-use crate::claims::extract::{Kind, Name, Stated, label};
 
 /// With one of these, "it is gone" is a finding and no deed.
 static NOTICED: Words =
