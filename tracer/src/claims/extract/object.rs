@@ -4,7 +4,7 @@ use super::phrase::{MENTIONS, Phrase, leading_paths};
 use super::stated::{Kind, Stated};
 use super::token::{Token, any_among, paths};
 use super::transfer;
-use super::words::{FILE_NOUNS, UNIT_NOUNS, Verb, Words};
+use super::words::{EDITS, FILE_NOUNS, UNIT_NOUNS, Verb, Words};
 
 /// "To" after these says where they lead, not where they were put.
 static POINTERS: Words = Words::new(
@@ -22,13 +22,6 @@ static PARTS: Words = Words::new(
 /// A file that leaves or joins one of these leaves or joins the disk.
 pub static PLACES: Words = Words::new(
     "codebase dir directory disk filesystem folder project repo repository root tree workspace",
-);
-pub static EDITS: Words =
-    Words::new("adjustments change changes edit edits fix fixes improvements tweak tweaks updates");
-/// After a file's name, these are parts of that file.
-static SECTIONS: Words = Words::new(
-    "code comments content contents dependencies docstring docstrings header instructions intro \
-     introduction logic metadata script scripts section settings styles version wording",
 );
 static IDIOMS: Words = Words::new("entirety favor favour full place process");
 static IMPORTS: Words = Words::new("import imports");
@@ -117,24 +110,6 @@ fn direct_kind(verb: Verb, object: &Phrase, after: &[Phrase], rest: &[Token]) ->
             (!becomes && !is_ported).then_some(Kind::Modified)
         }
         Verb::Fix => (!mended_elsewhere(object, object, after, rest)).then_some(Kind::Modified),
-        // "Migrated `a.js` to the new API" edits it, while "to TypeScript" may rename it.
-        Verb::Alter
-            if next.is_some_and(|next| {
-                next.preposition == "to"
-                    && next.names.is_empty()
-                    && matches!(next.first(), "the" | "use")
-                    && !next.says("repo")
-            }) && object.holds_files() =>
-        {
-            Some(Kind::Modified)
-        }
-        Verb::Strip
-            if object.first() == "up"
-                && object.holds_files()
-                && after.first().is_some_and(|next| next.preposition == "by") =>
-        {
-            Some(Kind::Modified)
-        }
         _ => None,
     }
 }
@@ -278,15 +253,6 @@ fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
         && !object.has(&FILE_NOUNS)
         && !object.has(&TESTS)
         && !object.says("output")
-    {
-        return vec![Stated::new(Kind::Modified, name)];
-    }
-    // "Updated the `README.md` introduction".
-    if let [.., Token::Path(name), _] | [.., Token::Path(name), _, _] = object.tokens
-        && verb == Verb::Edit
-        && name.is_file()
-        && paths(object.tokens).count() == 1
-        && object.has(&SECTIONS)
     {
         return vec![Stated::new(Kind::Modified, name)];
     }
