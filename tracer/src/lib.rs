@@ -11,6 +11,7 @@ pub mod claims;
 pub mod cli;
 pub mod collector;
 pub mod console;
+pub mod contents;
 pub mod error;
 pub mod export;
 pub mod facts;

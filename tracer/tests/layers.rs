@@ -13,13 +13,17 @@ const LAYERS: &[(&str, &str)] = &[
     ("capture", "facts"),
     ("agents", "facts"),
     ("host", "facts"),
-    ("collector", "facts journal capture agents host"),
+    ("contents", "facts host"),
+    ("collector", "facts journal capture agents host contents"),
     ("receipt", "facts"),
     ("claims", "facts receipt"),
-    ("report", "facts journal agents host collector receipt claims"),
+    ("report", "facts journal agents host contents collector receipt claims"),
     ("render", "facts host receipt claims report"),
     ("export", "facts journal host receipt report render"),
-    ("cli", "facts journal capture agents host collector receipt claims report render export"),
+    (
+        "cli",
+        "facts journal capture agents host contents collector receipt claims report render export",
+    ),
 ];
 
 /// These know nothing of recordings, and use only each other.

@@ -15,6 +15,7 @@ mod index;
 mod loss;
 pub mod mark;
 mod time;
+pub mod version;
 
 use serde::{Deserialize, Serialize};
 

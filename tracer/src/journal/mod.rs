@@ -3,6 +3,7 @@
 //! `docs/format.md` describes the file.
 
 mod batch;
+mod copies;
 mod index;
 mod reader;
 pub mod store;
@@ -11,6 +12,7 @@ mod tests;
 mod verify;
 mod writer;
 
+pub use copies::Packed;
 pub use index::Index;
 pub use reader::{Journal, is_damage};
 pub use verify::{Intact, verify};

@@ -105,6 +105,11 @@ impl Journal {
         &self.digest
     }
 
+    /// The bytes of a version, which are read only now.
+    pub fn copy(&self, stored: &crate::facts::version::Stored) -> Result<Vec<u8>> {
+        super::copies::load(&self.db.lock().unwrap_or_else(|it| it.into_inner()), stored)
+    }
+
     /// Visits, in order, every fact that is not a file event.
     pub fn outline(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
         self.scan(|_, head| batch::unpack(head.first, head.outline), visit)

@@ -77,9 +77,30 @@ pub struct Change {
     pub certain: bool,
     /// The event that decided the effect.
     pub cause: Cause,
+    /// Apart, since most changes of a large receipt have none. See [`Change::compared`].
+    pub comparison: Option<Box<Comparison>>,
+}
+
+/// What the scope's own work made of a file. `None` stands for what is not known, or does not apply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Comparison {
+    /// Whether it has the type and the bytes that it had just before the scope's first write.
+    pub same: Option<bool>,
+    pub size_before: Option<u64>,
+    pub size: Option<u64>,
+    /// It held work that git had no copy of and that the agent had not written, and it was deleted,
+    /// emptied or put back to git's version.
+    pub discarded: bool,
+    /// Only if it has another type now.
+    pub type_before: Option<FileType>,
+    pub mode_changed: Option<bool>,
 }
 
 impl Change {
+    pub fn compared(&self) -> Comparison {
+        self.comparison.as_deref().copied().unwrap_or_default()
+    }
+
     pub fn is_lasting(&self) -> bool {
         self.effect != Effect::Transient
     }

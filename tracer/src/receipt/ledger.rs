@@ -83,7 +83,8 @@ impl<'a> Ledger<'a> {
         let (mut index, mut accounts) = (HashMap::default(), Vec::new());
         for part in parts {
             index.entry(part).or_insert_with(|| {
-                accounts.push((NetEffects::new(recording.header.witness), Vec::new()));
+                let net = NetEffects::new(recording.header.witness);
+                accounts.push((net.comparing(&recording.versions), Vec::new()));
                 accounts.len() - 1
             });
         }

@@ -13,8 +13,9 @@ pub mod scenario;
 mod scope;
 pub mod shells;
 pub mod timeline;
+pub mod versions;
 
-pub use change::{Cause, Change, Effect, Failure, Placed, op};
+pub use change::{Cause, Change, Comparison, Effect, Failure, Placed, op};
 pub use ledger::{Ledger, Part, Receipt, Work};
 pub use recording::{Outline, Placer, Recording};
 pub use scope::Scope;

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::names::Names;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
+use super::versions::Versions;
 use super::{Cause, Placed};
 use crate::facts::{
     Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Status, Time,
@@ -18,6 +19,7 @@ pub struct Recording {
     pub status: Status,
     pub names: Names,
     pub timeline: Timeline,
+    pub versions: Arc<Versions>,
     pub losses: Vec<(Seq, Loss)>,
     pub failed_execs: Vec<(Seq, Event)>,
     pub chdirs: Vec<(Seq, Event)>,
@@ -42,6 +44,7 @@ impl Outline {
             status,
             names: Names::new(header),
             timeline: Timeline::default(),
+            versions: Arc::default(),
             losses: Vec::new(),
             failed_execs: Vec::new(),
             chdirs: Vec::new(),

@@ -8,9 +8,12 @@ mod settle;
 mod tests;
 mod tree;
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::names::below;
+use super::versions::{Edit, Share, Versions};
 use super::{Change, Placed};
 use crate::facts::{File, FileType, Name, Operation, Target, Witness};
 use tree::{Body, BodyIx, Found, Identity, NodeIx, SlotIx, Start, Touch, Tree};
@@ -22,6 +25,7 @@ pub struct NetEffects {
     tree: Tree,
     bodies: Vec<Body>,
     inodes: HashMap<Identity, BodyIx>,
+    share: Share,
 }
 
 /// Whether a name is taken at the end of the scope.
@@ -40,7 +44,13 @@ impl NetEffects {
             tree: Tree::default(),
             bodies: Vec::new(),
             inodes: HashMap::default(),
+            share: Share::default(),
         }
+    }
+
+    /// Has the changes say what became of the files' bytes. It comes before the first event.
+    pub fn comparing(self, versions: &Arc<Versions>) -> NetEffects {
+        NetEffects { share: Share::new(versions), ..self }
     }
 
     pub fn push(&mut self, placed: &Placed) {
@@ -48,6 +58,7 @@ impl NetEffects {
         if placed.event.errno.is_some() {
             return;
         }
+        self.share.push(placed);
         match &placed.event.operation {
             Open { file, created: true, .. } => self.create(file, placed),
             Open { file, truncated: true, .. } | Truncate { file } => {
@@ -72,7 +83,14 @@ impl NetEffects {
 
     /// The changes so far, in the order of their names.
     pub fn changes(&self) -> Vec<Change> {
-        settle::changes(&self.tree, &self.bodies)
+        let mut changes = settle::changes(&self.tree, &self.bodies);
+        self.share.compare(&mut changes);
+        changes
+    }
+
+    /// See [`Share::edits`].
+    pub fn edits(&self) -> Vec<(Name, Vec<Edit>)> {
+        self.share.edits()
     }
 
     pub fn presence(&self, name: &Name) -> Presence {

@@ -226,5 +226,6 @@ fn change(effect: Effect, name: Name, node: &Node, cause: &Cause, certain: bool)
         modified: false,
         certain,
         cause,
+        comparison: None,
     }
 }

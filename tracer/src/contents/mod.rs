@@ -1,0 +1,1 @@
+//! Versions of files: the baseline, comparing, patches and merging.

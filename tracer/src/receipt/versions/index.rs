@@ -1,0 +1,85 @@
+//! The steps and copies of a recording, by name and by event.
+
+use std::sync::OnceLock;
+
+use bstr::BString;
+use foldhash::HashMap;
+
+use crate::facts::version::{State, Step, Stored, Version};
+use crate::facts::{FilesystemId, Name, Seq};
+
+pub(super) type NameIx = u32;
+pub(super) type StepIx = u32;
+
+#[derive(Debug)]
+pub(super) struct Indexed {
+    pub name: NameIx,
+    pub first: Seq,
+    pub events: u32,
+    pub before: State,
+    pub after: State,
+}
+
+#[derive(Debug, Default)]
+pub struct Versions {
+    names: HashMap<FilesystemId, HashMap<BString, NameIx>>,
+    /// For each name, whether it was altered while events were being lost.
+    pub(super) doubted: Vec<bool>,
+    pub(super) steps: Vec<Indexed>,
+    events: Vec<(Seq, StepIx)>,
+    /// `events`, sorted when it is first needed.
+    by_event: OnceLock<Vec<(Seq, StepIx)>>,
+    copies: HashMap<Version, Stored>,
+}
+
+impl Versions {
+    pub fn add_step(&mut self, Step { name, events, before, after, .. }: Step) {
+        let names = self.names.entry(name.filesystem).or_default();
+        let name = *names.entry(name.path).or_insert_with(|| {
+            self.doubted.push(false);
+            self.doubted.len() as NameIx - 1
+        });
+        let Some(&first) = events.first() else { return self.doubted[name as usize] = true };
+        let step = self.steps.len() as StepIx;
+        self.steps.push(Indexed { name, first, events: events.len() as u32, before, after });
+        self.events.extend(events.into_iter().map(|seq| (seq, step)));
+        self.by_event.take();
+    }
+
+    pub fn add_copy(&mut self, copy: Stored) {
+        self.copies.insert(copy.version, copy);
+    }
+
+    /// What the journal takes to give the bytes of a version, if it has them.
+    pub fn copy(&self, version: Version) -> Option<&Stored> {
+        self.copies.get(&version)
+    }
+
+    pub fn has_copies(&self) -> bool {
+        !self.copies.is_empty()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    pub(super) fn find(&self, name: &Name) -> Option<NameIx> {
+        self.names.get(&name.filesystem)?.get(&name.path).copied()
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = (FilesystemId, &BString, NameIx)> {
+        let all = self.names.iter();
+        all.flat_map(|(&id, names)| names.iter().map(move |(path, &name)| (id, path, name)))
+    }
+
+    /// The steps that an event is a part of.
+    pub(super) fn steps_of(&self, seq: Seq) -> impl Iterator<Item = StepIx> + Clone {
+        let sorted = self.by_event.get_or_init(|| {
+            let mut sorted = self.events.clone();
+            sorted.sort_unstable();
+            sorted
+        });
+        let rest = &sorted[sorted.partition_point(|it| it.0 < seq)..];
+        rest.iter().take_while(move |it| it.0 == seq).map(|it| it.1)
+    }
+}

@@ -1,0 +1,1 @@
+//! What steps say of the changes of a scope.
