@@ -5,9 +5,11 @@
 //! decodes and stores. Hooks and readers are clients of a [`socket`] for each recording.
 
 mod attach;
+mod compare;
 pub mod engine;
 pub mod front;
 pub mod hook;
+mod observers;
 pub mod orders;
 mod recorder;
 mod recording;
@@ -16,3 +18,4 @@ mod service;
 pub mod socket;
 mod storage;
 mod view;
+mod work_trees;

@@ -11,7 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
 use super::attach::{Asker, Attached, Checked, Vetted};
-use super::orders::{self, Notice, Order, Plan};
+use super::orders::{self, Command, Notice, Order, Plan};
 use super::service::Service;
 use super::socket::server::Question;
 use crate::capture::{Options, Probe};
@@ -60,8 +60,8 @@ pub fn serve(front: UnixStream) -> Result<Ending> {
             let (plan, command) = *order;
             let asker = Asker::of_peer(&peer, &plan)?;
             let launcher = asker.process.0;
-            record(plan, asker, false, front.clone(), orders, |service, _| {
-                service.follow_launcher(launcher, command)
+            record(plan, asker, Some(&command), front.clone(), orders, |service, _| {
+                service.follow_launcher(launcher, command.clone())
             })
         }
         Some(Order::Attach(order)) => {
@@ -69,7 +69,7 @@ pub fn serve(front: UnixStream) -> Result<Ending> {
             let asker = Asker::of_peer(&peer, &plan)?;
             allow_many_descriptors();
             let vetted = Vetted::new(targets, &asker)?;
-            record(plan, asker, true, front.clone(), orders, |service, attached| {
+            record(plan, asker, None, front.clone(), orders, |service, attached| {
                 attached.begin(service, vetted)
             })
         }
@@ -117,13 +117,13 @@ fn relay(mut orders: BufReader<UnixStream>, asker: &Asker, service: &mpsc::Sende
 fn record(
     plan: Plan,
     asker: Asker,
-    attaching: bool,
+    command: Option<&Command>,
     front: Arc<UnixStream>,
     orders: BufReader<UnixStream>,
     begin: impl FnOnce(&mut Service, &mut Attached) -> Result<()>,
 ) -> Result<Ending> {
     let ((asking, questions), (sender, inbox)) = (mpsc::channel(8), mpsc::channel(8));
-    let mut service = Service::start(plan, asker.user.clone(), attaching, front, asking)?;
+    let mut service = Service::start(plan, asker.user.clone(), command, front, asking)?;
     // The loop must not take the relay's end for a message.
     let _open = sender.clone();
     std::thread::Builder::new().spawn(move || relay(orders, &asker, &sender))?;
@@ -156,11 +156,13 @@ async fn run(
     let mut terminated = signal(SignalKind::terminate())?;
     let mut sweeps = tokio::time::interval(SWEEP_EVERY);
     sweeps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-    let alarm = attached.alarm.clone();
+    let (alarm, bell) = (attached.alarm.clone(), service.starter.bell.clone());
+    service.is_serving = true;
     Ok(loop {
         let message = tokio::select! {
             ready = ring.readable() => ready.map(|mut ready| ready.clear_ready()).map(|()| None)?,
             _ = timer.tick() => None,
+            () = bell.notified() => None,
             _ = sweeps.tick() => Some(Message::Sweep),
             () = alarm.notified() => Some(Message::Sweep),
             _ = terminated.recv() => break (None, true, Ending::Told),

@@ -1,1 +1,3 @@
 //! Versions of files: the baseline, comparing, patches and merging.
+
+pub mod compare;

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ExitStatus, ProcessId, Time};
 
-/// Stored as JSON, so a later release may add fields that have defaults.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Header {
     pub id: String,
     pub name: Option<String>,
@@ -34,11 +33,15 @@ pub struct Header {
     pub version: String,
     /// The name of the abstract Unix socket at which the collector listens while it lives.
     pub socket: String,
+    /// The conversation that the user named. Otherwise hooks tell it.
+    pub conversation: Option<String>,
+    /// Whether the project's files were compared, and whether copies of them were kept.
+    pub compared: bool,
+    pub contents: bool,
 }
 
 /// What was recorded.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Subject {
     #[default]
     Command,
@@ -83,7 +86,7 @@ impl Witness {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct End {
     pub time: Time,
     /// How the command of `run` ended.

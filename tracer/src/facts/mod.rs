@@ -1,24 +1,25 @@
 //! What a recording holds. Everything else is derived from these types.
 //!
-//! They are the stored format: the journal encodes them by position. Add variants at the end of an
-//! enum, and never reorder, remove or change what is there.
+//! How they are stored is declared apart from them, in `journal/v2`.
 
 pub mod clients;
 pub mod command;
+mod commit;
 pub mod disk;
 mod errno;
 mod event;
 mod file;
+pub mod generated;
 mod habits;
 mod header;
 mod index;
 mod loss;
 pub mod mark;
+mod project;
 mod time;
 pub mod version;
 
-use serde::{Deserialize, Serialize};
-
+pub use commit::Commit;
 pub use errno::Errno;
 pub use event::{Event, Exec, ExitStatus, Operation, Origin, ProcessId, Start, Target};
 pub use file::{File, FileType, Filesystem, FilesystemId, Inode, Mount, MountEntry, Name, View};
@@ -27,9 +28,10 @@ pub use header::{End, Header, Status, Subject, Witness};
 pub use index::{BatchIndex, Key};
 pub use loss::{Loss, LossCause};
 pub use mark::Mark;
+pub use project::{Conversation, WorkTree};
 pub use time::{Seq, Time};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fact {
     Event(Event),
     Mark(Box<Mark>),
@@ -43,6 +45,12 @@ pub enum Fact {
         time: Time,
         wall: i64,
     },
+    WorkTree(WorkTree),
+    Commit(Commit),
+    Conversation(Conversation),
+    Observation(disk::Observation),
+    Step(Box<version::Step>),
+    Stored(version::Stored),
     /// The last fact. A recording without one is live, or ended early.
     End(End),
 }

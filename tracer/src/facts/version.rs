@@ -24,7 +24,7 @@ pub struct Held {
     pub size: u64,
     /// `None` for a folder or a device, and for a file that was not read.
     pub version: Option<Version>,
-    /// Git had a copy of these bytes.
+    /// Git is known to have had a copy of these bytes already.
     pub in_git: bool,
     /// It held work that git had no copy of, and that the recorded tree had not written.
     pub unsaved: bool,
@@ -70,7 +70,7 @@ pub struct Step {
     pub after: State,
 }
 
-/// Says that the recording holds the bytes of a version. It comes before the first step that needs it.
+/// Says that the recording holds the bytes of a version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stored {
     pub version: Version,

@@ -73,7 +73,8 @@ impl User {
         let mut kept =
             tracing | if self.is_lesser() { Set::SETUID | Set::SETGID } else { Set::DAC_OVERRIDE };
         if attaching {
-            kept |= Set::SYS_PTRACE | Set::DAC_READ_SEARCH;
+            // The last is to read a container's files without changing their access times.
+            kept |= Set::SYS_PTRACE | Set::DAC_READ_SEARCH | Set::FOWNER;
         }
         thread::set_no_new_privs(true)?;
         let kept = kept & held;
@@ -81,6 +82,22 @@ impl User {
             None,
             thread::CapabilitySets { effective: kept, permitted: kept, inheritable: Set::empty() },
         )?)
+    }
+
+    /// Leaves the calling thread no more than it takes to read this user's files, or root's if the
+    /// user `is_entitled` to them.
+    pub fn confine_to_reading(&self, is_entitled: bool) -> Result<()> {
+        type Set = CapabilitySet;
+        let mut kept = Set::DAC_OVERRIDE | Set::DAC_READ_SEARCH | Set::FOWNER | Set::SYS_PTRACE;
+        if !is_entitled && self.uid != 0 {
+            self.lend_rights()?;
+            kept = Set::empty();
+        }
+        thread::set_no_new_privs(true)?;
+        let kept = kept & thread::capabilities(None)?.permitted;
+        let sets =
+            thread::CapabilitySets { effective: kept, permitted: kept, inheritable: Set::empty() };
+        Ok(thread::set_capabilities(None, sets)?)
     }
 
     /// Makes the calling thread this user for good.

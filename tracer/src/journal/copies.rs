@@ -34,6 +34,11 @@ impl Packed {
 }
 
 pub(super) fn load(db: &Connection, stored: &Stored) -> Result<Vec<u8>> {
+    unpack(db, stored)
+        .with_context(|| format!("the copy of version {} was altered", stored.version.0))
+}
+
+fn unpack(db: &Connection, stored: &Stored) -> Result<Vec<u8>> {
     ensure!(stored.size <= LARGEST_VERSION, "it claims to hold {} bytes", stored.size);
     let mut statement = db.prepare_cached("SELECT bytes FROM copies WHERE version = ?")?;
     let mut rows = statement.query([stored.version.0])?;

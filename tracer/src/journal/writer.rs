@@ -1,6 +1,8 @@
 //! Appending facts to a recording.
 
-use std::os::unix::fs::PermissionsExt;
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,28 +10,22 @@ use anyhow::{Context, Result};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, params};
 
-use super::batch::{self, Column, Head};
-use super::{APPLICATION_ID, FORMAT, Index};
-use crate::facts::{Fact, Header, Seq};
-
-pub(super) const SCHEMA: &str = "
-    CREATE TABLE recording (header TEXT NOT NULL, digest BLOB);
-    CREATE TABLE batches (
-        first INTEGER PRIMARY KEY,
-        count INTEGER NOT NULL,
-        digest BLOB NOT NULL,
-        files_digest BLOB NOT NULL,
-        keys BLOB NOT NULL,
-        outline BLOB NOT NULL,
-        files BLOB NOT NULL
-    );";
+use super::chain::{Digest, Head, anchor};
+use super::column::{Column, has_overlong_name};
+use super::copies::Packed;
+use super::database::{APPLICATION_ID, FORMAT, SCHEMA};
+use super::index::Index;
+use super::v2;
+use crate::facts::{Fact, Header, Loss, LossCause, Seq};
 
 /// A batch is written once it holds this much, before compression.
 const BATCH_BYTES: usize = 256 << 10;
 
 pub struct Writer {
     db: Connection,
-    digest: [u8; 32],
+    /// The device and the inode of its file.
+    identity: (u64, u64),
+    digest: Digest,
     /// The number of the first fact that is not yet on disk.
     first: Seq,
     count: u32,
@@ -48,14 +44,15 @@ impl Writer {
                 OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
             )
         };
-        let header = serde_json::to_string(header)?;
+        // A row leaves the rest of its last page empty, and copies are many and small.
+        let page_size = if header.contents { 1024 } else { 4096 };
+        let header = v2::put_header(header);
         // Under another name until it has its header, so that no reader meets half a recording.
-        let folder = path.parent().context("a recording needs a folder")?;
-        let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(folder)?.into_temp_path();
-        std::fs::set_permissions(&draft, PermissionsExt::from_mode(mode))?;
+        let draft = draft(path, mode)?;
         let db = open(&draft)?;
         db.execute_batch(&format!(
-            "PRAGMA synchronous = OFF;
+            "PRAGMA page_size = {page_size};
+             PRAGMA synchronous = OFF;
              PRAGMA journal_mode = MEMORY;
              BEGIN;
              PRAGMA application_id = {APPLICATION_ID};
@@ -66,6 +63,7 @@ impl Writer {
         db.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
         drop(db);
         draft.persist_noclobber(path)?;
+        let identity = identity(path)?;
 
         let db = open(path)?;
         db.busy_timeout(Duration::from_secs(1))?;
@@ -78,7 +76,8 @@ impl Writer {
         let (outline, files, index) = Default::default();
         Ok(Writer {
             db,
-            digest: batch::anchor(&header),
+            identity,
+            digest: anchor(&header),
             first: 1,
             count: 0,
             outline,
@@ -89,13 +88,39 @@ impl Writer {
     }
 
     /// Adds a fact to the batch in memory. [`Writer::flush`] stores it.
-    pub fn append(&mut self, fact: &Fact) -> Result<()> {
+    pub fn append(&mut self, fact: &Fact) {
+        if let Fact::Event(event) = fact
+            && has_overlong_name(fact)
+        {
+            let (time, process, cause) = (event.time, Some(event.process), LossCause::NameTooLong);
+            return self.append(&Fact::Loss(Loss {
+                from: time,
+                to: time,
+                count: 1,
+                process,
+                cause,
+            }));
+        }
         let column = if fact.is_file_event() { &mut self.files } else { &mut self.outline };
-        column.push(self.count, fact)?;
+        column.push(self.count, fact);
         if let Fact::Event(event) = fact {
             self.index.add(event);
         }
         self.count += 1;
+    }
+
+    /// The number that the next fact gets.
+    pub fn next_seq(&self) -> Seq {
+        self.first + Seq::from(self.count)
+    }
+
+    /// Stores a copy at once, and appends the fact that vouches for it. After a failure there is neither.
+    pub fn keep(&mut self, Packed { stored, bytes }: Packed) -> Result<()> {
+        let mut insert = self.db.prepare_cached("INSERT INTO copies VALUES (?, ?)")?;
+        insert.execute(params![stored.version.0, bytes])?;
+        drop(insert);
+        self.written += bytes.len() as u64;
+        self.append(&Fact::Stored(stored));
         Ok(())
     }
 
@@ -105,10 +130,10 @@ impl Writer {
     }
 
     pub fn unwritten(&self) -> usize {
-        self.outline.bytes() + self.files.bytes()
+        self.outline.out.bytes.len() + self.files.out.bytes.len()
     }
 
-    /// How many bytes of facts are stored.
+    /// How many bytes of facts and copies are stored.
     pub fn written(&self) -> u64 {
         self.written
     }
@@ -139,6 +164,25 @@ impl Writer {
         Ok(())
     }
 
+    /// Whether `path`, where it was made, no longer leads to the recording.
+    pub fn is_removed(&self, path: &Path) -> bool {
+        identity(path)
+            .map_or_else(|it| it.kind() != ErrorKind::PermissionDenied, |it| it != self.identity)
+    }
+
+    /// Like [`Writer::finish`], for one that was removed: it is written to `path` again.
+    pub fn finish_as(mut self, path: &Path, mode: u32) -> Result<String> {
+        self.store(true)?;
+        let draft = draft(path, mode)?;
+        self.db.execute("VACUUM INTO ?", [draft.to_str().context("its path is not UTF-8")?])?;
+        // What is left of the old file's log must not pass for the new one's.
+        for suffix in ["-wal", "-shm"] {
+            let _ = std::fs::remove_file(OsString::from_iter([path.as_os_str(), suffix.as_ref()]));
+        }
+        draft.persist(path)?;
+        Ok(blake3::Hash::from(self.digest).to_string())
+    }
+
     /// Stores the rest, which ends with the [`Fact::End`], seals the recording and gives its digest.
     pub fn finish(mut self) -> Result<String> {
         self.store(true)?;
@@ -152,4 +196,16 @@ impl Writer {
         }
         Ok(blake3::Hash::from(self.digest).to_string())
     }
+}
+
+/// A new, empty file beside `path`.
+fn draft(path: &Path, mode: u32) -> Result<tempfile::TempPath> {
+    let folder = path.parent().context("a recording needs a folder")?;
+    let draft = tempfile::Builder::new().prefix(".new-").tempfile_in(folder)?.into_temp_path();
+    std::fs::set_permissions(&draft, PermissionsExt::from_mode(mode))?;
+    Ok(draft)
+}
+
+fn identity(path: &Path) -> std::io::Result<(u64, u64)> {
+    std::fs::metadata(path).map(|it| (it.dev(), it.ino()))
 }

@@ -155,6 +155,11 @@ impl Decoder {
         self.hand_out(if self.order.waiting() > BACKLOG { Time::MAX } else { contested }, take);
     }
 
+    /// Whether facts wait behind an operation that is still under way.
+    pub fn is_holding_back(&self) -> bool {
+        self.order.waiting() > 0
+    }
+
     /// Hands out every fact, without waiting for the operations that are still under way.
     pub fn release_all(&mut self, take: impl FnMut(Fact)) {
         self.hand_out(Time::MAX, take);

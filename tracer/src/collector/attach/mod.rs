@@ -10,6 +10,7 @@ mod process;
 mod sandbox;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
@@ -127,6 +128,7 @@ impl Attached {
             }
             let since = now();
             service.drain()?;
+            service.leave(watched.slot)?;
             let view = watched.view.clone();
             // Behind the records, which may still need it.
             service.recorder.submit(move |_| view.close())?;
@@ -210,10 +212,10 @@ impl Watched {
         );
         // The old view's last records must come before the change.
         service.drain()?;
-        let surroundings = Box::new(view.clone());
+        let new = view.clone();
         service.recorder.call(move |recorder| {
             let recording = recorder.recordings.get_mut(&slot);
-            recording.map(|it| it.decoder.move_to(surroundings, &host, same_layer))
+            recording.map(|it| it.move_to(new, &host, same_layer))
         })?;
         (self.target, self.view) = (target.clone(), view);
         if let Err(error) = adopt(service, slot, &bounds, alarm) {
@@ -222,6 +224,7 @@ impl Watched {
             return Err(error);
         }
         self.note_gap(service)?;
+        service.await_baseline(slot, Instant::now())?;
         self.state = State::Running { bounds, stragglers: None };
         announce(service, target, slot)
     }
