@@ -5,11 +5,12 @@ use aya::maps::{Map, MapError};
 use aya::programs::links::FdLink;
 use aya::programs::{Iter, Program, ProgramFd};
 use aya::{Btf, Ebpf, EbpfLoader, VerifierLogLevel};
+use object::{Object, ObjectSection, SectionKind};
 use turntrace_ebpf::config::placeholder;
 use turntrace_ebpf::maps::SCRATCHES_PER_CPU;
-use turntrace_ebpf::object;
+use turntrace_ebpf::object::{DIRECT, PORTABLE};
 
-use super::Options;
+use super::options::Options;
 use super::settings::{Cast, Hook, Settings};
 
 const SEARCH: Hook = ("task_search", "task");
@@ -22,6 +23,8 @@ pub struct Programs {
     btf: Btf,
     /// Whether they read the kernel's memory without a helper.
     pub is_direct: bool,
+    /// Passes on what they have logged, if that is wanted.
+    pub flush_log: Box<dyn FnMut() + Send>,
 }
 
 impl Programs {
@@ -31,7 +34,7 @@ impl Programs {
             // A new loader parses all of the kernel's BTF, for relocations that Rust cannot emit.
             let loader = std::thread::Builder::new().spawn_scoped(scope, EbpfLoader::new)?;
             let (settings, types) = Settings::for_this_kernel(options)?;
-            let btf = Btf::parse(&types.outline(), aya::Endianness::default())?;
+            let btf = Btf::parse(&types.for_attaching(), aya::Endianness::default())?;
             aya::features();
             Ok((
                 settings,
@@ -40,8 +43,12 @@ impl Programs {
             ))
         })?;
         let cpus = aya::util::nr_cpus().map_err(|(path, error)| anyhow!(error).context(path))?;
+        let is_logging = tracing::enabled!(tracing::Level::TRACE);
+        let level = if is_logging { aya_log::Level::Trace as u8 } else { 0 };
         loader
             .btf(None)
+            .override_global(aya_log::LEVEL, &level, true)
+            .map_max_entries("AYA_LOGS", if is_logging { 1 << 20 } else { 1 })
             .verifier_log_level(VerifierLogLevel::DEBUG)
             .override_global("CONFIG", bytemuck::bytes_of(&*settings.config), true)
             .map_max_entries("RING", options.buffer)
@@ -51,10 +58,17 @@ impl Programs {
             let mut ebpf = loader.load(object)?;
             load(&mut ebpf, &btf, &hooks).map(|()| ebpf)
         };
-        let direct = settings.cast.and_then(|cast| open(bytemuck::cast_slice(&direct(cast))).ok());
-        let is_direct = direct.is_some();
-        let ebpf = direct.map_or_else(|| open(object::PORTABLE), Ok)?;
-        Ok((Programs { ebpf, btf, is_direct }, settings))
+        let direct = settings.cast.context("this kernel has no bpf_rdonly_cast");
+        let direct = direct.and_then(|cast| open(&self::direct(cast)?));
+        match &direct {
+            Ok(_) => tracing::debug!("the direct probe is loaded"),
+            Err(error) => tracing::debug!("loading the portable probe: {}", reason(error)),
+        }
+        let is_direct = direct.is_ok();
+        let mut ebpf = direct.or_else(|_| open(PORTABLE))?;
+        let mut log = is_logging.then(|| aya_log::EbpfLogger::init(&mut ebpf)).transpose()?;
+        let flush_log = Box::new(move || log.iter_mut().for_each(|log| log.flush()));
+        Ok((Programs { ebpf, btf, is_direct, flush_log }, settings))
     }
 
     /// Attaches each program, and hands `watch` those of which a skipped run loses an event.
@@ -78,7 +92,7 @@ impl Programs {
     }
 
     /// Frees the kernel's types, which only loading needs.
-    pub fn settle(&mut self) {
+    pub fn free_types(&mut self) {
         self.btf = Btf::new();
     }
 
@@ -100,14 +114,14 @@ impl Programs {
     }
 }
 
-/// The direct object with its placeholders filled in, as instructions of one word each.
-fn direct(cast: Cast) -> Vec<u64> {
+/// The direct object with its placeholders filled in.
+fn direct(cast: Cast) -> Result<Vec<u8>> {
     const CALL: u8 = 0x85;
     const MOVE: [u8; 2] = [0xB4, 0xB7];
     /// In the source register's place: the callee is a function of the kernel, and no helper.
     const KERNEL_FUNCTION: u64 = 2 << 12;
-    let fill = |word: &[u8; 8]| {
-        let (opcode, word) = (word[0], u64::from_le_bytes(*word));
+    let fill = |word: [u8; 8]| {
+        let (opcode, word) = (word[0], u64::from_le_bytes(word));
         let with = |operand: u32| u64::from(operand) << 32 | u64::from(word as u32);
         match (word >> 32) as u32 {
             placeholder::CAST if opcode == CALL => with(cast.function) | KERNEL_FUNCTION,
@@ -115,8 +129,14 @@ fn direct(cast: Cast) -> Vec<u64> {
             _ => word,
         }
     };
-    // The table of sections comes last, so the file is a whole number of words.
-    object::DIRECT.as_chunks().0.iter().map(fill).collect()
+    let mut bytes = DIRECT.to_vec();
+    for section in object::File::parse(DIRECT)?.sections() {
+        if let (SectionKind::Text, Some((start, length))) = (section.kind(), section.file_range()) {
+            let (instructions, _) = bytes[start as usize..][..length as usize].as_chunks_mut();
+            instructions.iter_mut().for_each(|word| *word = fill(*word).to_le_bytes());
+        }
+    }
+    Ok(bytes)
 }
 
 /// Loads those that are not loaded yet, side by side: the verifier takes most of the start.
@@ -159,17 +179,26 @@ fn attach(program: &mut Program, place: &str) -> Result<Attachment> {
     })
 }
 
+/// The cause in one line, without the verifier's log.
+pub fn reason(error: &anyhow::Error) -> String {
+    match error.root_cause().downcast_ref::<std::io::Error>() {
+        Some(refusal) if error.downcast_ref::<aya::programs::ProgramError>().is_some() => {
+            format!("the kernel refuses it: {refusal}")
+        }
+        _ => format!("{error:#}"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn every_placeholder_is_filled_and_nothing_else_changes() {
-        let filled = direct(Cast { function: 7, two_words: 9 });
-        assert_eq!(filled.len() * 8, object::DIRECT.len());
+        let filled = direct(Cast { function: 7, two_words: 9 }).unwrap();
         let mut operands = std::collections::BTreeSet::new();
-        for (before, &after) in object::DIRECT.as_chunks().0.iter().zip(&filled) {
-            let before = u64::from_le_bytes(*before);
+        for (before, after) in DIRECT.as_chunks().0.iter().zip(filled.as_chunks().0) {
+            let [before, after] = [*before, *after].map(u64::from_le_bytes);
             let operand = (before >> 32) as u32;
             if [placeholder::CAST, placeholder::TWO_WORDS].contains(&operand) || before != after {
                 operands.insert((operand, after >> 32));

@@ -231,7 +231,7 @@ impl Service {
             compared: self.plan.compare,
             contents: self.plan.contents.is_some(),
             reads: self.plan.options.reads,
-            witness: self.probe.trial().witness,
+            witness: self.probe.self_test().witness,
             uid: self.user.uid,
             host: system.nodename().to_string_lossy().into(),
             boot_id: std::fs::read_to_string("/proc/sys/kernel/random/boot_id")

@@ -8,6 +8,7 @@ pub mod conversations;
 mod copies;
 mod database;
 mod index;
+mod lock;
 mod reader;
 pub mod store;
 #[cfg(test)]
