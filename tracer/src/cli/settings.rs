@@ -23,6 +23,18 @@ pub struct Settings {
     #[arg(long)]
     reads: bool,
 
+    /// Also keep each version of the project's files, for `diff` and `undo`
+    #[arg(long)]
+    contents: bool,
+
+    /// Keep no more copies once they take this much
+    #[arg(long, value_name = "BYTES", default_value_t = 2 << 30, requires = "contents")]
+    max_contents: u64,
+
+    /// Read no file, and so do not tell a write from a change
+    #[arg(long, conflicts_with = "contents")]
+    no_compare: bool,
+
     /// The size of the kernel's ring: a power of two, 65536 or more
     #[arg(long, value_name = "BYTES", default_value_t = Options::DEFAULT_BUFFER, value_parser = buffer)]
     buffer: u32,
@@ -53,6 +65,8 @@ impl Settings {
             name: self.name.clone(),
             conversation: self.conversation.clone(),
             max_size: self.max_size,
+            compare: !self.no_compare,
+            contents: self.contents.then_some(self.max_contents),
         })
     }
 }

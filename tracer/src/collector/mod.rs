@@ -5,6 +5,7 @@
 //! decodes and stores. Hooks and readers are clients of a [`socket`] for each recording.
 
 mod attach;
+mod compare;
 pub mod engine;
 pub mod front;
 pub mod hook;

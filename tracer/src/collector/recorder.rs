@@ -2,21 +2,26 @@
 //! holding up the ring.
 
 use std::os::unix::net::UnixStream;
-use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::{Arc, Weak};
 use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, anyhow};
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use foldhash::HashMap;
+use tokio::sync::oneshot;
 
+use super::compare::Comparing;
 use super::observers::Observers;
 use super::orders::{self, Notice, bytes_of};
 use super::recording::Recording;
+use super::socket::protocol::{Reply, Request};
+use super::socket::server::Peer;
 use super::storage::Storage;
 use super::view::View;
 use crate::capture::decode::{Decoder, slot_of};
 use crate::capture::{Probe, RawLoss, Slot, now};
+use crate::contents::compare::Pause;
 use crate::facts::{ExitStatus, Header};
 
 /// With pieces of [`PIECE`] bytes, this bounds the collector's memory. The ring holds the rest.
@@ -26,8 +31,17 @@ const PIECE: usize = 256 << 10;
 type Job = Box<dyn FnOnce(&mut Recorder) + Send>;
 
 pub struct Handle {
-    jobs: SyncSender<Job>,
+    jobs: Arc<SyncSender<Job>>,
     thread: JoinHandle<()>,
+}
+
+/// Queues jobs for as long as there is a [`Handle`].
+pub struct Sender(Weak<SyncSender<Job>>);
+
+impl Sender {
+    pub fn submit(&self, job: impl FnOnce(&mut Recorder) + Send + 'static) {
+        let _ = self.0.upgrade().map(|jobs| jobs.send(Box::new(job)));
+    }
 }
 
 pub struct Recorder {
@@ -43,7 +57,7 @@ impl Handle {
         let mut recorder = Recorder { storage, max_size, front, recordings: HashMap::default() };
         let thread = std::thread::Builder::new()
             .spawn(move || queue.into_iter().for_each(|job| job(&mut recorder)))?;
-        let handle = Handle { jobs, thread };
+        let handle = Handle { jobs: jobs.into(), thread };
         handle.call(|recorder| recorder.storage.user.lend_rights())??;
         Ok(handle)
     }
@@ -51,6 +65,10 @@ impl Handle {
     /// Queues `job` behind all that came before it.
     pub fn submit(&self, job: impl FnOnce(&mut Recorder) + Send + 'static) -> Result<()> {
         self.jobs.send(Box::new(job)).map_err(|_| anyhow!("the recorder has stopped"))
+    }
+
+    pub fn sender(&self) -> Sender {
+        Sender(Arc::downgrade(&self.jobs))
     }
 
     pub fn call<T: Send + 'static>(
@@ -100,12 +118,41 @@ impl Recorder {
         let _ = orders::send(&*self.front, notice);
     }
 
-    pub fn open(&mut self, slot: Slot, header: Header, decoder: Decoder, view: View) -> Result<()> {
+    pub fn open(
+        &mut self,
+        slot: Slot,
+        header: Header,
+        decoder: Decoder,
+        view: View,
+        comparing: Option<Comparing>,
+    ) -> Result<()> {
         let (file, writer) = self.storage.create(&header)?;
         let observers = Observers::new(&header, view, &file, self.storage.clone());
-        let recording = Recording::new(header, file, writer, decoder, observers, self.max_size);
+        let recording =
+            Recording::new(header, file, writer, decoder, observers, comparing, self.max_size);
         self.recordings.insert(slot, recording);
         Ok(())
+    }
+
+    /// `asked` is the probe's clock when the ring was drained for the request.
+    pub fn answer(
+        &mut self,
+        slot: Slot,
+        peer: Peer,
+        request: Request,
+        asked: u64,
+        to: oneshot::Sender<Reply>,
+    ) {
+        if let Some(recording) = self.recordings.get_mut(&slot) {
+            let _ = to.send(recording.answer(peer, request, asked));
+        }
+    }
+
+    /// Holds on to `busy` until the files that were written before `drained` have been read.
+    pub fn pause(&mut self, slot: Slot, pause: Pause, drained: u64, busy: impl Send + 'static) {
+        if let Some(recording) = self.recordings.get_mut(&slot) {
+            recording.pause(pause, drained, Box::new(busy));
+        }
     }
 
     /// Takes records, each led by its length.
@@ -125,17 +172,18 @@ impl Recorder {
         for loss in losses {
             self.recordings.entry(loss.slot).and_modify(|recording| recording.decoder.loss(loss));
         }
-        let mut warnings = Vec::new();
+        let mut notices = Vec::new();
         for recording in self.recordings.values_mut() {
             recording.advance(drained);
-            warnings.extend(recording.warnings());
+            notices.extend(recording.notices());
         }
-        warnings.into_iter().for_each(|warning| self.tell(&Notice::Warning(warning)));
+        notices.iter().for_each(|notice| self.tell(notice));
     }
 
     /// Ends a recording, and tells the front process.
     pub fn close(&mut self, slot: Slot, status: Option<ExitStatus>, early: bool, ended: u64) {
-        let Some(recording) = self.recordings.remove(&slot) else { return };
+        let Some(mut recording) = self.recordings.remove(&slot) else { return };
+        recording.notices().iter().for_each(|notice| self.tell(notice));
         let (id, file) = (recording.header.id.clone(), bytes_of(&recording.file));
         let (path, writer) = (recording.file.clone(), recording.end(status, early, ended));
         let was_removed = writer.is_removed(&path);

@@ -2,15 +2,18 @@
 
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
+use super::compare::{Begun, Comparing, Starter};
 use super::orders::{Command, Notice, Plan};
-use super::recorder;
-use super::recording::wall_clock;
+use super::recorder::{self, Recorder};
+use super::recording::{Recording, wall_clock};
 use super::socket::client::SOCKET_PREFIX;
 use super::socket::protocol::Request;
 use super::socket::server::{self, Question};
@@ -18,8 +21,16 @@ use super::storage::Storage;
 use super::view::View;
 use crate::capture::decode::Decoder;
 use crate::capture::{Probe, Slot, now};
+use crate::contents::compare::Pause;
 use crate::facts::{ExitStatus, Header, MountEntry};
 use crate::host::rights::User;
+
+/// How long each waits for the project's files to be read: the start without copies, a mark (a hook
+/// has 2.5 seconds in all), a reader, and the end (the front process waits a minute).
+const BASELINE_PATIENCE: Duration = Duration::from_secs(1);
+const MARK_PATIENCE: Duration = Duration::from_millis(1500);
+const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
+const END_PATIENCE: Duration = Duration::from_secs(45);
 
 pub struct Service {
     plan: Plan,
@@ -29,23 +40,43 @@ pub struct Service {
     questions: mpsc::Sender<Question>,
     /// The task that serves each open recording's socket.
     open: HashMap<Slot, tokio::task::AbortHandle>,
+    pub starter: Starter,
+    /// The comparing of a command's project, and when it began.
+    begun: Option<(Instant, Option<Result<Begun>>)>,
+    /// Whether anything is being recorded yet, whose hooks a long wait would hold up.
+    pub is_serving: bool,
 }
 
 impl Service {
-    /// Loads the probe. Connections to the recordings' sockets send their `questions`.
+    /// Loads the probe, and meanwhile takes the baseline for the `command`, if there is one.
+    /// Connections to the recordings' sockets send their `questions`.
     pub fn start(
         plan: Plan,
         user: User,
-        attaching: bool,
+        command: Option<&Command>,
         front: Arc<UnixStream>,
         questions: mpsc::Sender<Question>,
     ) -> Result<Service> {
-        let probe = Probe::load(&plan.options, false)?;
-        user.shed_capabilities(attaching)?;
         let folder = plan.store.as_ref().map(|folder| folder.to_path_lossy().into_owned());
-        let recorder =
-            recorder::Handle::start(Storage { user: user.clone(), folder }, plan.max_size, front)?;
-        Ok(Service { plan, user, probe, recorder, questions, open: HashMap::default() })
+        let storage = Storage { user: user.clone(), folder };
+        let (starter, view) = (Starter::new(&plan, storage.clone()), View::of("self")?);
+        let begun =
+            command.map(|it| (Instant::now(), starter.begin(&view, &it.project, it.home.as_ref())));
+        let probe = Probe::load(&plan.options, false)?;
+        user.shed_capabilities(command.is_none())?;
+        let (recorder, open) =
+            (recorder::Handle::start(storage, plan.max_size, front)?, HashMap::default());
+        Ok(Service {
+            plan,
+            user,
+            probe,
+            recorder,
+            questions,
+            open,
+            starter,
+            begun,
+            is_serving: false,
+        })
     }
 
     /// Records the processes that `pid` starts.
@@ -82,8 +113,17 @@ impl Service {
         let listener = server::listen(&header.socket)?;
         let decoder = Decoder::new(epoch, header.witness, own_view, Box::new(view.clone()), host);
         let slot = self.probe.open_slot()?;
+        let begin = || self.starter.begin(&view, &header.project, header.home.as_ref());
+        let (began, begun) = self.begun.take().unwrap_or_else(|| (Instant::now(), begin()));
+        let comparing = match begun.transpose() {
+            Ok(begun) => begun.map(|begun| Comparing::new(begun, &header, epoch)),
+            Err(error) => {
+                self.tell(Notice::Warning(format!("files are not compared: {error:#}")))?;
+                None
+            }
+        };
         let opened =
-            self.recorder.call(move |recorder| recorder.open(slot, header, decoder, view))?;
+            self.recorder.call(move |it| it.open(slot, header, decoder, view, comparing))?;
         if let Err(error) = opened.and_then(|()| adopt(self, slot)) {
             self.probe.close_slot(slot)?;
             self.recorder.call(move |recorder| recorder.discard(slot))?;
@@ -92,7 +132,47 @@ impl Service {
         let server =
             tokio::spawn(server::serve(listener, slot, self.user.uid, self.questions.clone()));
         self.open.insert(slot, server.abort_handle());
-        Ok(slot)
+        self.await_baseline(slot, began).map(|()| slot)
+    }
+
+    pub fn await_baseline(&mut self, slot: Slot, began: Instant) -> Result<()> {
+        let is_patient = self.plan.contents.is_some() && !self.is_serving;
+        self.wait(vec![slot], Pause::Baseline, (!is_patient).then(|| began + BASELINE_PATIENCE))
+    }
+
+    /// Has the files of a target that has ended read for the last time, and lets go of them.
+    pub fn leave(&mut self, slot: Slot) -> Result<()> {
+        self.wait(vec![slot], Pause::End, Some(Instant::now() + END_PATIENCE))?;
+        self.recorder.submit(move |it| _ = it.recordings.get_mut(&slot).map(Recording::leave))
+    }
+
+    /// Goes on draining the ring while the files of these recordings are read.
+    fn wait(&mut self, slots: Vec<Slot>, pause: Pause, deadline: Option<Instant>) -> Result<()> {
+        if !self.plan.compare {
+            return Ok(());
+        }
+        let (drained, (busy, all_done)) = (self.drain()?, std::sync::mpsc::channel::<()>());
+        for (slot, busy) in slots.iter().copied().zip(std::iter::repeat(busy)) {
+            self.recorder.submit(move |it| it.pause(slot, pause, drained, busy))?;
+        }
+        for round in 1.. {
+            let waited =
+                all_done.recv_timeout(Duration::from_millis(if round < 10 { 1 } else { 5 }));
+            if waited != Err(RecvTimeoutError::Timeout)
+                || deadline.is_some_and(|it| Instant::now() > it)
+            {
+                break;
+            }
+            self.drain()?;
+            let slots = slots.clone();
+            let is_stuck = move |it: &mut Recorder| {
+                slots.iter().filter_map(|slot| it.recordings.get(slot)).any(Recording::is_stuck)
+            };
+            if round % 100 == 0 && self.recorder.call(is_stuck)? {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Ends one recording, and carries on with the others.
@@ -108,6 +188,8 @@ impl Service {
     }
 
     pub fn close_all(mut self, status: Option<ExitStatus>, early: bool) -> Result<()> {
+        let slots = self.open.keys().copied().collect();
+        self.wait(slots, Pause::End, Some(Instant::now() + END_PATIENCE))?;
         let ended = self.drain()?;
         for &slot in self.open.keys() {
             self.recorder.submit(move |recorder| recorder.close(slot, status, early, ended))?;
@@ -146,6 +228,8 @@ impl Service {
             id,
             started_at,
             conversation: self.plan.conversation.clone(),
+            compared: self.plan.compare,
+            contents: self.plan.contents.is_some(),
             reads: self.plan.options.reads,
             witness: self.probe.self_test().witness,
             uid: self.user.uid,
@@ -167,16 +251,31 @@ impl Service {
                 let _ =
                     reply.send(recorder.recordings.get(&slot).is_some_and(|it| it.admits(peer)));
             }),
-            Question::Request { slot, peer, request, reply } => {
+            Question::Request { slot, peer, request: request @ Request::Mark { .. }, reply } => {
                 // After the drain, so that a write which is reported anew comes after the mark.
-                if matches!(request, Request::Mark { .. }) {
-                    self.probe.begin_epoch(slot)?;
-                }
+                self.probe.begin_epoch(slot)?;
+                let ((answered, answer), (busy, read)) =
+                    (oneshot::channel(), oneshot::channel::<()>());
+                // The caller goes on once its files are read, so that its next call cannot overtake that.
+                tokio::spawn(async move {
+                    let _ = tokio::time::timeout(MARK_PATIENCE, read).await;
+                    answer.await.map(|answer| reply.send(answer))
+                });
                 self.recorder.submit(move |recorder| {
-                    if let Some(recording) = recorder.recordings.get_mut(&slot) {
-                        let _ = reply.send(recording.answer(peer, request, drained));
-                    }
+                    recorder.answer(slot, peer, request, drained, answered);
+                    recorder.pause(slot, Pause::Mark(drained), drained, busy);
                 })
+            }
+            Question::Request { slot, peer, request: Request::Flush, reply } => {
+                let ((busy, read), recorder) = (oneshot::channel::<()>(), self.recorder.sender());
+                tokio::spawn(async move {
+                    let _ = tokio::time::timeout(FLUSH_PATIENCE, read).await;
+                    recorder.submit(move |it| it.answer(slot, peer, Request::Flush, drained, reply))
+                });
+                self.recorder.submit(move |it| it.pause(slot, Pause::Flush, drained, busy))
+            }
+            Question::Request { slot, peer, request, reply } => {
+                self.recorder.submit(move |it| it.answer(slot, peer, request, drained, reply))
             }
         }
     }

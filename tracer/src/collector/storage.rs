@@ -35,6 +35,23 @@ impl Storage {
         Ok((file, writer?))
     }
 
+    /// A file that has no name, on the store's disk. Any thread may ask for it.
+    pub fn scratch(&self) -> Result<fs::File> {
+        let folder = self.folder.clone().unwrap_or_else(|| system_folder(self.user.uid));
+        let make = || {
+            self.user.lend_rights()?;
+            self.with_rights(|| {
+                let file = tempfile::tempfile_in(self.prepare(&folder).map(|_| &folder)?)?;
+                file.set_permissions(Permissions::from_mode(0o600))?;
+                Ok(file)
+            })
+        };
+        let made = std::thread::scope(|scope| scope.spawn(make).join().ok());
+        made.context("it failed")
+            .flatten()
+            .with_context(|| format!("cannot write to {}", folder.display()))
+    }
+
     /// Makes the folder, and gives the permissions that a recording has in it.
     fn prepare(&self, folder: &Path) -> Result<u32> {
         match &self.folder {

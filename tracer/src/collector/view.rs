@@ -54,6 +54,15 @@ impl View {
         View { entitled: user, ..self.clone() }
     }
 
+    pub fn is_entitled(&self) -> bool {
+        self.entitled.is_some()
+    }
+
+    /// Its root folder, for a thread that must not hold up the others while it waits for a disk.
+    pub fn root(&self) -> Option<OwnedFd> {
+        self.held.lock().ok()?.as_ref()?.root.try_clone().ok()
+    }
+
     /// Lets go of the mounts. From then on the view is empty.
     pub fn close(&self) {
         let _ = self.held.lock().map(|mut held| held.take());

@@ -35,6 +35,9 @@ pub struct Header {
     pub socket: String,
     /// The conversation that the user named. Otherwise hooks tell it.
     pub conversation: Option<String>,
+    /// Whether the project's files were compared, and whether copies of them were kept.
+    pub compared: bool,
+    pub contents: bool,
 }
 
 /// What was recorded.

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use foldhash::HashSet;
 
 use super::chain::{Chain, Entry};
 use super::column::Unpacked;
+use super::copies;
 use super::database::{self, Format};
 use super::index::Index;
 use crate::facts::Fact;
@@ -30,7 +32,16 @@ pub fn verify(path: &Path) -> Result<Intact> {
     let tables: u32 =
         chain.db.query_row("SELECT count(*) FROM sqlite_schema", [], |it| it.get(0))?;
     ensure!(format != Format::One || tables == 2, "its tables are not those of a recording");
-    chain.walk(true, |entry, outline, files| check(&entry, &outline, &files).map(|()| true))?;
+    let mut versions = HashSet::default();
+    chain.walk(true, |entry, outline, files| {
+        for (_, fact) in &outline.facts {
+            if let Fact::Stored(stored) = fact {
+                ensure!(versions.insert(stored.version), "it has two copies of one version");
+                copies::load(&chain.db, stored)?;
+            }
+        }
+        check(&entry, &outline, &files).map(|()| true)
+    })?;
     Ok(Intact {
         id: beginning.header.id,
         facts: chain.tail.facts,

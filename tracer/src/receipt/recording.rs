@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::names::Names;
 use super::programs::Scripts;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
+use super::versions::Versions;
 use super::{Cause, Placed};
 use crate::facts::Conversation;
 use crate::facts::disk::Observation;
@@ -22,6 +23,7 @@ pub struct Recording {
     pub names: Names,
     pub timeline: Timeline,
     pub scripts: Scripts,
+    pub versions: Arc<Versions>,
     pub losses: Vec<(Seq, Loss)>,
     pub failed_execs: Vec<(Seq, Event)>,
     pub chdirs: Vec<(Seq, Event)>,
@@ -39,6 +41,7 @@ pub struct Recording {
 pub struct Outline {
     recording: Recording,
     timeline: timeline::Builder,
+    versions: Versions,
     began: Option<Time>,
     missing_arguments: HashSet<(ProcessId, u32)>,
     /// The number of the latest mark.
@@ -54,6 +57,7 @@ impl Outline {
             names: Names::new(header),
             timeline: Timeline::default(),
             scripts: Scripts::default(),
+            versions: Arc::default(),
             losses: Vec::new(),
             failed_execs: Vec::new(),
             chdirs: Vec::new(),
@@ -65,6 +69,7 @@ impl Outline {
         };
         Outline {
             recording,
+            versions: Versions::default(),
             timeline: timeline::Builder::new(header, agents),
             began: None,
             missing_arguments: HashSet::default(),
@@ -74,6 +79,11 @@ impl Outline {
     }
 
     pub fn push(&mut self, seq: Seq, fact: Fact) {
+        let fact = match fact {
+            Fact::Step(step) => return self.versions.add_step(*step),
+            Fact::Stored(copy) => return self.versions.add_copy(copy),
+            fact => fact,
+        };
         let it = &mut self.recording;
         self.latest = self.latest.max(match &fact {
             Fact::Event(Event { time, .. }) | Fact::End(End { time, .. }) => *time,
@@ -117,7 +127,13 @@ impl Outline {
         });
         let timeline = self.timeline.finish(self.recording.status == Status::Cut);
         let scripts = Scripts::new(&timeline, &self.missing_arguments);
-        Recording { timeline, scripts, began: self.began.unwrap_or(0), ..self.recording }
+        Recording {
+            timeline,
+            scripts,
+            versions: self.versions.into(),
+            began: self.began.unwrap_or(0),
+            ..self.recording
+        }
     }
 }
 

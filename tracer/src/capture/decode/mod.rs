@@ -148,6 +148,11 @@ impl Decoder {
         self.hand_out(now.saturating_sub(LONG_WAIT), take);
     }
 
+    /// Whether facts wait behind an operation that is still under way.
+    pub fn is_holding_back(&self) -> bool {
+        self.order.waiting() > 0
+    }
+
     /// Hands out every fact. The operations that are under way keep their places behind them.
     pub fn release_all(&mut self, take: impl FnMut(Fact)) {
         self.files.give_way(&mut self.order, Time::MAX);

@@ -10,6 +10,7 @@ mod process;
 mod sandbox;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
@@ -127,6 +128,7 @@ impl Attached {
             }
             let since = now();
             service.drain()?;
+            service.leave(watched.slot)?;
             let view = watched.view.clone();
             // Behind the records, which may still need it.
             service.recorder.submit(move |_| view.close())?;
@@ -222,6 +224,7 @@ impl Watched {
             return Err(error);
         }
         self.note_gap(service)?;
+        service.await_baseline(slot, Instant::now())?;
         self.state = State::Running { bounds, stragglers: None };
         announce(service, target, slot)
     }

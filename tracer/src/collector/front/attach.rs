@@ -13,6 +13,7 @@ use bstr::ByteSlice;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::copying::Copying;
 use super::run::Ended;
 use super::watcher::{self, Sighting, Watcher};
 use crate::collector::engine::Engine;
@@ -78,6 +79,7 @@ impl Attach {
             titles: BTreeMap::new(),
             recordings: BTreeMap::new(),
             refused: false,
+            copying: Copying::default(),
             ended: self.ended,
         };
         let mut targets = Vec::new();
@@ -118,6 +120,7 @@ struct Session {
     /// The same for each recording, by its ID.
     recordings: BTreeMap<String, String>,
     refused: bool,
+    copying: Copying,
     ended: fn(&str, &Ended),
 }
 
@@ -191,6 +194,10 @@ impl Session {
     }
 
     fn hear(&mut self, notice: Notice) {
+        match notice {
+            Notice::Copying { files, bytes } => self.copying.show(files, bytes),
+            _ => self.copying.clear(),
+        }
         let title = |number| self.titles.get(&number).cloned().unwrap_or_default();
         match notice {
             Notice::Attached { number, id } => {

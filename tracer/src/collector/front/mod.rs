@@ -4,6 +4,7 @@ mod advice;
 pub mod attach;
 mod check;
 mod child;
+mod copying;
 pub mod diagnosis;
 pub mod launch;
 pub mod privilege;

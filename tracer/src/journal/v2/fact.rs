@@ -2,6 +2,7 @@
 
 use super::layout::variants;
 use crate::facts::disk::Observation;
+use crate::facts::version::{self, Step};
 use crate::facts::{
     Commit, Conversation, End, Event, Fact, Filesystem, Loss, LossCause, Mark, Mount, Time,
     WorkTree,
@@ -20,6 +21,8 @@ variants!(Fact {
     8 => Conversation(conversation: Conversation),
     9 => Observation(observation: Observation),
     10 => Commit(commit: Commit),
+    11 => Step(step: Box<Step>),
+    12 => Stored(stored: version::Stored),
 });
 
 /// The kind of [`Fact::End`], which seals a recording even if nothing else of it can be read.
@@ -33,7 +36,8 @@ fn place(fact: &Fact, latest: Time) -> Place {
         Fact::Event(event) => at(event.time, Some(event.process)),
         Fact::Mark(mark) => at(mark.time, None),
         Fact::Loss(loss) => Place { from: loss.from, to: loss.to, process: loss.process },
-        Fact::Observation(_) => at(latest, None),
+        Fact::Step(step) => at(step.time, None),
+        Fact::Observation(_) | Fact::Stored(_) => at(latest, None),
         Fact::Commit(commit) => at(latest, Some(commit.process)),
         Fact::Filesystem(_) | Fact::Mount(_) | Fact::WorkTree(_) | Fact::Conversation(_) => {
             Place { to: Time::MAX, ..at(latest, None) }

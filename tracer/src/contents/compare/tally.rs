@@ -1,0 +1,122 @@
+//! Holds what the tree did to some names against what inotify heard of them.
+
+use super::act::{Clock, Deed, Stamp};
+use super::watch::Notice;
+use crate::facts::ProcessId;
+
+/// Each count is the tree's events less the notices, so that one below zero is somebody else's work.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    names: i64,
+    carried: i64,
+    attributes: i64,
+    /// Opens for writing, less closes.
+    pub opens: i64,
+    /// The tree did what can change bytes, and somebody did.
+    wrote: bool,
+    modified: bool,
+    /// No close has followed the last write.
+    pub is_unfinished: bool,
+    pub is_mapped: bool,
+    /// Something else stands against it.
+    pub is_doubted: bool,
+    /// Events were lost meanwhile, so that the tree's work may look like that of others.
+    pub is_lost: bool,
+    /// It may have changed without a notice that counts.
+    pub is_stale: bool,
+    /// The processes that may write again without an event, with their PIDs.
+    pub writers: Vec<(ProcessId, u32)>,
+    /// When the tree's last event was, its last write, and by when the last notice had come.
+    pub acted: Clock,
+    pub written: Clock,
+    pub noticed: Clock,
+}
+
+impl Tally {
+    pub fn did(&mut self, stamp: Stamp, deed: Deed) {
+        self.acted = self.acted.max(stamp.time);
+        match deed {
+            Deed::Opened { write, created, truncated } => {
+                self.opens += i64::from(write);
+                self.names += i64::from(created);
+                self.wrote |= truncated;
+            }
+            Deed::Wrote { mapped } => {
+                (self.wrote, self.written) = (true, self.written.max(stamp.time));
+                self.is_mapped |= mapped;
+            }
+            // A change of the modification time alone is heard as a write.
+            Deed::Truncated | Deed::Attributes => {
+                self.wrote = true;
+                self.attributes += i64::from(deed == Deed::Attributes);
+            }
+            Deed::Made | Deed::Removed | Deed::MovedAway | Deed::MovedHere { .. } => {
+                self.names += 1
+            }
+            Deed::Exchanged => self.names += 2,
+            Deed::Carried { .. } => self.carried += 1,
+            Deed::Linked => self.is_stale = true,
+        }
+        let writer = (stamp.process, stamp.pid);
+        if matches!(deed, Deed::Opened { write: true, .. } | Deed::Wrote { .. })
+            && self.writers.last() != Some(&writer)
+        {
+            self.writers.push(writer);
+        }
+    }
+
+    pub fn hear(&mut self, notice: Notice, time: Clock) {
+        self.noticed = time;
+        match notice {
+            Notice::Named => self.names -= 1,
+            Notice::Modified => (self.modified, self.is_unfinished) = (true, true),
+            Notice::Closed => (self.opens, self.is_unfinished) = (self.opens - 1, false),
+            Notice::Attributes => self.attributes -= 1,
+            Notice::Carried => self.carried -= 1,
+            Notice::Listed => self.is_stale = true,
+        }
+    }
+
+    pub fn add(&mut self, other: Tally) {
+        self.names += other.names;
+        self.carried += other.carried;
+        self.attributes += other.attributes;
+        self.opens += other.opens;
+        self.wrote |= other.wrote;
+        self.modified |= other.modified;
+        // A file that is renamed while it is open is closed under its new name.
+        if other.noticed >= self.noticed || !self.modified {
+            self.is_unfinished = other.is_unfinished;
+        }
+        self.is_mapped |= other.is_mapped;
+        self.is_doubted |= other.is_doubted;
+        self.is_lost |= other.is_lost;
+        self.is_stale |= other.is_stale;
+        self.writers.extend(other.writers);
+        self.acted = self.acted.max(other.acted);
+        self.written = self.written.max(other.written);
+        self.noticed = self.noticed.max(other.noticed);
+    }
+
+    /// Whether somebody else was at work.
+    pub fn has_others(&self) -> bool {
+        let least = self.names.min(self.carried).min(self.attributes).min(self.opens);
+        least < 0 || self.modified && !self.wrote
+    }
+
+    /// Whether a process of the tree may have it open, and write again without an event.
+    pub fn is_open(&self) -> bool {
+        !self.writers.is_empty() && (self.opens > 0 || self.is_unfinished)
+    }
+
+    /// Whether nothing has happened to it but that the tree has opened it.
+    pub fn is_blank(&self) -> bool {
+        !(self.wrote || self.is_stale || self.has_others() || self.names > 0)
+    }
+
+    /// Whether the tree made or removed a name unheard. Equal notices in a row are heard as one,
+    /// so the other counts may be above zero.
+    pub fn has_unheard(&self) -> bool {
+        self.names > 0
+    }
+}
