@@ -47,9 +47,12 @@ pub struct Plan {
     pub conversation: Option<String>,
     /// The size cap of each recording, in bytes.
     pub max_size: u64,
+    pub compare: bool,
+    /// How many bytes of copies each recording may keep, if any.
+    pub contents: Option<u64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Command {
     pub argv: Vec<BString>,
     pub agent: Option<String>,
@@ -115,6 +118,11 @@ pub enum Notice {
     Refused {
         number: usize,
         failure: Failure,
+    },
+    /// The baseline has copied this much, and goes on.
+    Copying {
+        files: u64,
+        bytes: u64,
     },
     Warning(String),
     Log(String),

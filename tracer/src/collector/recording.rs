@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use anyhow::Result;
 use tracing::debug;
 
+use super::compare::{Comparing, Outcome};
 use super::observers::Observers;
+use super::orders::Notice;
 use super::socket::server::Peer;
 use super::view::View;
 use crate::capture::decode::Decoder;
 use crate::capture::now;
 use crate::collector::socket::protocol::{Reply, Request};
+use crate::contents::compare::Pause;
 use crate::facts::MountEntry;
 use crate::facts::mark::Statement;
 use crate::facts::{End, ExitStatus, Fact, Header, Loss, LossCause, Mark, Time};
@@ -47,12 +50,15 @@ enum Intake {
 struct Output {
     writer: Writer,
     observers: Observers,
+    comparing: Option<Comparing>,
     max_size: u64,
     intake: Intake,
     /// Up to when everything has been taken.
     whole_until: Time,
     failing: bool,
-    warnings: Vec<String>,
+    /// Whether a copy could not be written.
+    has_dropped_copy: bool,
+    notices: Vec<Notice>,
 }
 
 pub fn wall_clock() -> i64 {
@@ -66,17 +72,20 @@ impl Recording {
         writer: Writer,
         decoder: Decoder,
         mut observers: Observers,
+        comparing: Option<Comparing>,
         max_size: u64,
     ) -> Recording {
         let conversation = header.conversation.as_ref().and_then(|id| observers.join(id));
         let mut output = Output {
             writer,
             observers,
+            comparing,
             max_size,
             intake: Intake::All,
             whole_until: 0,
             failing: false,
-            warnings: Vec::new(),
+            has_dropped_copy: false,
+            notices: Vec::new(),
         };
         conversation.iter().for_each(|fact| output.take(fact));
         Recording { wall: header.started_at, header, file, decoder, output, flushed: 0 }
@@ -85,7 +94,29 @@ impl Recording {
     /// Goes on in a container that has come back. `host` has the host's mounts.
     pub fn move_to(&mut self, view: View, host: &[MountEntry], same_layer: bool) {
         self.decoder.move_to(Box::new(view.clone()), host, same_layer);
+        self.output.comparing.iter_mut().for_each(|it| it.move_to(Some(&view), &self.header));
         self.output.observers.view = view;
+    }
+
+    /// Lets go of the files of a container that has ended.
+    pub fn leave(&mut self) {
+        self.output.take_outcomes();
+        self.output.comparing.iter_mut().for_each(|it| it.move_to(None, &self.header));
+    }
+
+    /// Holds on to `busy` until the files that were written before `drained` have been read.
+    pub fn pause(&mut self, pause: Pause, drained: u64, busy: Box<dyn Send>) {
+        if self.output.comparing.is_some() {
+            self.decoder.release_all(|fact| self.output.take(&fact));
+        }
+        if let Some(comparing) = &mut self.output.comparing {
+            comparing.pause(pause, drained, busy);
+        }
+    }
+
+    /// Whether it is no use to wait for that.
+    pub fn is_stuck(&self) -> bool {
+        self.output.comparing.as_ref().is_some_and(Comparing::is_stuck)
     }
 
     pub fn now(&self) -> Time {
@@ -95,6 +126,8 @@ impl Recording {
     /// Stores what is due. `drained` is the probe's clock at the latest look at the ring.
     pub fn advance(&mut self, drained: u64) {
         self.decoder.release(self.decoder.time(drained), |fact| self.output.take(&fact));
+        let is_whole = drained > 0 && !self.decoder.is_holding_back();
+        self.output.comparing.iter_mut().for_each(|it| it.pass(is_whole.then_some(drained)));
         let (time, wall) = (self.now(), wall_clock());
         // A pause between the two readings would look like a step.
         if (wall - time as i64 - self.wall).abs() > CLOCK_STEP && self.now() - time < 1_000_000 {
@@ -114,8 +147,9 @@ impl Recording {
     }
 
     /// What the user should be told.
-    pub fn warnings(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.output.warnings)
+    pub fn notices(&mut self) -> Vec<Notice> {
+        self.output.take_outcomes();
+        std::mem::take(&mut self.output.notices)
     }
 
     /// Whether the peer may mark and flush: the recording's user, root, or a recorded process.
@@ -137,6 +171,7 @@ impl Recording {
             Request::Log { lines } => super::hook::log(peer.pid, lines),
             Request::Flush => {
                 self.decoder.release_all(|fact| self.output.take(&fact));
+                self.output.take_outcomes();
                 self.output.flush().map_or_else(
                     |error| refused(format!("it cannot write: {error:#}")),
                     |()| Reply::Done,
@@ -196,9 +231,9 @@ impl Output {
         match self.intake {
             Intake::Nothing => return,
             Intake::Outline if fact.is_file_event() => return,
-            _ => self.writer.append(fact),
+            _ => self.store(fact),
         }
-        self.observers.see(fact).iter().for_each(|found| self.writer.append(found));
+        self.observers.see(fact).iter().for_each(|found| self.store(found));
         if let Fact::Event(event) = fact {
             self.whole_until = event.time;
         }
@@ -216,7 +251,33 @@ impl Output {
         }
     }
 
+    fn store(&mut self, fact: &Fact) {
+        self.comparing.iter_mut().for_each(|it| it.see(self.writer.next_seq(), fact));
+        self.writer.append(fact);
+    }
+
+    fn take_outcomes(&mut self) {
+        for outcome in self.comparing.as_mut().map(Comparing::outcomes).unwrap_or_default() {
+            match outcome {
+                Outcome::Fact(fact) => self.take(&fact),
+                Outcome::Notice(notice) => self.notices.push(notice),
+                Outcome::Copy(copy) => {
+                    if let Err(error) = self.writer.keep(copy)
+                        && !std::mem::replace(&mut self.has_dropped_copy, true)
+                    {
+                        self.warn(format!("cannot write a copy ({error}); some files have none"));
+                    }
+                }
+            }
+        }
+    }
+
+    fn warn(&mut self, warning: String) {
+        self.notices.push(Notice::Warning(warning));
+    }
+
     fn restrict(&mut self, intake: Intake, why: &str) {
+        self.comparing = None;
         if std::mem::replace(&mut self.intake, intake) == Intake::All {
             let (from, cause) = (self.whole_until, LossCause::JournalFull);
             self.writer.append(&Fact::Loss(Loss {
@@ -226,15 +287,14 @@ impl Output {
                 process: None,
                 cause,
             }));
-            self.warnings
-                .push(format!("the recording {why}; changes from now on are not recorded"));
+            self.warn(format!("the recording {why}; changes from now on are not recorded"));
         }
     }
 
     fn flush(&mut self) -> Result<()> {
         let outcome = self.writer.flush();
         if let (Err(error), false) = (&outcome, self.failing) {
-            self.warnings.push(format!(
+            self.warn(format!(
                 "cannot write the recording ({error}); keeping events in memory for now"
             ));
         }

@@ -17,6 +17,7 @@ mod loss;
 pub mod mark;
 mod project;
 mod time;
+pub mod version;
 
 pub use commit::Commit;
 pub use errno::Errno;
@@ -48,6 +49,8 @@ pub enum Fact {
     Commit(Commit),
     Conversation(Conversation),
     Observation(disk::Observation),
+    Step(Box<version::Step>),
+    Stored(version::Stored),
     /// The last fact. A recording without one is live, or ended early.
     End(End),
 }

@@ -30,7 +30,8 @@ pub const SCHEMA: &str = "
         keys BLOB NOT NULL,
         outline BLOB NOT NULL,
         files BLOB NOT NULL
-    );";
+    );
+    CREATE TABLE copies (version INTEGER PRIMARY KEY, bytes BLOB NOT NULL);";
 
 /// The most that SQLite may allocate in a reader, whatever sizes the file claims.
 const HEAP_LIMIT: usize = 256 << 20;
@@ -101,12 +102,14 @@ pub fn connect(path: &Path) -> Result<(Connection, Format)> {
     }
 }
 
-/// Refuses tables that compute what they hold, or that cannot find a batch by its number.
+/// Refuses tables that compute what they hold, or that cannot find a batch or a copy by its number.
 pub fn check_tables(db: &Connection) -> Result<()> {
     const ARE_PLAIN: &str = "SELECT CASE
         WHEN EXISTS (SELECT 1 FROM sqlite_schema WHERE sql NOT LIKE 'CREATE TABLE %'
             AND sql NOT LIKE 'CREATE INDEX %' AND sql NOT LIKE 'CREATE UNIQUE INDEX %') THEN 0
         WHEN EXISTS (SELECT 1 FROM sqlite_schema AS it, pragma_table_xinfo(it.name) WHERE hidden) THEN 0
+        WHEN EXISTS (SELECT 1 FROM pragma_table_xinfo('copies')
+            WHERE name = 'version' AND NOT (type = 'INTEGER' AND pk = 1)) THEN 0
         ELSE EXISTS (SELECT 1 FROM pragma_table_xinfo('batches')
             WHERE name = 'first' AND type = 'INTEGER' AND pk = 1) END";
     // Waits for a collector's lock first, which is not the file's fault.

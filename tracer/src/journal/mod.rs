@@ -5,6 +5,7 @@
 mod chain;
 mod column;
 pub mod conversations;
+mod copies;
 mod database;
 mod index;
 mod lock;
@@ -18,6 +19,7 @@ mod verify;
 mod wire;
 mod writer;
 
+pub use copies::Packed;
 pub use database::{EXTENSION, FORMAT, is_damage};
 pub use index::Index;
 pub use reader::Journal;

@@ -9,7 +9,8 @@ use foldhash::HashMap;
 use super::chain::{Beginning, Chain, Entry, altered};
 use super::column::Unpacker;
 use super::database::{self, Format, blame};
-use super::lock;
+use super::{copies, lock};
+use crate::facts::version::Stored;
 use crate::facts::{BatchIndex, Fact, Header, Loss, LossCause, Seq, Status, Time};
 
 /// A recording as it stood when it was opened. Facts that arrive later are not seen, so every pass
@@ -74,6 +75,11 @@ impl Journal {
     /// The end of the hash chain, in hexadecimal. It is final once the recording has ended.
     pub fn digest(&self) -> &str {
         &self.digest
+    }
+
+    /// The bytes of a version, which are read only now.
+    pub fn copy(&self, stored: &Stored) -> Result<Vec<u8>> {
+        copies::load(&self.chain().db, stored).map_err(|error| blame(&self.path, error))
     }
 
     /// Visits, in order, every fact that is not a file event. They count only if this succeeds.

@@ -12,6 +12,7 @@ use rusqlite::{Connection, OpenFlags, params};
 
 use super::chain::{Digest, Head, anchor};
 use super::column::{Column, has_overlong_name};
+use super::copies::Packed;
 use super::database::{APPLICATION_ID, FORMAT, SCHEMA};
 use super::index::Index;
 use super::{lock, v2};
@@ -44,12 +45,15 @@ impl Writer {
                 OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
             )
         };
+        // A row leaves the rest of its last page empty, and copies are many and small.
+        let page_size = if header.contents { 1024 } else { 4096 };
         let header = v2::put_header(header);
         // Under another name until it has its header, so that no reader meets half a recording.
         let draft = draft(path, mode)?;
         let db = open(&draft)?;
         db.execute_batch(&format!(
-            "PRAGMA synchronous = OFF;
+            "PRAGMA page_size = {page_size};
+             PRAGMA synchronous = OFF;
              PRAGMA journal_mode = MEMORY;
              BEGIN;
              PRAGMA application_id = {APPLICATION_ID};
@@ -107,6 +111,21 @@ impl Writer {
         self.count += 1;
     }
 
+    /// The number that the next fact gets.
+    pub fn next_seq(&self) -> Seq {
+        self.first + Seq::from(self.count)
+    }
+
+    /// Stores a copy at once, and appends the fact that vouches for it. After a failure there is neither.
+    pub fn keep(&mut self, Packed { stored, bytes }: Packed) -> Result<()> {
+        let mut insert = self.db.prepare_cached("INSERT INTO copies VALUES (?, ?)")?;
+        insert.execute(params![stored.version.0, bytes])?;
+        drop(insert);
+        self.written += bytes.len() as u64;
+        self.append(&Fact::Stored(stored));
+        Ok(())
+    }
+
     /// Whether the batch in memory is large enough to store.
     pub fn is_due(&self) -> bool {
         self.unwritten() >= BATCH_BYTES
@@ -116,7 +135,7 @@ impl Writer {
         self.outline.out.bytes.len() + self.files.out.bytes.len()
     }
 
-    /// How many bytes of facts are stored.
+    /// How many bytes of facts and copies are stored.
     pub fn written(&self) -> u64 {
         self.written
     }

@@ -4,6 +4,7 @@ mod advice;
 pub mod attach;
 mod check;
 mod child;
+mod copying;
 pub mod diagnosis;
 mod elevator;
 pub mod launch;

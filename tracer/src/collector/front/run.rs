@@ -15,6 +15,7 @@ use bstr::ByteSlice;
 use super::advice::advice;
 use super::child::Child;
 pub use super::child::mirror;
+use super::copying::Copying;
 use super::scratch::Scratch;
 use crate::agents;
 use crate::collector::front::launch::{Collector, Prompt};
@@ -130,9 +131,19 @@ struct Session {
 impl Session {
     fn begin(mut collector: Collector, order: Order) -> Result<Session> {
         collector.order(&order)?;
-        let Some(Notice::Recording { id, socket }) = collector.notice()? else {
-            bail!("the collector ended before it had loaded the probe");
+        let mut copying = Copying::default();
+        let (id, socket) = loop {
+            match collector.notice()? {
+                Some(Notice::Recording { id, socket }) => break (id, socket),
+                Some(Notice::Copying { files, bytes }) => copying.show(files, bytes),
+                Some(Notice::Warning(warning)) => {
+                    copying.clear();
+                    tell(&format!("warning: {warning}"));
+                }
+                _ => bail!("the collector ended before it had loaded the probe"),
+            }
         };
+        copying.clear();
         let (orders, (sender, ended)) = (collector.socket()?, channel());
         let finishing = Arc::new(AtomicBool::new(false));
         let asked_to_end = finishing.clone();

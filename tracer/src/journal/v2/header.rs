@@ -23,6 +23,8 @@ record!(Header {
     version: String,
     socket: String;
     conversation: Option<String>,
+    compared: bool,
+    contents: bool,
 });
 
 // Every enum in the header needs an `else`, or an earlier release could not even name the recording.

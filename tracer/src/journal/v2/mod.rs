@@ -9,6 +9,7 @@ mod layout;
 mod loss;
 mod mark;
 mod project;
+mod version;
 
 pub use fact::{put_frame, take_frame};
 pub use header::{put_header, take_header};
