@@ -91,6 +91,20 @@ pub struct Change {
     /// It was renamed, and also written.
     #[serde(skip_serializing_if = "is_false")]
     pub modified: bool,
+    /// Whether it has the bytes that it had just before the scope's first write.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_before: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    /// It held work that git had no copy of and that the agent had not written, and it was deleted,
+    /// emptied or put back to git's version.
+    #[serde(skip_serializing_if = "is_false")]
+    pub discarded: bool,
+    /// It was of this other type.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub type_before: Option<&'static str>,
     /// False when the change rests on a guess.
     pub certain: bool,
     #[serde(flatten)]
@@ -111,19 +125,26 @@ impl Change {
         let names = &recording.names;
         let (host_path, host_path_bytes) =
             names.host_path(&change.name).map(text_and_bytes).unzip();
+        let compared = change.compared();
+        let name_of = |kind| match kind {
+            FileType::File => "file",
+            FileType::Dir => "dir",
+            FileType::Symlink => "symlink",
+            FileType::Other => "other",
+            FileType::Unknown => "unknown",
+        };
         Change {
             effect: change.effect,
             path: Path::new(names.shown(&change.name)),
             from: Source::new(recording, change.from.as_ref()),
-            kind: match change.kind {
-                FileType::File => "file",
-                FileType::Dir => "dir",
-                FileType::Symlink => "symlink",
-                FileType::Other => "other",
-                FileType::Unknown => "unknown",
-            },
+            kind: name_of(change.kind),
             replaced: change.replaced == Some(true),
             modified: change.modified,
+            same: compared.same,
+            size_before: compared.size_before,
+            size: compared.size,
+            discarded: compared.discarded,
+            type_before: compared.type_before.map(name_of),
             certain: change.certain,
             attribution: Attribution::new(recording, &change.cause.owner),
             durability: names.durability(&change.name),
