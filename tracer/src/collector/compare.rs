@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use super::orders::{Notice, Plan};
 use super::storage::Storage;
 use super::view::View;
-use crate::capture::decode::Surroundings;
+use crate::capture::decode::LiveSystem;
 use crate::contents::compare::{Feed, Found, Handle, Pause, Settings, Sink, Site};
 use crate::facts::version::{Step, Version};
 use crate::facts::{Fact, Header, Seq};

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::index::{NameIx, StepIx, Versions};
 use crate::facts::version::State;
-use crate::facts::{FileType, Name, Seq};
+use crate::facts::{FileType, Name, Operation, Seq};
 use crate::paths::{join, split};
 use crate::receipt::change::{Change, Comparison, Effect, Placed};
 
@@ -28,6 +28,8 @@ pub struct Share {
     taken: HashMap<StepIx, u32>,
     /// The first event on each name that no step accounts for, as when the collector was killed.
     uncovered: HashMap<NameIx, Seq>,
+    /// The steps in which it renamed something.
+    moves: HashSet<StepIx>,
 }
 
 type Edits = HashMap<NameIx, Vec<Edit>>;
@@ -44,6 +46,9 @@ impl Share {
         }
         let steps = versions.steps_of(placed.seq);
         steps.clone().for_each(|step| *self.taken.entry(step).or_default() += 1);
+        if matches!(placed.event.operation, Operation::Rename { .. }) {
+            self.moves.extend(steps.clone());
+        }
         for name in placed.event.altered().filter_map(|name| versions.find(name)) {
             if !steps.clone().any(|step| versions.steps[step as usize].name == name) {
                 self.uncovered.entry(name).or_insert(placed.seq);
@@ -68,22 +73,29 @@ impl Share {
 
     fn by_name(&self) -> Edits {
         let unknown = |first| Edit { first, before: State::Unknown, after: State::Unknown };
-        let taken = self.taken.iter().map(|(&step, &taken)| {
-            let step = &self.versions.steps[step as usize];
+        let taken = self.taken.iter().map(|(index, &taken)| {
+            let step = &self.versions.steps[*index as usize];
             let is_own = taken == step.events && !self.versions.doubted[step.name as usize];
             let edit = Edit { first: step.first, before: step.before, after: step.after };
-            (step.name, if is_own { edit } else { unknown(step.first) })
+            (step.name, if is_own { edit } else { unknown(step.first) }, self.moves.contains(index))
         });
-        let uncovered = self.uncovered.iter().map(|(&name, &seq)| (name, unknown(seq)));
+        let uncovered = self.uncovered.iter().map(|(&name, &seq)| (name, unknown(seq), false));
         let mut all: Vec<_> = taken.chain(uncovered).collect();
-        all.sort_unstable_by_key(|(_, edit)| edit.first);
+        // Of the two ends of a rename, the old name comes first.
+        all.sort_unstable_by_key(|(_, edit, _)| (edit.first, edit.before == State::Absent));
         let mut edits = Edits::default();
-        for (name, edit) in all {
+        // Whether it has moved a file that others changed meanwhile, maybe back to a name that it left.
+        let mut carries_others = false;
+        for (name, edit, is_move) in all {
             let edits = edits.entry(name).or_insert_with(|| Vec::with_capacity(1));
+            let may_return = is_move && carries_others && edit.before == State::Absent;
             match edits.last_mut() {
-                Some(last) if last.after.equals(&edit.before) => last.after = edit.after,
+                Some(last) if last.after.equals(&edit.before) && !may_return => {
+                    last.after = edit.after;
+                }
                 _ => edits.push(edit),
             }
+            carries_others |= is_move && edits.len() > 1;
         }
         edits
     }
@@ -138,7 +150,8 @@ fn in_place(edits: &[Edit], effect: Effect) -> Comparison {
                 }
                 ends.filter(|&ends| ends != unchanged && each().any(|it| aspect(it) == Some(ends)))
             };
-        whole.same = agreed(whole.same, true, |it| it.same);
+        let was_away = edits[1..].iter().any(|edit| edit.before == State::Absent);
+        whole.same = agreed(whole.same, true, |it| it.same).filter(|_| !was_away);
         whole.mode_changed = agreed(whole.mode_changed, false, |it| it.mode_changed);
         whole.discarded = each().any(|it| it.discarded);
     }
