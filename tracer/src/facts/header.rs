@@ -52,13 +52,17 @@ pub enum Subject {
         name: String,
         id: String,
     },
+    /// No process was traced: `undo` stored what it did to the recording with this ID.
+    Undo {
+        of: String,
+    },
 }
 
 impl Subject {
     /// What `attach` was given, such as `container box`.
     pub fn target(&self) -> Option<String> {
         match self {
-            Subject::Command => None,
+            Subject::Command | Subject::Undo { .. } => None,
             Subject::Pid(pid) => Some(format!("pid {pid}")),
             Subject::Cgroup(folder) => Some(format!("cgroup {folder}")),
             Subject::Container { name, .. } => Some(format!("container {name}")),

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::database::EXTENSION;
 use super::reader::Journal;
 use crate::error::hinted;
-use crate::facts::Header;
+use crate::facts::{Header, Subject};
 
 /// Holds a folder for each user, which root owns and that user can read.
 pub const SYSTEM_STORE: &str = "/var/lib/turntrace";
@@ -29,6 +29,8 @@ pub struct Store {
     named: Option<PathBuf>,
     /// Whose recordings it holds.
     user: u32,
+    /// That user's home, where sudo has given us root's.
+    home: Option<PathBuf>,
 }
 
 /// A file in the store, with its header or the reason why that cannot be read.
@@ -39,7 +41,18 @@ pub struct Entry {
 
 impl Store {
     pub fn new(named: Option<PathBuf>, user: u32) -> Store {
-        Store { named, user }
+        Store { named, user, home: None }
+    }
+
+    pub fn with_home(self, home: Option<PathBuf>) -> Store {
+        Store { home, ..self }
+    }
+
+    /// Where the user can put a recording without root.
+    pub fn writable(&self) -> Option<PathBuf> {
+        let is_theirs = |it: &PathBuf| self.home.as_ref().is_none_or(|home| it.starts_with(home));
+        let usual = || Some(self.home.as_ref()?.join(".local/state/turntrace"));
+        self.named.clone().or_else(|| personal_folder().filter(is_theirs)).or_else(usual)
     }
 
     pub fn named(&self) -> Option<&Path> {
@@ -49,7 +62,14 @@ impl Store {
     pub fn folders(&self) -> Vec<PathBuf> {
         match &self.named {
             Some(folder) => vec![folder.clone()],
-            None => std::iter::once(system_folder(self.user)).chain(personal_folder()).collect(),
+            None => {
+                let theirs = self.writable().filter(|it| Some(it) != personal_folder().as_ref());
+                [system_folder(self.user)]
+                    .into_iter()
+                    .chain(personal_folder())
+                    .chain(theirs)
+                    .collect()
+            }
         }
     }
 
@@ -123,7 +143,9 @@ impl Store {
     }
 
     fn find_default(&self) -> Result<PathBuf> {
-        let entries = self.entries()?;
+        let mut entries = self.entries()?;
+        let is_undo = |header: &Header| matches!(header.subject, Subject::Undo { .. });
+        entries.retain(|entry| !entry.header.as_ref().is_ok_and(is_undo));
         let here = std::env::current_dir().unwrap_or_default();
         let holds_us = |header: &Header| here.starts_with(header.project.to_path_lossy());
         let chosen = entries

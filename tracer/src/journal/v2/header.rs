@@ -33,6 +33,7 @@ variants!(Subject {
     1 => Pid(pid: u32),
     2 => Cgroup(folder: BString),
     3 => Container { engine: String, name: String, id: String },
+    4 => Undo { of: String },
 } else Command);
 
 variants!(Witness {
