@@ -20,7 +20,8 @@ pub fn git(folder: Option<&[u8]>, arguments: &[&str], name: &[u8]) -> String {
     format!("{command} -- {}", if name.is_empty() { ".".to_owned() } else { quote(name) })
 }
 
-fn quote(word: &[u8]) -> String {
+/// One word of shell.
+pub fn quote(word: &[u8]) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./,+@:".contains(c);
     let is_visible = |c: char| c == ' ' || c.is_ascii_graphic() || c.is_alphanumeric();
     match word.to_str() {

@@ -17,6 +17,7 @@ use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
 
 use crate::paths;
+pub use command::quote;
 use repository::Repository;
 pub use standing::{Restorable, Source, Standing, State};
 
