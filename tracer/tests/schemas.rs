@@ -26,6 +26,7 @@ fn the_published_schemas_are_fresh() {
         schema::<json::place::Where>("where"),
         schema::<json::state::State>("state"),
         schema::<json::state::Variable>("variable"),
+        schema::<turntrace::render::undo::Document>("undo"),
         schema::<jsonl::Row>("row"),
         schema::<jsonl::EventRow>("event"),
         schema::<Diagnosis>("doctor"),

@@ -14,13 +14,15 @@ use crate::journal::store::{Store, personal_folder};
 const AGENT: &str = include_str!("demo.sh");
 const NAME: &str = "demo";
 
-/// What a reviewer would ask after reading the agent's words.
-const QUESTIONS: [&[&str]; 5] = [
+/// What a reviewer would ask after reading the agent's words, and then do.
+const QUESTIONS: [&[&str]; 7] = [
     &["show"],
     &["check", "--turn", "1", "--created", "retry_helper.py"],
     &["check", "--turn", "3", "--said"],
     &["state", "--turn", "3"],
-    &["where", "tests/test_flaky.py"],
+    &["diff", "--turn", "3"],
+    &["where", "notes.md"],
+    &["undo", "--yes", "--turn", "3", "notes.md"],
 ];
 
 pub fn run(store: &Store) -> Result<ExitCode> {
@@ -56,6 +58,7 @@ pub fn run(store: &Store) -> Result<ExitCode> {
             .current_dir(&project)
             // Short paths to read, and the recording still goes where the user's do.
             .env("HOME", scratch.path())
+            .env("PAGER", "")
             .envs(
                 personal_folder().and_then(|it| Some(("XDG_STATE_HOME", it.parent()?.to_owned()))),
             )
@@ -64,9 +67,9 @@ pub fn run(store: &Store) -> Result<ExitCode> {
     };
     let script = scratch.path().join("agent.sh");
     std::fs::write(&script, AGENT)?;
-    announce(&["run", "--name", NAME, "--", "sh", "../agent.sh"])?;
+    announce(&["run", "--contents", "--name", NAME, "--", "sh", "../agent.sh"])?;
     // Through pipes: if our output goes to a file, writing to it would be a change in the receipt.
-    let run = turntrace(&["run", "--name", NAME, "--", "sh", "../agent.sh"])
+    let run = turntrace(&["run", "--contents", "--name", NAME, "--", "sh", "../agent.sh"])
         .env("TURNTRACE", &exe)
         .stdin(Stdio::inherit())
         .output()?;

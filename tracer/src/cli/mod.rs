@@ -5,6 +5,7 @@ mod check;
 mod claims;
 mod collect;
 mod demo;
+mod diff;
 mod doctor;
 mod export;
 mod hook;
@@ -18,6 +19,7 @@ mod settings;
 mod show;
 mod state;
 mod tidy;
+mod undo;
 mod verify;
 mod r#where;
 
@@ -29,7 +31,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::collector::front;
-use crate::host::invoker::invoking_user;
+use crate::host::invoker::{Invoker, invoking_user};
 use crate::journal::store::Store;
 use crate::{console, error, log};
 
@@ -74,6 +76,10 @@ enum Verb {
     Show(show::Show),
     /// Say whether a claimed thing happened
     Check(check::Check),
+    /// Print what a call, a turn or a recording changed, as a patch
+    Diff(diff::Diff),
+    /// Take back what a call, a turn or a recording changed
+    Undo(undo::Undo),
     /// Write a receipt or its events for other programs
     Export(export::Export),
     /// Say where a file or a variable really lives: the chat, a shell, the disk or git
@@ -134,13 +140,20 @@ impl Cli {
             log::wanted(self.verbose).map(|it| log::start(&it, console::tell)).transpose()?;
         }
         let named = self.store.filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let store = &Store::new(named, invoking_user());
+        let invoker = || Invoker::find().ok()??.home;
+        // Finding it takes two programs, which a hook should not wait for.
+        let home = (named.is_none()
+            && !matches!(self.verb, Verb::Hook(_) | Verb::Mark(_) | Verb::Collect))
+        .then(invoker);
+        let store = &Store::new(named, invoking_user()).with_home(home.flatten());
         let done = match self.verb {
             Verb::Run(verb) => return verb.run(store),
             Verb::Attach(verb) => return verb.run(store),
             Verb::Demo => return demo::run(store),
             Verb::Doctor(verb) => return verb.run(store),
             Verb::Check(verb) => return verb.run(store),
+            Verb::Diff(verb) => return verb.run(store),
+            Verb::Undo(verb) => return verb.run(store),
             Verb::Verify(verb) => return verb.run(store),
             Verb::Collect => collect::run(),
             Verb::Show(verb) => verb.run(store),

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
 
-use super::Report;
 use super::whereabouts::{Present, Trace, trace};
+use super::{Report, undo};
 use crate::claims::glob::reachable;
 use crate::facts::Subject;
 use crate::facts::disk::Disk;
@@ -12,8 +12,8 @@ use crate::host::disk::{Local, current_folder};
 use crate::host::mountinfo;
 use crate::journal::store::Store;
 use crate::paths::{join, split, within};
-use crate::receipt::Recording;
 use crate::receipt::names::Durability;
+use crate::receipt::{Recording, Scope};
 
 pub struct Located {
     pub path: BString,
@@ -25,6 +25,8 @@ pub struct Located {
     pub present: Option<Present>,
     /// False when a recording that may have seen it lacks events, or cannot be read.
     pub complete: bool,
+    /// The `undo` that brings back what it held before its last recorded change.
+    pub restore: Option<String>,
 }
 
 /// Visits what the `wanted` recording knows of `asked`, or else each, oldest first.
@@ -46,6 +48,7 @@ pub fn locate(
     let ours = (own.clone(), Some(own.clone()), durability(&own));
     let (mut view, mut whose, mut complete) = (ours.clone(), None, true);
     let (is_here, mut removal, mut project) = (here.look(&own).stat().is_some(), None, None);
+    let mut last_change = None;
     for file in files {
         let traced = Report::open(&file)
             .and_then(|it| Ok((it.with_judge(|judge| trace(judge, asked))?, it.recording)));
@@ -74,13 +77,22 @@ pub fn locate(
             None => ours.clone(),
         };
         whose = container;
+        if let Some((_, change)) = trace.history.iter().rfind(|it| it.1.is_lasting()) {
+            let scope = Scope::innermost(change.cause.owner.turn, change.cause.owner.call);
+            last_change = recording.header.contents.then_some((file, scope));
+        }
         removal = if trace.history.is_empty() { removal } else { place.removal };
         project = reachable(&recording, &recording.header.project);
     }
     let ((path, seen_at, durability), caller) = (view, current_folder()?);
     let project = project.as_ref().map(|it| it.as_slice());
     let present = seen_at.as_ref().map(|it| Present::new(&here, it, removal, project, &caller));
-    Ok(Located { path, container: whose, seen_at, durability, present, complete })
+    let restore = last_change.zip(seen_at.as_ref()).and_then(|((file, scope), path)| {
+        let report = Report::open(&file).ok()?;
+        let rest = undo::bringing_back(&report, scope, path, &caller).ok()??;
+        Some(undo::command(store, wanted.unwrap_or(&report.recording.header.id)) + &rest)
+    });
+    Ok(Located { path, container: whose, seen_at, durability, present, complete, restore })
 }
 
 fn container(recording: &Recording) -> Option<String> {

@@ -55,7 +55,8 @@ impl Cap {
             Cap::Pace => "files changed faster than they could be followed",
             Cap::Remote => "the project has files on a network or FUSE filesystem",
             Cap::Home => {
-                return "files are not compared, since the project is the home folder or `/`".into();
+                return "files are not compared, since the project is the home folder or `/`"
+                    .into();
             }
         };
         format!("{cause}; some are not compared")

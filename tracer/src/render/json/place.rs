@@ -31,6 +31,9 @@ pub struct Where {
     /// The processes that have it open although it is deleted.
     pub open: Vec<Holder>,
     pub git: InGit,
+    /// A shell command, for the caller's folder, that brings back what it held before its last
+    /// recorded change. It takes a recording made with `--contents`.
+    pub restore: Option<String>,
     pub durability: Durability,
     /// What each call did to it or within it, in all recordings, oldest first.
     pub history: Vec<Past>,
@@ -123,6 +126,7 @@ impl Where {
         self.host_path = it.seen_at.filter(|_| it.container.is_some()).map(|it| it.to_string());
         (self.container, self.durability, self.complete) =
             (it.container, it.durability, it.complete);
+        self.restore = it.restore;
         let Some(present) = it.present else { return };
         self.disk = present.look.name();
         self.links = present.links.into_iter().map(Path::new).collect();

@@ -72,6 +72,13 @@ pub fn place(it: &Where, caller: &[u8], layout: &Layout) -> String {
     }
     store("git", git);
 
+    if let Some(restore) = &it.restore {
+        let lead =
+            if it.disk == "present" { "to take its last change back: " } else { "to restore it: " };
+        let kept = plain("a recording has it from before its last change".into());
+        store("copy", vec![kept, Line::default().add(DIM, lead).add(CYAN, restore)]);
+    }
+
     let (style, lasts) = match (it.durability, it.container.is_some()) {
         (Durability::Disk, _) => {
             (PLAIN, "its folder is on a disk, and outlives every chat and shell")

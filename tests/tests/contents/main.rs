@@ -1,0 +1,7 @@
+//! What changed in a file, and taking it back.
+
+mod diff;
+mod undo;
+mod undo_faults;
+mod undo_random;
+mod undo_rig;

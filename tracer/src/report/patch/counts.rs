@@ -1,0 +1,74 @@
+//! How many lines each part of a receipt added and removed.
+
+use std::cell::Cell;
+
+use anyhow::Result;
+use bstr::BString;
+use foldhash::HashMap;
+
+use super::altered::Alterations;
+use super::compose::compose;
+use super::net::Net;
+use crate::contents::patch::Stat;
+use crate::receipt::{Part, Scope};
+use crate::report::open::Report;
+
+/// Counting is by the way, so it reads no more than this for one file, and for all.
+const MOST_FOR_A_FILE: u64 = 2 << 20;
+const MOST_FOR_ALL: u64 = 32 << 20;
+
+#[derive(Default)]
+pub struct LineCounts(HashMap<Part, HashMap<BString, Stat>>);
+
+impl LineCounts {
+    /// `path` is a change's name as `Names::shown` gives it. There is no count for a file that is the
+    /// same, is large or has no copy.
+    pub fn get(&self, part: Part, path: &BString) -> Option<Stat> {
+        self.0.get(&part)?.get(path).copied()
+    }
+}
+
+impl Report {
+    /// For each of `parts`, whose events are in the span of `scope`. It costs nothing without copies.
+    pub fn line_counts(&self, scope: Scope, parts: &[Part]) -> Result<LineCounts> {
+        let (recording, mut counts) = (&self.recording, LineCounts::default());
+        if !recording.versions.has_copies() {
+            return Ok(counts);
+        }
+        let timeline = &recording.timeline;
+        let mut nets: HashMap<_, _> = parts.iter().map(|&it| (it, Net::new(recording))).collect();
+        self.file_events(scope.span(timeline), |placed| {
+            let owner = &placed.owner;
+            let mut scopes = vec![Scope::All];
+            scopes.extend(owner.turn.map(Scope::Turn));
+            for call in timeline.lineage(owner.call) {
+                scopes.extend([Scope::Call(call), Scope::Turn(timeline.calls[call.0].turn)]);
+            }
+            scopes.extend(scope.holds(timeline, owner).then_some(scope));
+            for (at, whole) in scopes.iter().enumerate() {
+                let net =
+                    nets.get_mut(&Part::Whole(*whole)).filter(|_| !scopes[..at].contains(whole));
+                net.into_iter().for_each(|net| net.push(recording, &placed));
+            }
+            nets.get_mut(&Part::innermost(owner))
+                .into_iter()
+                .for_each(|net| net.push(recording, &placed));
+        })?;
+        let read = Cell::new(0);
+        for (part, net) in parts.iter().filter_map(|part| Some((part, nets.remove(part)?))) {
+            let all = Alterations::new(recording, &net, &mut |_, _, _| false);
+            let is_cheap = |path: &BString| {
+                let sizes = all.files[path].states().filter_map(|it| Some(it.held()?.size));
+                let size = sizes.fold(0, u64::saturating_add);
+                let fits = size <= MOST_FOR_A_FILE && read.get() + size <= MOST_FOR_ALL;
+                read.set(read.get() + if fits { size } else { 0 });
+                fits
+            };
+            let files = counts.0.entry(*part).or_default();
+            compose(self, &all, &is_cheap, &mut |path, patch| {
+                files.extend(patch.map(|it| (path.clone(), it.stat())));
+            })?;
+        }
+        Ok(counts)
+    }
+}

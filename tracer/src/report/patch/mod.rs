@@ -1,0 +1,11 @@
+//! A scope's own net change to the project's files, line by line.
+
+pub(super) mod altered;
+mod compose;
+mod counts;
+mod net;
+pub(super) mod select;
+
+pub use altered::PassedOver;
+pub use compose::{Gap, Patch};
+pub use counts::LineCounts;
