@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::{Child, Command, ExitCode, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
@@ -79,6 +81,6 @@ fn pager() -> Option<Child> {
     command.envs(std::env::var_os("LESS").is_none().then_some(("LESS", "FRX")));
     let pager = command.spawn().ok()?;
     // Ctrl-C is the pager's, and the shell must not get the terminal back while that runs.
-    let _ = signal_hook::flag::register(libc::SIGINT, Default::default());
+    let _ = signal_hook::flag::register(libc::SIGINT, Arc::new(AtomicBool::new(false)));
     Some(pager)
 }

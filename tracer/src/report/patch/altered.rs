@@ -7,14 +7,13 @@ use bstr::{BStr, BString};
 use foldhash::{HashMap, HashSet};
 
 use super::net::Net;
-use crate::claims::glob::reachable;
 use crate::contents::merge::Step;
 use crate::contents::patch::Entry;
 use crate::contents::restore::Reason;
 use crate::facts::command::basename;
 use crate::facts::generated::generated;
 use crate::facts::version::{LARGEST_VERSION, State};
-use crate::facts::{FileType, Name};
+use crate::facts::{FileType, Name, View};
 use crate::host::generated::is_generated;
 use crate::host::git::Git;
 use crate::paths::{components, upwards};
@@ -113,8 +112,8 @@ impl Alterations {
         })?;
         let mut git = Git::default();
         let mut is_made =
-            |root: &BString, path: &BString, is_folder| match reachable(recording, root)
-                .zip(reachable(recording, path))
+            |root: &BString, path: &BString, is_folder| match on_host(recording, root)
+                .zip(on_host(recording, path))
             {
                 Some((root, path)) => is_generated(&mut git, &root, &path, is_folder),
                 None => generated(path).is_some(),
@@ -212,10 +211,10 @@ impl Alterations {
         moved_in.extend(copies.filter(|it| it.effect != Effect::Deleted).map(|it| shown(&it.name)));
 
         for (path, file) in &mut self.files {
-            let mut above = upwards(path).map(BStr::new);
-            file.is_moved_in = !file.is_gone() && above.clone().any(|it| moved_in.contains(it));
+            let above = || upwards(path).map(BStr::new);
+            file.is_moved_in = !file.is_gone() && above().any(|it| moved_in.contains(it));
             let moved = |it: &BStr| Some([renames.get(it)?, &path[it.len()..]].concat().into());
-            file.moved_to = above.find_map(moved).filter(|_| !file.is_new());
+            file.moved_to = above().find_map(moved).filter(|_| !file.is_new());
         }
         let mut reached = Vec::new();
         for (path, file) in self.files.iter().filter(|it| it.1.edits.len() > 1) {
@@ -235,6 +234,12 @@ impl Alterations {
         let new = self.files.get(old.moved_to.as_ref()?)?;
         old.moved_to.as_ref().filter(|_| new.is_new() && !new.is_gone() && !new.is_folder)
     }
+}
+
+/// Where this machine has one of the recorded command's paths.
+pub fn on_host(recording: &Recording, path: &[u8]) -> Option<BString> {
+    let names = &recording.names;
+    if names.is_container() { names.host_path(&names.at(path, View::Own)?) } else { Some(path.into()) }
 }
 
 fn is_unchanged(recording: &Recording, file: &Altered, effect: Option<Effect>) -> bool {

@@ -34,7 +34,7 @@ impl Net {
 
     /// The names that the file at `path` went on to have, from the event numbered `since`.
     pub fn travels(&self, path: &BString, since: Seq) -> Vec<BString> {
-        let mut names = Vec::new();
+        let mut names = Vec::<BString>::new();
         for (_, from, to) in &self.moves[self.moves.partition_point(|it| it.0 < since)..] {
             let rest = within(names.last().unwrap_or(path), from);
             names.extend(rest.map(|rest| join(to, rest)));

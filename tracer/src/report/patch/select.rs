@@ -7,8 +7,7 @@ use anyhow::Result;
 use bstr::{BStr, BString, ByteSlice};
 use foldhash::HashSet;
 
-use super::altered::Alterations;
-use crate::claims::glob::reachable;
+use super::altered::{Alterations, on_host};
 use crate::facts::disk::Disk;
 use crate::host::disk::{Local, absolute};
 use crate::paths::{join, normalize, split, upwards, within};
@@ -24,7 +23,7 @@ pub fn select(
         return Ok(Vec::new());
     }
     let (mut chosen, mut unused) = (HashSet::default(), Vec::new());
-    let seen: Vec<_> = all.files.keys().map(|path| (path, reachable(recording, path))).collect();
+    let seen: Vec<_> = all.files.keys().map(|path| (path, on_host(recording, path))).collect();
     for written in paths {
         let below = |wanted: &BString| -> Vec<BString> {
             let fits = |it: &&(&BString, Option<BString>)| {
@@ -61,7 +60,7 @@ fn meanings(recording: &Recording, written: &OsString) -> Result<Vec<BString>> {
         meanings.push(normalize(b"/", &join(&Local::here().resolve(folder), last)));
     }
     let is_inside = |root: &BString| {
-        reachable(recording, root).is_some_and(|root| within(&meanings[0], &root).is_some())
+        on_host(recording, root).is_some_and(|root| within(&meanings[0], &root).is_some())
     };
     match project.roots.iter().any(is_inside) {
         true => meanings.extend(project.elsewhere(&meanings[0])),

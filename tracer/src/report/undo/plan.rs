@@ -7,7 +7,6 @@ use anyhow::Result;
 use bstr::BString;
 
 use super::backup;
-use crate::claims::glob::reachable;
 use crate::contents::restore::{self, History, Plan, Reason};
 use crate::error::hinted;
 use crate::facts::disk::{Disk, Look};
@@ -18,7 +17,7 @@ use crate::paths::{split, within};
 use crate::receipt::{Recording, Scope};
 use crate::report::open::Report;
 use crate::report::patch::PassedOver;
-use crate::report::patch::altered::Alterations;
+use crate::report::patch::altered::{Alterations, on_host};
 use crate::report::patch::select::select;
 
 /// The plan's paths are this machine's.
@@ -54,7 +53,7 @@ impl Undo {
                 "In a copy of the project, `turntrace diff | git apply -R` takes its changes back.",
             ));
         }
-        let root = reachable(recording, &header.project).unwrap_or(header.project.clone());
+        let root = on_host(recording, &header.project).unwrap_or(header.project.clone());
         let mut undo = Undo { root, running: running(recording), ..Undo::default() };
         if undo.running.is_some() {
             return Ok(undo);
@@ -69,7 +68,7 @@ impl Undo {
         let (mut histories, mut unreachable) = (BTreeMap::new(), Vec::new());
         for (path, file) in &all.files {
             let tree = project.locate(path).map_or(&header.project, |it| it.0);
-            let Some((here, root)) = on_this_machine(recording, path, tree) else {
+            let Some((here, root)) = bounded(recording, path, tree) else {
                 unreachable.push((path.clone(), Reason::OutOfReach));
                 continue;
             };
@@ -79,7 +78,7 @@ impl Undo {
                 continue;
             }
             let steps = if file.is_moved_in { Err(Reason::MovedIn) } else { file.steps(report)? };
-            let moved_to = all.renamed_to(path).and_then(|to| reachable(recording, to));
+            let moved_to = all.renamed_to(path).and_then(|to| on_host(recording, to));
             histories.insert(here, History { root, steps, is_new: file.is_new(), moved_to });
         }
         undo.plan = Plan::new(&histories);
@@ -123,7 +122,7 @@ fn running(recording: &Recording) -> Option<Option<String>> {
 }
 
 /// Where this machine has `path`, and the topmost folder of `tree` that is on the same volume.
-fn on_this_machine(
+fn bounded(
     recording: &Recording,
     path: &BString,
     tree: &BString,
@@ -131,11 +130,11 @@ fn on_this_machine(
     if !recording.names.is_container() {
         return Some((path.clone(), tree.clone()));
     }
-    let here = reachable(recording, path)?;
+    let here = on_host(recording, path)?;
     let (mut inside, mut outside) = (&path[..], &here[..]);
     while let Some(((inner, _), (outer, _))) = split(inside).zip(split(outside))
         && within(inner, tree).is_some()
-        && reachable(recording, inner).is_some_and(|it| it == outer)
+        && on_host(recording, inner).is_some_and(|it| it == outer)
     {
         (inside, outside) = (inner, outer);
     }
