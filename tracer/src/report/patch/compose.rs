@@ -8,9 +8,10 @@ use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
 
 use super::altered::{Alterations, PassedOver};
+use super::file::renamed_to;
 use super::select::select;
 use crate::contents::merge::{joined, replay};
-use crate::contents::patch::{Audience, Entry, FilePatch};
+use crate::contents::patch::{Audience, Entry, FilePatch, Stat};
 use crate::contents::restore::Reason;
 use crate::paths::within;
 use crate::receipt::Scope;
@@ -70,7 +71,7 @@ impl Report {
     pub fn redacted_patch(&self, scope: Scope) -> Result<(String, Vec<BString>)> {
         let (patch, mut text) = (self.patch(scope, &[])?, String::new());
         for mut file in patch.files {
-            let is_binary = matches!(file.stat(), crate::contents::patch::Stat::Binary { .. });
+            let is_binary = matches!(file.stat(), Stat::Binary { .. });
             // As a whole, since a hunk may hold a key without the line that says what it is.
             for side in [&mut file.before, &mut file.after].into_iter().filter(|_| !is_binary) {
                 if let Entry::File { bytes, .. } | Entry::Link { target: bytes } = side {
@@ -99,9 +100,10 @@ pub(super) fn compose(
     let is_whole = |path: &BString| all.files[path].lack(&report.recording).is_none();
     let project = &report.recording.timeline.project;
     let root = |path: &BString| project.locate(path).map(|it| it.0);
-    let renames = all.files.keys().filter_map(|from| Some((all.renamed_to(from)?, from)));
-    let origins: BTreeMap<_, _> =
-        renames.filter(|(to, from)| is_whole(from) && root(to) == root(from)).collect();
+    let renames = all.files.keys().filter_map(|from| Some((renamed_to(&all.files, from)?, from)));
+    let (origins, mut unfollowed): (BTreeMap<_, _>, BTreeMap<_, _>) =
+        renames.partition(|(to, from)| is_whole(from) && root(to) == root(from));
+    unfollowed.retain(|_, from| all.files[*from].after_others().is_some());
     let left: HashSet<_> = origins.values().copied().collect();
     for (path, file) in all.files.iter().filter(|it| !left.contains(it.0) && is_wanted(it.0)) {
         let from = origins.get(path).copied().unwrap_or(path);
@@ -117,9 +119,10 @@ pub(super) fn compose(
         {
             steps = joined(&earlier, &steps);
         }
+        let has_others_lines = file.others_from.is_some() || unfollowed.contains_key(path);
         let before = steps[0].before.clone();
         let after = steps.iter().try_fold(before.clone(), |own, step| replay(&own, step));
-        let after = after.filter(|after| !file.has_others_lines || after.bytes().is_none());
+        let after = after.filter(|after| !has_others_lines || after.bytes().is_none());
         let patch =
             after.map(|after| FilePatch { from: from.clone(), path: path.clone(), before, after });
         if !patch.as_ref().is_some_and(FilePatch::is_empty) {

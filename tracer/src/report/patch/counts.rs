@@ -58,8 +58,7 @@ impl Report {
         for (part, net) in parts.iter().filter_map(|part| Some((part, nets.remove(part)?))) {
             let all = Alterations::new(recording, &net, &mut |_, _, _| false);
             let is_cheap = |path: &BString| {
-                let sizes = all.files[path].states().filter_map(|it| Some(it.held()?.size));
-                let size = sizes.fold(0, u64::saturating_add);
+                let size = all.files[path].size();
                 let fits = size <= MOST_FOR_A_FILE && read.get() + size <= MOST_FOR_ALL;
                 read.set(read.get() + if fits { size } else { 0 });
                 fits

@@ -3,7 +3,9 @@
 pub(super) mod altered;
 mod compose;
 mod counts;
+pub(super) mod file;
 mod net;
+mod renames;
 pub(super) mod select;
 
 pub use altered::PassedOver;

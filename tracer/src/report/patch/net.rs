@@ -1,22 +1,23 @@
 //! Nets the events of a part, and remembers where it moved things.
 
-use bstr::BString;
+use bstr::{BStr, BString};
+use foldhash::HashMap;
 
 use crate::facts::{Operation, Seq};
-use crate::paths::{join, within};
+use crate::paths::upwards;
 use crate::receipt::effects::NetEffects;
 use crate::receipt::{Placed, Recording};
 
 pub struct Net {
     pub effects: NetEffects,
-    /// Each rename and hard link, in order, with the two paths.
-    moves: Vec<(Seq, BString, BString)>,
+    /// For each path, where it was renamed or linked to, in order.
+    moves: HashMap<BString, Vec<(Seq, BString)>>,
 }
 
 impl Net {
     pub fn new(recording: &Recording) -> Net {
         let effects = NetEffects::new(recording.header.witness).comparing(&recording.versions);
-        Net { effects, moves: Vec::new() }
+        Net { effects, moves: HashMap::default() }
     }
 
     pub fn push(&mut self, recording: &Recording, placed: &Placed) {
@@ -28,17 +29,23 @@ impl Net {
             &placed.event.operation
         {
             let names = &recording.names;
-            self.moves.push((placed.seq, names.shown(&from.name), names.shown(to)));
+            self.moves.entry(names.shown(&from.name)).or_default().push((placed.seq, names.shown(to)));
         }
     }
 
     /// The names that the file at `path` went on to have, from the event numbered `since`.
-    pub fn travels(&self, path: &BString, since: Seq) -> Vec<BString> {
+    pub fn travels(&self, path: &BString, mut since: Seq) -> Vec<BString> {
         let mut names = Vec::<BString>::new();
-        for (_, from, to) in &self.moves[self.moves.partition_point(|it| it.0 < since)..] {
-            let rest = within(names.last().unwrap_or(path), from);
-            names.extend(rest.map(|rest| join(to, rest)));
+        loop {
+            let now = names.last().unwrap_or(path);
+            let next = upwards(now).filter_map(|moved| {
+                let moves = self.moves.get(BStr::new(moved))?;
+                let (seq, to) = moves.get(moves.partition_point(|it| it.0 < since))?;
+                Some((*seq, [to, &now[moved.len()..]].concat()))
+            });
+            let Some((seq, name)) = next.min() else { return names };
+            since = seq + 1;
+            names.push(name.into());
         }
-        names
     }
 }

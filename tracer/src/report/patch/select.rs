@@ -7,7 +7,8 @@ use anyhow::Result;
 use bstr::{BStr, BString, ByteSlice};
 use foldhash::HashSet;
 
-use super::altered::{Alterations, on_host};
+use super::altered::Alterations;
+use super::file::on_host;
 use crate::facts::disk::Disk;
 use crate::host::disk::{Local, absolute};
 use crate::paths::{join, normalize, split, upwards, within};
@@ -42,6 +43,8 @@ pub fn select(
     let renames = renames.filter(|ends| ends.iter().any(|it| chosen.contains(*it)));
     let ends: Vec<_> = renames.flatten().cloned().collect();
     chosen.extend(ends);
+    let sources = chosen.iter().filter_map(|it| all.files.get(it)?.others_from.clone());
+    chosen.extend(sources.collect::<Vec<_>>());
     // A folder that was deleted with the file comes back with its own mode.
     let is_deleted = |path: &&BStr| all.files.get(*path).is_some_and(|it| it.is_gone());
     let above = chosen.iter().flat_map(|it| upwards(it).skip(1)).map(BStr::new);

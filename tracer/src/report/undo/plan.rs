@@ -7,6 +7,7 @@ use anyhow::Result;
 use bstr::BString;
 
 use super::backup;
+use crate::contents::merge::Step;
 use crate::contents::restore::{self, History, Plan, Reason};
 use crate::error::hinted;
 use crate::facts::disk::{Disk, Look};
@@ -17,8 +18,12 @@ use crate::paths::{split, within};
 use crate::receipt::{Recording, Scope};
 use crate::report::open::Report;
 use crate::report::patch::PassedOver;
-use crate::report::patch::altered::{Alterations, on_host};
+use crate::report::patch::altered::Alterations;
+use crate::report::patch::file::{Altered, on_host, renamed_to};
 use crate::report::patch::select::select;
+
+/// How many bytes are read of the versions between a scope's own steps.
+const MOST_IN_BETWEEN: u64 = 128 << 20;
 
 /// The plan's paths are this machine's.
 #[derive(Default)]
@@ -66,6 +71,7 @@ impl Undo {
             ));
         }
         let (mut histories, mut unreachable) = (BTreeMap::new(), Vec::new());
+        let mut room = MOST_IN_BETWEEN;
         for (path, file) in &all.files {
             let tree = project.locate(path).map_or(&header.project, |it| it.0);
             let Some((here, root)) = bounded(recording, path, tree) else {
@@ -77,8 +83,8 @@ impl Undo {
                 undo.gone.insert(root);
                 continue;
             }
-            let steps = if file.is_moved_in { Err(Reason::MovedIn) } else { file.steps(report)? };
-            let moved_to = all.renamed_to(path).and_then(|to| on_host(recording, to));
+            let steps = steps(report, file, &mut room)?;
+            let moved_to = renamed_to(&all.files, path).and_then(|to| on_host(recording, to));
             histories.insert(here, History { root, steps, is_new: file.is_new(), moved_to });
         }
         undo.plan = Plan::new(&histories);
@@ -111,6 +117,21 @@ impl Undo {
             self.is_cut_short = true;
         }
         Ok(())
+    }
+}
+
+/// With the versions in between where they fit in `room`, since a part of the scope may be undone already.
+fn steps(report: &Report, file: &Altered, room: &mut u64) -> Result<Result<Vec<Step>, Reason>> {
+    if file.is_moved_in {
+        return Ok(Err(Reason::MovedIn));
+    }
+    let pieces = Altered { edits: file.pieces.clone(), ..Altered::default() };
+    match room.checked_sub(pieces.size()).filter(|_| pieces.lack(&report.recording).is_none()) {
+        Some(rest) => {
+            *room = rest;
+            pieces.steps(report)
+        }
+        None => file.steps(report),
     }
 }
 
