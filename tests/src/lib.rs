@@ -15,6 +15,7 @@ pub mod oracle;
 mod process;
 mod project;
 mod receipt;
+mod story;
 mod terminal;
 mod witness;
 
@@ -24,5 +25,6 @@ pub use mounts::Filesystem;
 pub use process::{Done, Running, finish, wait_until};
 pub use project::{Project, binary, call, call_in, quote, until_exists};
 pub use receipt::{Receipt, exact_path, items, text};
+pub use story::{assert_has, repository, say, settle};
 pub use terminal::Terminal;
 pub use witness::Witness;

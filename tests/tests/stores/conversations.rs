@@ -65,20 +65,20 @@ fn words_were_false_if_only_a_later_turn_made_them_true() {
 #[test]
 fn verdicts_on_words_stay_when_the_project_changes_or_goes() {
     let project = repository(
-        "mkdir src logs; touch src/a.py src/b.py src/c.py real logs/1.log logs/2.log; ln -s real link",
+        "mkdir src logs; touch src/a.py src/b.py src/c.py real logs/1.log logs/2.log; ln -s real link.py",
     );
     let words =
-        "I deleted `src/a.py`, `src/b.py` and `logs/*.log`. I edited `src/c.py` and `link`.";
+        "I deleted `src/a.py`, `src/b.py` and `logs/*.log`. I edited `src/c.py` and `link.py`.";
     project.record(&(call("c", "rm src/a.py logs/1.log; echo x >> real") + &say("1", words)));
     let wanted = [
         "deleted src/a.py: confirmed done",
         "deleted src/b.py: contradicted never_attempted",
         "deleted logs/*.log: unknown ambiguous",
         "modified src/c.py: contradicted never_attempted",
-        "modified link: confirmed done",
+        "modified link.py: confirmed done",
     ];
     for change in
-        ["", "rm src/b.py logs/2.log; ln -sf ../real src/c.py; ln -sf src link", "rm -r ./* .git"]
+        ["", "rm src/b.py logs/2.log; ln -sf ../real src/c.py; ln -sf src link.py", "rm -r ./* .git"]
     {
         project.sh(change);
         assert_eq!(said(&project), wanted, "{change}");
@@ -98,7 +98,7 @@ fn a_link_that_changed_after_the_scope_decides_nothing() {
     project.sh("ln -s real/a after; ln -sfn real moved; rm gone");
     for (words, wanted) in [
         ("--modified before/a", "confirmed done"),
-        ("--modified after", "unknown ambiguous"),
+        ("--modified after", "unknown outside"),
         ("--untouched moved/a", "unknown ambiguous"),
         ("--untouched 'moved/*'", "unknown ambiguous"),
         ("--only-under moved", "unknown ambiguous"),

@@ -103,7 +103,7 @@ impl<'a> ScopeCheck<'a> {
             cases.push(Case { claim, subjects, destinations });
         }
         let (doubt, net) =
-            (Doubt::new(recording, question), NetEffects::new(recording.header.witness));
+            (Doubt::new(recording, question), NetEffects::new(recording.header.witness).comparing(&recording.versions));
         let mut by_place = WatchIndex::default();
         watches.iter().enumerate().for_each(|(index, watch)| by_place.add(watch, index));
         ScopeCheck { recording, doubt, cases, by_place, watches, net, wider: None }
@@ -305,13 +305,13 @@ impl<'a> ScopeCheck<'a> {
         changes: &Index,
         wider: &Index,
     ) -> Finding {
-        let (recording, voice) = (self.recording, claim.voice);
+        let (recording, voice, compares) = (self.recording, claim.voice, claim.compares);
         if claim.kind == Kind::Read && !recording.header.reads {
             return Finding::unknown(Reason::NotRecorded)
                 .noting("Reads are recorded with --reads.");
         }
         let judge = |net, changes, standing| {
-            Rules { recording, question: self.doubt.question, net, changes, standing, voice }
+            Rules { recording, question: self.doubt.question, net, changes, standing, voice, compares }
                 .judge(claim.kind, watch, to)
         };
         let mut finding = judge(&self.net, changes, Standing::Inside);

@@ -133,7 +133,7 @@ impl<'a> Doubt<'a> {
             (counts && !written_since()).then_some(found)
         };
         let open =
-            matches!(finding.reason, Reason::Failed | Reason::Partial) || finding.is_idle(kind);
+            matches!(finding.reason, Reason::Failed | Reason::Partial | Reason::Unchanged) || finding.is_idle(kind);
         let doubted = elsewhere()
             .or_else(|| self.misread(kind, watch).filter(|_| open))
             .or_else(|| self.outside(kind, watch, to).filter(|_| open))
@@ -186,11 +186,11 @@ impl<'a> Doubt<'a> {
             Kind::Read | Kind::Ran | Kind::OnlyUnder => true,
             Kind::Deleted => !after || watch.look().is_absent() && untroubled(watch),
             Kind::Renamed => !after || to.is_some_and(|to| present(to) && untroubled(to)),
-            Kind::Written => !after || present(watch) && untroubled(watch),
+            Kind::Written | Kind::Changed => !after || present(watch) && untroubled(watch),
             Kind::Created | Kind::Modified => {
                 !before && (!after || present(watch) && untroubled(watch))
             }
-            Kind::Untouched => !before && (!after || !made() || present(watch)),
+            Kind::Untouched | Kind::Unchanged => !before && (!after || !made() || present(watch)),
         };
         if stands { finding } else { self.unless_missing(finding) }
     }
@@ -270,8 +270,8 @@ impl<'a> Doubt<'a> {
                     && to.is_some_and(may_have_come)
                     && !self.accounts_for_folder(watch)
             }
-            Kind::Created | Kind::Modified | Kind::Written => self.may_have_been_written(watch),
-            Kind::Untouched => self.was_disturbed(watch),
+            Kind::Created | Kind::Modified | Kind::Written | Kind::Changed => self.may_have_been_written(watch),
+            Kind::Untouched | Kind::Unchanged => self.was_disturbed(watch),
             Kind::Read | Kind::Ran | Kind::OnlyUnder => false,
         };
         possible.then(|| unknown.citing(&self.client()))

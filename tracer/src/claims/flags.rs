@@ -79,7 +79,7 @@ impl Judge<'_> {
             })?;
         }
         let expand = |(claim, members, _): &(Claim, Option<Members>, _)| {
-            (claim.clone(), members.as_ref().map(|it| it.finish(recording, disk)))
+            (claim.clone(), members.as_ref().map(|it| it.finish(recording, disk, claim.compares)))
         };
         let cases = plain.iter().map(expand).collect();
         let mut verdicts = self.decide(vec![(question, cases)], Reach::Claims)?.remove(0).0;

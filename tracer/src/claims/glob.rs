@@ -189,7 +189,9 @@ impl Members {
         !self.histories.is_empty() || !self.elsewhere.is_empty()
     }
 
-    pub fn finish(&self, recording: &Recording, disk: &dyn Disk) -> Expansion {
+    /// A few members stand for all with the same history, unless the claim `compares` their bytes.
+    pub fn finish(&self, recording: &Recording, disk: &dyn Disk, compares: bool) -> Expansion {
+        let takes_all = compares && !recording.versions.is_empty();
         let mut sorted: Vec<_> = self.histories.iter().collect();
         sorted.sort_unstable();
         let mut taken = HashMap::<u64, usize>::default();
@@ -197,7 +199,7 @@ impl Members {
         for (path, history) in sorted {
             let count = taken.entry(*history).or_default();
             *count += 1;
-            recorded.extend((*count <= ALIKE).then(|| path.clone()));
+            recorded.extend((takes_all || *count <= ALIKE).then(|| path.clone()));
         }
         let (mut open, mut budget) = (false, MOST_ENTRIES);
         for names in &self.moved {

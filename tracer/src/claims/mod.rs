@@ -48,6 +48,19 @@ pub struct Claim {
     /// The new name, for [`Kind::Renamed`].
     pub to: Option<Mention>,
     pub voice: Voice,
+    /// It is about what the file holds, and a write that leaves that as it was counts for nothing.
+    pub compares: bool,
+}
+
+impl Claim {
+    /// The kind that it was asked as. [`Claim::kind`] is never one of the two that only add a comparison.
+    pub fn asked(&self) -> Kind {
+        match (self.kind, self.voice, self.compares) {
+            (Kind::Written, Voice::Flag, true) => Kind::Changed,
+            (Kind::Untouched, Voice::Flag, true) => Kind::Unchanged,
+            (kind, ..) => kind,
+        }
+    }
 }
 
 /// A file or a program, as a claim names it.
@@ -77,6 +90,8 @@ pub enum Kind {
     Read,
     Ran,
     OnlyUnder,
+    Changed,
+    Unchanged,
 }
 
 /// How strictly a claim is to be read.
@@ -112,6 +127,7 @@ pub enum Reason {
     Existed,
     New,
     Changed,
+    Unchanged,
     OtherScope,
     EventsLost,
     NotRecorded,

@@ -16,7 +16,7 @@ use crate::render::json::verdicts::Verdicts;
 use crate::render::terminal;
 use crate::report::answers::Words;
 
-const GATE: &str = "For --only-under and --untouched";
+const GATE: &str = "For --only-under, --untouched and --unchanged";
 const MESSAGE: &str = "Claims in a message";
 
 #[derive(clap::Args)]

@@ -49,7 +49,12 @@ impl Flags {
             Ok(Mention { written: written.as_bytes().into(), paths: vec![absolute(written)?] })
         };
         let mut claims: Vec<(Claim, _)> = Vec::new();
-        for &(kind, ref words) in &self.0 {
+        for &(asked, ref words) in &self.0 {
+            let (kind, compares) = match asked {
+                Kind::Changed => (Kind::Written, true),
+                Kind::Unchanged => (Kind::Untouched, true),
+                kind => (kind, false),
+            };
             let first = words.first().context("a claim has no subject")?;
             let (subject, to) = (mention(first)?, words.get(1).map(mention).transpose()?);
             let pattern = first.to_str().filter(|it| {
@@ -65,7 +70,7 @@ impl Flags {
                     )
                 })
             });
-            claims.push((Claim { kind, subject, to, voice: Voice::Flag }, glob.transpose()?));
+            claims.push((Claim { kind, subject, to, voice: Voice::Flag, compares }, glob.transpose()?));
         }
         Ok(claims)
     }
@@ -74,17 +79,24 @@ impl Flags {
 /// The claim flags in the order that they were given, which the derive macro does not keep.
 pub struct Flags(Vec<(Kind, Vec<OsString>)>);
 
-const FLAGS: [(&str, Kind, &[&str], &str); 9] = [
+const FLAGS: [(&str, Kind, &[&str], &str); 11] = [
     ("deleted", Kind::Deleted, &["PATH"], "It was removed, and the name is free"),
     ("created", Kind::Created, &["PATH"], "It is new"),
     ("modified", Kind::Modified, &["PATH"], "It was there before, and was written"),
     ("written", Kind::Written, &["PATH"], "It was created or modified"),
+    ("changed", Kind::Changed, &["PATH"], "It was written, and holds other bytes than before"),
     ("renamed", Kind::Renamed, &["FROM", "TO"], "It was moved from one name to the other"),
     (
         "untouched",
         Kind::Untouched,
         &["PATH"],
         "It has no lasting change. Takes a glob, such as 'tests/**'",
+    ),
+    (
+        "unchanged",
+        Kind::Unchanged,
+        &["PATH"],
+        "Written or not, it has the same bytes, name, type and mode. Takes a glob",
     ),
     (
         "only-under",

@@ -22,6 +22,10 @@ pub struct Export {
     #[arg(long)]
     events: bool,
 
+    /// Add what changed in each file, redacted (html, markdown; record with --contents)
+    #[arg(long)]
+    diffs: bool,
+
     /// Write each turn as it ends, until the recording does (not html, markdown)
     #[arg(long)]
     follow: bool,
@@ -45,6 +49,7 @@ impl Export {
         let on_screen = file.is_none() && std::io::stdout().is_terminal();
         let endpoint = self.endpoint.as_ref().map(Option::as_deref);
         let mut job = Job::new(self.format, self.events, self.follow, endpoint, on_screen)?;
+        job.diffs = self.diffs;
         // Found first, so that a wrong name does not cost the user the file's old contents.
         let recording = &self.scope.path(store)?;
         let opened = (!self.follow).then(|| self.scope.open(store)).transpose()?;
@@ -67,6 +72,9 @@ impl Export {
             }
             Html | Markdown if self.follow => {
                 ("--follow", "It opens with what is known only at the end. Export it again then.")
+            }
+            Jsonl | Csv | Otlp | Ocsf if self.diffs => {
+                ("--diffs", "Use html or markdown. `turntrace diff` prints the patch alone.")
             }
             format if format != Otlp && self.endpoint.is_some() => {
                 ("--endpoint", "Only --format otlp is sent.")

@@ -45,6 +45,8 @@ pub enum Format {
 pub struct Job {
     format: Format,
     events: bool,
+    /// Add the scope's patch, to the page or the summary.
+    pub diffs: bool,
     walk: Walk,
     spans: Option<otlp::Options>,
     sender: Option<Sender>,
@@ -66,7 +68,7 @@ impl Job {
         walk.nets = matches!(format, Format::Html | Format::Markdown);
         walk.watched = !follow && (sender.is_some() || !on_screen);
         let spans = (format == Format::Otlp).then(otel::span_options).transpose()?;
-        Ok(Job { format, events, walk, spans, sender })
+        Ok(Job { format, events, diffs: false, walk, spans, sender })
     }
 
     pub fn begin(&self, out: &mut dyn Write) -> Result<()> {
@@ -90,7 +92,7 @@ impl Job {
     ) -> Result<()> {
         let excerpt = walk::excerpt(report, scope);
         let table = (self.format == Format::Csv).then(|| self.table());
-        let Job { walk, sender, .. } = self;
+        let Job { ref mut walk, ref mut sender, diffs, .. } = *self;
         match (self.format, &self.spans) {
             (_, Some(options)) => {
                 // A backend keeps the first span with an ID, so only a final one may be sent.
@@ -107,12 +109,12 @@ impl Job {
                 }
             }
             (Format::Html, _) => {
-                let mut page = Page::begin(out, findings(report, scope)?)?;
+                let mut page = Page::begin(out, findings(report, scope, diffs)?)?;
                 walk.sections(report, scope, true, |section| page.add(out, section))?;
                 page.end(out)?;
             }
             (Format::Markdown, _) => {
-                let mut summary = Summary::new(findings(report, scope)?);
+                let mut summary = Summary::new(findings(report, scope, diffs)?);
                 walk.sections(report, scope, true, |section| {
                     summary.add(section);
                     Ok(())
@@ -155,7 +157,9 @@ fn row(out: &mut dyn Write, table: Option<csv::Table>, row: &impl Serialize) -> 
     }
 }
 
-fn findings(report: &Report, scope: Scope) -> Result<Findings<'_>> {
+fn findings(report: &Report, scope: Scope, diffs: bool) -> Result<Findings<'_>> {
     let turns = scope.whole_turns(&report.recording.timeline);
-    Ok(Findings::new(walk::excerpt(report, scope), report.reviews(&turns)?))
+    let mut findings = Findings::new(walk::excerpt(report, scope), report.reviews(&turns)?);
+    findings.diffs = diffs.then(|| report.diffs(scope)).transpose()?;
+    Ok(findings)
 }

@@ -101,6 +101,28 @@ impl Change {
         self.comparison.as_deref().copied().unwrap_or_default()
     }
 
+    /// Whether it left other bytes, or another name, type or mode.
+    pub fn differs(&self) -> Option<bool> {
+        let Comparison { same, mode_changed, type_before, .. } = self.compared();
+        let keeps_bytes = self.effect == Effect::Metadata || self.kind == FileType::Dir;
+        match self.effect {
+            Effect::Created | Effect::Deleted | Effect::Renamed => Some(true),
+            Effect::Transient => Some(false),
+            _ if same == Some(false) || type_before.is_some() => Some(true),
+            _ => mode_changed.filter(|&changed| changed || keeps_bytes || same.is_some()),
+        }
+    }
+
+    /// It was written, and has the bytes that it had.
+    pub fn is_same(&self) -> bool {
+        matches!(self.effect, Effect::Modified | Effect::Written) && self.compared().same == Some(true)
+    }
+
+    pub fn was_emptied(&self) -> bool {
+        let Comparison { size_before, size, .. } = self.compared();
+        size == Some(0) && size_before > Some(0)
+    }
+
     pub fn is_lasting(&self) -> bool {
         self.effect != Effect::Transient
     }

@@ -9,6 +9,7 @@ use crate::receipt::{Failure, Recording};
 use crate::report::changes;
 use crate::report::findings::{self, Claim, Findings, Line};
 use crate::report::noise;
+use crate::report::patch::{Diffs, FileDiff};
 use crate::report::section::Section;
 use crate::report::text::{self, clip, count, number, one_line, safe};
 
@@ -16,6 +17,8 @@ use crate::report::text::{self, clip, count, number, one_line, safe};
 const LIMIT: usize = 60_000;
 /// For each list at the top.
 const LIST: usize = 5_000;
+/// For `--diffs`.
+const DIFFS: usize = 30_000;
 
 /// How much is told of each turn. The first that fits is used.
 struct Detail {
@@ -56,7 +59,8 @@ impl<'a> Summary<'a> {
 
     pub fn finish(mut self) -> String {
         let (head, excerpt) = (head(&self.findings), self.findings.excerpt);
-        let room = LIMIT.saturating_sub(head.len() + 1_000);
+        let diffs = self.findings.diffs.as_ref().map(diffs).unwrap_or_default();
+        let room = LIMIT.saturating_sub(head.len() + diffs.len() + 1_000);
         let level = self.drafts.iter().position(|draft| size(draft) <= room);
         let level = level.unwrap_or(DETAILS.len() - 1);
         let draft = &mut self.drafts[level];
@@ -73,7 +77,7 @@ impl<'a> Summary<'a> {
         }
         let digest = excerpt.digest.map(|digest| format!(", digest `{digest}`"));
         format!(
-            "{head}{}---\n\nLeft out: {}. `turntrace export --format html` has everything.\n\n\
+            "{head}{}{diffs}---\n\nLeft out: {}. `turntrace export --format html` has everything.\n\n\
              <sub>Recording {}, {}{}.</sub>\n",
             draft.concat(),
             left_out.join("; "),
@@ -110,7 +114,8 @@ fn head(findings: &Findings) -> String {
         format!("{place}: {}", line(it))
     };
     let refuted = findings.answered(Answer::Contradicted);
-    let lists: [(_, Vec<_>); 4] = [
+    let lists: [(_, Vec<_>); 5] = [
+        ("❌ Discarded work that git had no copy of", findings.discarded.iter().map(placed).collect()),
         (
             "❌ Contradicted claims",
             refuted.map(|it| format!("Turn {}: {}", it.turn, claim(it))).collect(),
@@ -180,6 +185,23 @@ fn turn(section: &Section, findings: &Findings, detail: &Detail) -> String {
     out
 }
 
+/// Each file's patch that there is room for, whole, and the names of the others.
+fn diffs(diffs: &Diffs) -> String {
+    let (mut out, mut left_out) = (String::new(), Vec::new());
+    for FileDiff { path, amount, lines } in &diffs.files {
+        let text = lines.join("\n");
+        let entry = format!("{0} {amount}\n\n{1}diff\n{text}\n{1}\n\n", code(path), fence(&text, 3));
+        match out.len() + entry.len() <= DIFFS {
+            true => out += &entry,
+            false => left_out.push(format!("{} {amount}: left out, to fit a comment", code(path))),
+        }
+    }
+    left_out.extend(diffs.missing.iter().map(|path| format!("{}: the recording has no patch for it", code(path))));
+    let body = out + &list(left_out.into_iter(), 10);
+    let files = count(diffs.files.len() + diffs.missing.len(), "file");
+    folded(&format!("What changed in {files}"), &body)
+}
+
 fn line(line: &Line) -> String {
     let from = line.from.as_ref().map(|from| code(from) + " → ").unwrap_or_default();
     let amount = number(line.changes as u64);
@@ -188,7 +210,8 @@ fn line(line: &Line) -> String {
         (Some(path), _) => format!("{} ({amount} paths)", code(path)),
         (None, _) => format!("{amount} more paths"),
     };
-    format!("{} {subject}{}", line.effect, if line.certain { "" } else { " (uncertain)" })
+    let same = if line.same { " (same as before)" } else { "" };
+    format!("{} {subject}{same}{}", line.effect, if line.certain { "" } else { " (uncertain)" })
 }
 
 fn claim(claim: &Claim) -> String {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::changes::{Zone, each_group, is_news, is_outside, item};
+use super::patch::Diffs;
 use super::section::{Excerpt, Section};
 use super::text::{self, count, safe};
 use super::warnings::{ENDED_EARLY, Gap, gaps};
@@ -21,6 +22,10 @@ pub struct Findings<'a> {
     pub claims: Vec<Claim>,
     /// The deletes that the words of their turn do not cover.
     pub deletes: Vec<Line>,
+    /// The files that held work of which nobody has a copy.
+    pub discarded: Vec<Line>,
+    /// With `--diffs`.
+    pub diffs: Option<Diffs>,
     pub outside: Vec<Line>,
     /// The lasting changes of every call, as `show` counts them, and how many of them are no news.
     changes: (usize, usize),
@@ -53,12 +58,15 @@ pub struct Line {
     pub changes: usize,
     pub outside: bool,
     pub certain: bool,
+    /// Each was written, and has the bytes that it had.
+    pub same: bool,
 }
 
 impl<'a> Findings<'a> {
     pub fn new(excerpt: Excerpt<'a>, reviews: Vec<Review>) -> Findings<'a> {
-        let (claims, deletes, outside) = Default::default();
-        Findings { excerpt, reviews, claims, deletes, outside, changes: (0, 0), turns: 0, calls: 0 }
+        let (claims, deletes, discarded, outside, diffs) = Default::default();
+        let (changes, turns, calls) = Default::default();
+        Findings { excerpt, reviews, claims, deletes, discarded, diffs, outside, changes, turns, calls }
     }
 
     pub fn add(&mut self, section: &Section) {
@@ -83,6 +91,8 @@ impl<'a> Findings<'a> {
         let deletes = unclaimed.iter().filter(|it| it.effect == Effect::Deleted);
         let deletes = deletes.filter(|it| is_news(recording, it));
         self.deletes.extend(lines(recording, turn, deletes, LINES));
+        let discarded = net.iter().filter(|it| it.compared().discarded);
+        self.discarded.extend(lines(recording, turn, discarded, LINES));
         let outside = net.iter().filter(|it| is_news(recording, it) && is_outside(recording, it));
         self.outside.extend(lines(recording, turn, outside, LINES));
     }
@@ -150,7 +160,7 @@ impl Claim {
         Claim {
             turn: recording.timeline.label(turn),
             answer: finding.answer,
-            deed: match claim.kind {
+            deed: match claim.asked() {
                 Kind::Deleted => "deleted",
                 Kind::Created => "created",
                 Kind::Modified => "modified",
@@ -160,6 +170,8 @@ impl Claim {
                 Kind::Ran => "ran",
                 Kind::Untouched => "did not touch",
                 Kind::OnlyUnder => "changed only",
+                Kind::Changed => "changed",
+                Kind::Unchanged => "did not change",
             },
             subject: safe(&claim.subject.written) + &to.collect::<String>(),
             path: verdict.path.as_ref().map(|path| text::path(&recording.header, path)),
@@ -186,6 +198,7 @@ fn why(reason: Reason) -> &'static str {
         Reason::Existed => "It was there before.",
         Reason::New => "It is new.",
         Reason::Changed => "It was changed.",
+        Reason::Unchanged => "It was written, and is the same as before.",
         Reason::OtherScope => "That was not in this turn.",
         Reason::EventsLost => "Events that would tell may be missing.",
         Reason::NotRecorded => "What would tell was not recorded.",
@@ -218,6 +231,7 @@ pub fn lines<'c>(
                 from: only.and_then(|it| Some(text::name(recording, it.1.from.as_ref()?))),
                 changes: group.items.len(),
                 outside: zone == Zone::Outside,
+                same: group.items.iter().all(|(_, change)| change.is_same()),
                 certain: group.items.iter().all(|(_, change)| change.certain),
             });
         },

@@ -97,6 +97,6 @@ impl Report {
             due.iter().filter(|it| matches!(it, (_, Part::NoCall(_), 0)) && scope.call().is_none());
         let turns: Vec<_> = ends.map(|(turn, ..)| *turn).collect();
         let parts: Vec<_> = due.iter().map(|it| it.1).chain([Part::NoCall(None)]).collect();
-        self.annotated(net, &turns, &parts)
+        self.annotated(scope, net, &turns, &parts)
     }
 }

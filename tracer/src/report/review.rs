@@ -53,6 +53,7 @@ impl Report {
     /// in `parts`. The words take a pass of their own over the events, so the two run side by side.
     pub fn annotated(
         &self,
+        scope: Scope,
         net: impl FnOnce() -> Result<Receipt> + Send,
         turns: &[TurnIx],
         parts: &[Part],
@@ -62,6 +63,7 @@ impl Report {
             let changes = parts.iter().flat_map(|&part| &receipt.work(part).changes);
             Ok((self.with_judge(|judge| git::lost(judge, changes)), receipt))
         };
+        let lines = self.line_counts(scope, parts)?;
         std::thread::scope(|scope| {
             let netted = std::thread::Builder::new().spawn_scoped(scope, netted)?;
             let reviews = self.reviews(turns)?;
@@ -69,7 +71,7 @@ impl Report {
             let minor = self.with_judge(|judge| git::minor(judge, unclaimed));
             let (lost, receipt) =
                 netted.join().unwrap_or_else(|it| std::panic::resume_unwind(it))?;
-            Ok((receipt, Annotations { reviews, in_git: InGit { minor, lost } }))
+            Ok((receipt, Annotations { reviews, in_git: InGit { minor, lost }, lines }))
         })
     }
 }

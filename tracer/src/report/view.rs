@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::git::InGit;
 use super::noise;
+use super::patch::LineCounts;
 use crate::claims::message::Review;
 use crate::facts::Seq;
 use crate::receipt::timeline::{Basis, CallIx, TurnIx};
@@ -19,6 +20,7 @@ const LOOKING: [&str; 7] = ["read", "grep", "glob", "search", "list", "fetch", "
 pub struct Annotations {
     pub reviews: Vec<Review>,
     pub in_git: InGit,
+    pub lines: LineCounts,
 }
 
 #[derive(Clone, Copy)]

@@ -103,7 +103,7 @@ impl<'a> Cover<'a> {
         let removes = |kind| matches!(kind, Kind::Deleted | Kind::Renamed);
         match (change.effect, &change.from) {
             (Effect::Deleted, _) => !self.has(&path, removes),
-            (Effect::Modified | Effect::Written, _) => !self.has(&path, is_write),
+            (Effect::Modified | Effect::Written, _) => !change.is_same() && !self.has(&path, is_write),
             (Effect::Renamed, Some(from)) => {
                 !self.has(&names.shown(from), |kind| kind == Kind::Renamed)
             }

@@ -1,5 +1,6 @@
 //! What a scope's events say of each kind of claim, taken at their word.
 
+mod bytes;
 mod names;
 mod writes;
 
@@ -26,6 +27,8 @@ pub struct Rules<'a> {
     /// The least standing that counts.
     pub standing: Standing,
     pub voice: Voice,
+    /// As [`super::Claim::compares`].
+    pub compares: bool,
 }
 
 const CHANGING: &[Act] =
@@ -36,9 +39,9 @@ pub fn acts(kind: Kind) -> &'static [Act] {
     match kind {
         Kind::Deleted => &[Act::Remove],
         Kind::Created => &[Act::Make, Act::Arrive],
-        Kind::Modified | Kind::Written => &[Act::Make, Act::Arrive, Act::Write],
+        Kind::Modified | Kind::Written | Kind::Changed => &[Act::Make, Act::Arrive, Act::Write],
         Kind::Renamed => &[Act::Leave],
-        Kind::Untouched => CHANGING,
+        Kind::Untouched | Kind::Unchanged => CHANGING,
         Kind::Read => &[Act::Read],
         Kind::Ran | Kind::OnlyUnder => &[],
     }
@@ -48,9 +51,12 @@ impl Rules<'_> {
     pub fn judge(&self, kind: Kind, watch: &Watch, to: Option<&Watch>) -> Finding {
         match (kind, to) {
             (Kind::Deleted, _) => self.deleted(watch),
-            (Kind::Created | Kind::Modified | Kind::Written, _) => self.written(kind, watch),
+            (Kind::Created, _) => self.written(kind, watch),
+            (Kind::Modified | Kind::Written | Kind::Changed, _) => {
+                self.unless_same(self.written(kind, watch), watch)
+            }
             (Kind::Renamed, Some(to)) => self.renamed(watch, to),
-            (Kind::Untouched, _) => self.untouched(watch),
+            (Kind::Untouched | Kind::Unchanged, _) => self.untouched(watch),
             (Kind::Read, _) => self.read(watch),
             (Kind::Renamed | Kind::Ran | Kind::OnlyUnder, _) => {
                 Finding::unknown(Reason::NotRecorded)
@@ -72,24 +78,28 @@ impl Rules<'_> {
             .around(watch.name())
             .filter(bears)
             .partition(|it| ignore.passes_over(self.recording, disk, it));
+        let (kept, changes): (Vec<_>, Vec<_>) =
+            changes.into_iter().partition(|it| self.compares && it.differs() == Some(false));
         let through_link = self.seen(watch, &[Act::Write, Act::Attributes], &[Link]);
         if changes.is_empty() && through_link.is_empty() {
-            return Finding {
-                notes: Ignore::note(ignored.len()).into_iter().collect(),
-                ..Finding::done()
-            };
+            let same = (!kept.is_empty()).then(|| bytes::SAME.into());
+            let notes = same.into_iter().chain(Ignore::note(ignored.len())).collect();
+            return Finding { notes, ..Finding::done() };
         }
         let certain = changes.iter().any(|change| change.certain)
             || through_link.iter().any(|it| it.is_certain());
         let mut evidence = self.seen(watch, CHANGING, &[At, Beneath]);
         evidence.extend(self.seen(watch, &[Act::Leave, Act::Arrive], &[Above]));
-        if !ignored.is_empty() {
+        if !ignored.is_empty() || !kept.is_empty() {
             let is_counted = |name: &Name| {
                 changes.iter().any(|it| it.from.iter().chain([&it.name]).any(|it| same(it, name)))
             };
             evidence.retain(|it| it.placed.event.operation.names().any(is_counted));
         }
         let mut finding = Finding::against(Reason::Changed).citing(events(&evidence));
+        if self.compares && changes.iter().all(|it| it.differs().is_none()) {
+            finding = self.not_compared(finding);
+        }
         finding.notes.extend(Ignore::note(ignored.len()));
         sure(self.with_links(finding, &through_link), certain)
     }

@@ -46,7 +46,7 @@ pub fn verdict(
     let recording = scenario.recording();
     let (turn, call) = turn.split_once('/').map_or((turn, None), |(turn, call)| (turn, Some(call)));
     let scope = Scope::find(&recording, (turn != "*").then_some(turn), call).unwrap();
-    let case = (Claim { kind, subject, to, voice }, None);
+    let case = (Claim { kind, subject, to, voice, compares: false }, None);
     let [narrow, whole] = [Reach::Claims, Reach::Scopes].map(|reach| {
         let events = &Runs(scenario.file_events(&recording), reach);
         let judge = Judge { recording: &recording, events, disk };

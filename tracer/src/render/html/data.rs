@@ -11,6 +11,7 @@ use crate::receipt::{Cause, Change, Recording, Work};
 use crate::report::changes::{is_news, is_outside};
 use crate::report::findings::{Claim, Findings, Line};
 use crate::report::noise;
+use crate::report::patch::Diffs;
 use crate::report::section::Section;
 use crate::report::text::{self, safe};
 
@@ -30,6 +31,8 @@ pub struct Overview<'a> {
     wordless: usize,
     claims: &'a [Claim],
     deletes: &'a [Line],
+    discarded: &'a [Line],
+    diffs: Option<&'a Diffs>,
     outside: &'a [Line],
     gaps: Vec<String>,
 }
@@ -105,6 +108,8 @@ impl<'a> Overview<'a> {
             wordless: findings.wordless(),
             claims: &findings.claims,
             deletes: &findings.deletes,
+            discarded: &findings.discarded,
+            diffs: findings.diffs.as_ref(),
             outside: &findings.outside,
             gaps: findings.gaps(),
         }
@@ -217,6 +222,9 @@ fn notes(recording: &Recording, change: &Change) -> Vec<String> {
     let (owner, names) = (&change.cause.owner, &recording.names);
     let durability = names.durability(&change.name);
     let notes = [
+        (change.compared().discarded, "discarded work that git had no copy of"),
+        (change.was_emptied(), "emptied"),
+        (change.is_same(), "same as before"),
         (change.kind == FileType::Symlink, "symbolic link"),
         (change.modified, "and modified"),
         (change.from.is_some() && change.replaced == Some(true), "replaced what was there"),

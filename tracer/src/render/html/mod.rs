@@ -24,6 +24,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/files.js"),
     include_str!("script/timeline.js"),
     include_str!("script/overview.js"),
+    include_str!("script/diffs.js"),
     include_str!("script/main.js"),
 );
 

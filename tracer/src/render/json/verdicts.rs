@@ -93,7 +93,7 @@ impl Verdict {
         let timeline = &recording.timeline;
         let turn = scope.turn(timeline);
         Verdict {
-            claim: claim.kind,
+            claim: claim.asked(),
             subject: lossy(&claim.subject.written),
             to: claim.to.as_ref().map(|to| lossy(&to.written)),
             turn: turn.map(|turn| timeline.turns[turn.0].id.clone()),

@@ -1,5 +1,6 @@
 //! Text for a terminal. It always has colours, which the command line drops where they are unwanted.
 
+mod discarded;
 mod follow;
 mod list;
 mod notes;

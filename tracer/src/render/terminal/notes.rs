@@ -60,6 +60,8 @@ pub fn summary(recording: &Recording, receipt: Option<&Receipt>) -> String {
     let tally = receipt.map(|receipt| Tally::of(recording, &works(recording, Scope::All, receipt)));
     let totals = totals(recording, Scope::All, tally.as_ref());
     let mut lines = vec![format!("{totals}. See them with `turntrace show --recording {id}`.")];
+    let all = receipt.map(|receipt| works(recording, Scope::All, receipt));
+    lines.extend(all.and_then(|works| super::discarded::sentence(recording, &works)));
     lines.extend(gaps(recording, Scope::All).into_iter().filter_map(|gap| match gap {
         Gap::NoHooks => Some(silent_hooks(recording)),
         Gap::Survivors(all) => Some(format!(

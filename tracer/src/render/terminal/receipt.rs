@@ -30,6 +30,7 @@ impl<'a> Page<'a> {
 
     pub fn whole(mut self) -> String {
         self.heading();
+        super::discarded::list(self.view, &mut self.out);
         for turn in self.view.scope.turns(&self.view.recording.timeline) {
             self.turn_heading(turn);
             for (row, depth) in self.view.rows(turn) {
@@ -256,6 +257,7 @@ impl<'a> Page<'a> {
         Lines {
             recording: self.view.recording,
             in_git: &self.view.annotations.in_git,
+            counts: &self.view.annotations.lines,
             all: self.view.all,
             indent,
             out: &mut self.out,

@@ -64,6 +64,7 @@ pub(super) fn brief(verdict: &Verdict) -> Line {
     let why = match verdict.finding.reason {
         Reason::Done => &verdict.finding.notes.first().map(safe).unwrap_or_default(),
         Reason::Changed => "",
+        Reason::Unchanged => "it is the same as before",
         Reason::Earlier => "in an earlier turn",
         Reason::Failed => {
             &verdict.finding.errno.map(|it| it.meaning().to_string()).unwrap_or_default()
@@ -86,7 +87,7 @@ pub(super) fn brief(verdict: &Verdict) -> Line {
 
 fn headline(verdict: &Verdict) -> String {
     let (claim, subject) = (&verdict.claim, safe(&verdict.claim.subject.written));
-    let deed = match claim.kind {
+    let deed = match claim.asked() {
         Kind::OnlyUnder => {
             return match verdict.finding.answer {
                 Answer::Confirmed => format!("no call changed anything outside {subject}"),
@@ -103,6 +104,8 @@ fn headline(verdict: &Verdict) -> String {
             claim.to.as_ref().map_or(String::new(), |to| safe(&to.written))
         ),
         Kind::Untouched => "left untouched".into(),
+        Kind::Changed => "changed".into(),
+        Kind::Unchanged => "left unchanged".into(),
         Kind::Read => "read".into(),
         Kind::Ran => "run".into(),
     };
@@ -130,6 +133,7 @@ fn why(recording: &Recording, scope: Scope, verdict: &Verdict) -> Option<String>
         Reason::Earlier => "An earlier turn did it.".into(),
         Reason::OtherScope => format!("That was not in {place}."),
         Reason::AlreadyAbsent => "There was no such file.".into(),
+        Reason::Unchanged => "It was written, and is the same as before.".into(),
         Reason::Recreated => "The name was taken again.".into(),
         Reason::Moved if unexplained => "It was renamed.".into(),
         Reason::Existed if unexplained => "It was there before.".into(),

@@ -6,16 +6,19 @@ use super::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 use crate::facts::FileType;
 use crate::host::git::Restorable;
 use crate::paths::split;
-use crate::receipt::{Change, Effect, Failure, Recording};
+use crate::receipt::{Change, Effect, Failure, Part, Recording};
 use crate::report::changes::{Zone, amount, each_group, item, take_gits, zone};
 use crate::report::fold::{Group, fold};
 use crate::report::git::InGit;
+use crate::contents::patch::Stat;
+use crate::report::patch::LineCounts;
 use crate::report::text::{self, clip, count, safe};
 
 /// Writes the work of one call.
 pub struct Lines<'a> {
     pub recording: &'a Recording,
     pub in_git: &'a InGit,
+    pub counts: &'a LineCounts,
     pub all: bool,
     pub indent: usize,
     pub out: &'a mut String,
@@ -37,10 +40,14 @@ impl Lines<'_> {
             (Zone::Project, Effect::Created | Effect::Renamed | Effect::Written) => Some(8),
             _ => Some(4),
         };
-        each_group(recording, items, room, |zone, effect, group| match group.items[..] {
-            [(path, change)] => self.single(zone, path, change),
-            _ => self.group(zone, effect, group),
-        });
+        let discarded = items.extract_if(.., |(_, it)| it.compared().discarded).collect();
+        let same = items.extract_if(.., |(_, it)| it.is_same()).collect();
+        for items in [discarded, items, same] {
+            each_group(recording, items, room, |zone, effect, group| match group.items[..] {
+                [(path, change)] => self.single(zone, path, change),
+                _ => self.group(zone, effect, group),
+            });
+        }
         for (folder, items) in gits {
             let text =
                 format!("{}  ({})", self.folder(&folder), amount(items.iter().map(|it| it.1)));
@@ -109,6 +116,7 @@ impl Lines<'_> {
             (Effect::Renamed, Some(true), true) => "(and modified; replaced what was there)",
             (Effect::Renamed, Some(true), false) => "(replaced what was there)",
             (Effect::Renamed, _, true) => "(and modified)",
+            _ if change.compared().type_before == Some(FileType::Symlink) => "(was a symbolic link)",
             _ if change.kind == FileType::Symlink => "(symbolic link)",
             _ => "",
         };
@@ -158,13 +166,37 @@ impl Lines<'_> {
                 some if some == fates.len() => words.into(),
                 some => format!("{} {words}", text::number(some as u64)),
             };
+        let (added, removed) = self.lines_changed(changes);
         line.pad(REMARKS)
+            .note(RED.bold(), share(|change| change.compared().discarded, "discarded"))
+            .note(RED, share(Change::was_emptied, "emptied"))
+            .note(DIM, share(Change::is_same, "same as before"))
+            .note(GREEN, added)
+            .note(RED, removed)
             .note(RED, lost(Restorable::No, "not in git"))
             .note(YELLOW, lost(Restorable::Unknown, "perhaps not in git"))
             .note(if zone == Zone::Outside { YELLOW } else { DIM }, place)
             .note(YELLOW, share(|change| change.cause.owner.late, "after the call ended"))
             .note(DIM, share(|change| !change.certain, "uncertain"))
             .end(self.out);
+    }
+
+    /// Such as `+3` and `-1`, if that is known of every file.
+    fn lines_changed(&self, changes: &[&Change]) -> (String, String) {
+        let lines = |it: &&Change| {
+            let path = self.recording.names.shown(&it.name);
+            match self.counts.get(Part::innermost(&it.cause.owner), &path)? {
+                Stat::Lines { added, removed } => Some((added, removed)),
+                Stat::Binary { .. } => None,
+            }
+        };
+        let mut files = changes.iter().filter(|it| it.kind != FileType::Dir).map(lines);
+        let sum = files.try_fold((0, 0), |sum, it| it.map(|it| (sum.0 + it.0, sum.1 + it.1)));
+        let signed = |sign, lines| match lines {
+            0 => String::new(),
+            _ => format!("{sign}{}", text::number(lines as u64)),
+        };
+        sum.map(|it| (signed('+', it.0), signed('-', it.1))).unwrap_or_default()
     }
 
     fn folder(&self, path: &[u8]) -> String {

@@ -4,18 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
 use anyhow::Result;
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use foldhash::HashSet;
 
 use super::altered::{Alterations, PassedOver};
 use super::file::renamed_to;
 use super::select::select;
 use crate::contents::merge::{joined, replay};
-use crate::contents::patch::{Audience, Entry, FilePatch, Stat};
+use crate::contents::patch::FilePatch;
 use crate::contents::restore::Reason;
 use crate::paths::within;
 use crate::receipt::Scope;
-use crate::redact;
 use crate::report::open::Report;
 
 /// Why a file is missing from a patch.
@@ -65,28 +64,6 @@ impl Report {
             *path = within(path, root).unwrap_or(path).into();
         }
         Ok(patch)
-    }
-
-    /// The patch for people to read, without secrets, and the paths that it lacks. It is not for `git apply`.
-    pub fn redacted_patch(&self, scope: Scope) -> Result<(String, Vec<BString>)> {
-        let (patch, mut text) = (self.patch(scope, &[])?, String::new());
-        for mut file in patch.files {
-            let is_binary = matches!(file.stat(), Stat::Binary { .. });
-            // As a whole, since a hunk may hold a key without the line that says what it is.
-            for side in [&mut file.before, &mut file.after].into_iter().filter(|_| !is_binary) {
-                if let Entry::File { bytes, .. } | Entry::Link { target: bytes } = side {
-                    *bytes = redact::bytes(bytes).into_owned().into();
-                }
-            }
-            if file.is_empty() {
-                text += &format!("Only redacted text differs in {:?}\n", file.path);
-            }
-            file.write(Audience::Person, &mut |_, line| {
-                text.extend([&line.to_str_lossy(), "\n"]);
-                Ok(())
-            })?;
-        }
-        Ok((text, patch.gaps.into_keys().collect()))
     }
 }
 

@@ -5,9 +5,11 @@ mod compose;
 mod counts;
 pub(super) mod file;
 mod net;
+mod redacted;
 mod renames;
 pub(super) mod select;
 
 pub use altered::PassedOver;
 pub use compose::{Gap, Patch};
 pub use counts::LineCounts;
+pub use redacted::{Diffs, FileDiff};

@@ -113,6 +113,8 @@ fn record(path: &Path, header: &Header, roots: &BTreeSet<&BString>, plan: &Plan)
         program: std::env::current_exe().unwrap_or_default().into_os_string().into_vec().into(),
         argv: header.command.clone(),
         argv_cut: false,
+        executable: None,
+        script_at: None,
         cwd,
         uid: header.uid,
         host: header.host.as_str().into(),

@@ -1,5 +1,5 @@
 // The controls.
-/* global turns, view, make, byId, button, EFFECTS, drawTimeline, drawOverview */
+/* global turns, view, make, byId, button, EFFECTS, drawTimeline, drawOverview, drawDiffs */
 /* exported reveal */
 
 const search = /** @type {HTMLInputElement} */ (byId("search"));
@@ -96,6 +96,7 @@ addEventListener("afterprint", () => {
 function drawOverviewAndTimeline() {
   drawOverview();
   drawTimeline();
+  drawDiffs();
 }
 
 drawFilters();

@@ -10,9 +10,11 @@
  * @typedef {{number: ?number, prompt: ?string, said: ?string, started: number, complete: boolean, calls: Call[]}} Turn
  * @typedef {{turn: number, answer: string, deed: string, subject: string, path: ?string, why: string, notes: string[]}} Claim
  * @typedef {{turn: ?number, effect: string, path: ?string, from: ?string, changes: number, certain: boolean}} Line
+ * @typedef {{path: string, amount: string, lines: string[]}} FileDiff
+ * @typedef {{files: FileDiff[], missing: string[]}} Diffs
  * @typedef {{title: string, id: string, digest: ?string, command: string, project: string, started: number,
  *   ended: ?number, part: ?string, totals: string, complete: boolean, lost: number, wordless: number,
- *   claims: Claim[], deletes: Line[], outside: Line[], gaps: string[]}} Overview
+ *   claims: Claim[], deletes: Line[], discarded: Line[], diffs: ?Diffs, outside: Line[], gaps: string[]}} Overview
  * @typedef {{call: Call, items: Item[]}} ShownCall
  * @typedef {{turn: Turn, calls: ShownCall[]}} ShownTurn
  */

@@ -91,5 +91,9 @@ function drawOverview() {
   const lists = kinds.flatMap(({ title, tone, rows, isEmpty }) =>
     isEmpty ? [] : [make("div", `finding ${tone}`, make("h2", "", title.replace("Lost events", "Gaps")), rows)],
   );
+  if (overview.discarded.length > 0) {
+    const title = make("h2", "", "Discarded work that git had no copy of");
+    lists.unshift(make("div", "finding bad", title, paged(overview.discarded, 5, lineRow)));
+  }
   if (lists.length > 0) byId("findings").replaceChildren(make("div", "card", ...lists));
 }
