@@ -173,7 +173,7 @@ impl Settler<'_> {
                 Some(new) if is_own => self.after(&name.path, new, &before, &unsaved),
                 _ => absent,
             };
-            if !name.events.is_empty() && before.has_bytes_of(&after) != Some(true) {
+            if !name.events.is_empty() && !before.equals(&after) {
                 self.steps.keep(self.tools, before.held(), old.as_mut());
                 self.steps.keep(self.tools, after.held(), new.as_mut());
             }

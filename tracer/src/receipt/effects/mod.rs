@@ -93,6 +93,11 @@ impl NetEffects {
         self.share.edits()
     }
 
+    /// See [`Share::pieces`].
+    pub fn pieces(&self) -> Vec<(Name, Vec<Edit>)> {
+        self.share.pieces()
+    }
+
     pub fn presence(&self, name: &Name) -> Presence {
         match self.tree.find(name) {
             Found::Node(_) => Presence::Present,

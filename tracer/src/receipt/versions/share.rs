@@ -59,7 +59,15 @@ impl Share {
     /// Each compared name that the scope altered, with its edits in order. Between two of them,
     /// someone else changed the file. The files in a folder that it moved are among the names.
     pub fn edits(&self) -> Vec<(Name, Vec<Edit>)> {
-        let mut edits = self.by_name();
+        self.named(self.by_name(true))
+    }
+
+    /// The same, with an edit for each step.
+    pub fn pieces(&self) -> Vec<(Name, Vec<Edit>)> {
+        self.named(self.by_name(false))
+    }
+
+    fn named(&self, mut edits: Edits) -> Vec<(Name, Vec<Edit>)> {
         let named = self.versions.names().filter_map(|(filesystem, path, name)| {
             let edits = edits.remove(&name)?;
             Some((Name { filesystem, path: path.clone(), certain: true }, edits))
@@ -71,7 +79,7 @@ impl Share {
         named
     }
 
-    fn by_name(&self) -> Edits {
+    fn by_name(&self, joins: bool) -> Edits {
         let unknown = |first| Edit { first, before: State::Unknown, after: State::Unknown };
         let taken = self.taken.iter().map(|(index, &taken)| {
             let step = &self.versions.steps[*index as usize];
@@ -90,7 +98,7 @@ impl Share {
             let edits = edits.entry(name).or_insert_with(|| Vec::with_capacity(1));
             let may_return = is_move && carries_others && edit.before == State::Absent;
             match edits.last_mut() {
-                Some(last) if last.after.equals(&edit.before) && !may_return => {
+                Some(last) if joins && last.after.equals(&edit.before) && !may_return => {
                     last.after = edit.after;
                 }
                 _ => edits.push(edit),
@@ -105,7 +113,7 @@ impl Share {
         if self.taken.is_empty() {
             return;
         }
-        let edits = self.by_name();
+        let edits = self.by_name(true);
         let of = |name: &Name| edits.get(&self.versions.find(name)?).map(Vec::as_slice);
         let folders = changes.iter().filter(|it| it.kind == FileType::Dir);
         let moved: HashMap<_, _> = folders
