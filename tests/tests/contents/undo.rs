@@ -134,10 +134,9 @@ fn it_refuses_while_a_call_runs_and_works_between_calls() {
 #[test]
 fn it_works_in_every_work_tree() {
     let project = Project::new();
-    project.sh(
-        "git init -q; echo a > f; git add f; git commit -qm start; git worktree add -q ../second",
-    );
-    record(&project, "echo b > f; cd ../second; echo c > f");
+    project.sh("git init -q; echo a > f; git add f; git commit -qm start");
+    let story = Story::default().call("c1", "git worktree add -q ../second");
+    story.call("c2", "echo b > f; cd ../second; echo c > f").record(&project);
     let patch = project.turntrace("diff ../second").succeeds().stdout;
     assert!(patch.starts_with("diff --git a/f b/f\n") && patch.ends_with("-a\n+c\n"), "{patch}");
     assert_eq!(items(&project.json("undo --yes")["steps"]).len(), 2);

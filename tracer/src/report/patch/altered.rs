@@ -9,9 +9,9 @@ use foldhash::HashMap;
 use super::file::{Altered, on_host};
 use super::net::Net;
 use super::renames;
+use crate::facts::FileType;
 use crate::facts::generated::generated;
 use crate::facts::version::State;
-use crate::facts::FileType;
 use crate::host::generated::is_generated;
 use crate::host::git::Git;
 use crate::paths::components;
@@ -48,13 +48,12 @@ impl Alterations {
             }
         })?;
         let mut git = Git::default();
-        let mut is_made =
-            |root: &BString, path: &BString, is_folder| match on_host(recording, root)
-                .zip(on_host(recording, path))
-            {
-                Some((root, path)) => is_generated(&mut git, &root, &path, is_folder),
-                None => generated(path).is_some(),
-            };
+        let mut is_made = |root: &BString, path: &BString, is_folder| match on_host(recording, root)
+            .zip(on_host(recording, path))
+        {
+            Some((root, path)) => is_generated(&mut git, &root, &path, is_folder),
+            None => generated(path).is_some(),
+        };
         let mut all = Alterations::new(recording, &own, &mut is_made);
         // What one of several calls did may or may not be the scope's.
         for (path, file) in Alterations::new(recording, &shared, &mut is_made).files {
@@ -104,6 +103,10 @@ impl Alterations {
             if is_unchanged(recording, &file, effects.get(&path).copied()) {
                 continue;
             }
+            // A step that changed nothing has no copy, and needs none.
+            for edits in [&mut file.edits, &mut file.pieces] {
+                edits.retain(|it| !it.before.equals(&it.after));
+            }
             let is_special = |it: &State| it.held().is_none_or(|it| it.kind == FileType::Other);
             let passed = &mut all.passed_over;
             match recording.timeline.project.locate(&path) {
@@ -126,7 +129,6 @@ impl Alterations {
         renames::follow(&mut all.files, recording, &changes, net);
         all
     }
-
 }
 
 fn is_unchanged(recording: &Recording, file: &Altered, effect: Option<Effect>) -> bool {

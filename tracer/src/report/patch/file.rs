@@ -100,6 +100,9 @@ pub fn renamed_to<'a>(files: &'a Files, path: &BString) -> Option<&'a BString> {
 /// Where this machine has one of the recorded command's paths.
 pub fn on_host(recording: &Recording, path: &[u8]) -> Option<BString> {
     let names = &recording.names;
-    if names.is_container() { names.host_path(&names.at(path, View::Own)?) } else { Some(path.into()) }
+    if names.is_container() {
+        names.host_path(&names.at(path, View::Own)?)
+    } else {
+        Some(path.into())
+    }
 }
-

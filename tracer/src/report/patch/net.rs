@@ -29,7 +29,10 @@ impl Net {
             &placed.event.operation
         {
             let names = &recording.names;
-            self.moves.entry(names.shown(&from.name)).or_default().push((placed.seq, names.shown(to)));
+            self.moves
+                .entry(names.shown(&from.name))
+                .or_default()
+                .push((placed.seq, names.shown(to)));
         }
     }
 

@@ -12,7 +12,9 @@ use crate::receipt::{Change, Effect, Recording};
 /// Fills in `is_moved_in`, `moved_to` and `others_from`.
 pub fn follow(files: &mut Files, recording: &Recording, changes: &[Change], net: &Net) {
     let names = &recording.names;
-    let renames = changes.iter().filter_map(|it| Some((names.shown(it.from.as_ref()?), names.shown(&it.name))));
+    let renames = changes
+        .iter()
+        .filter_map(|it| Some((names.shown(it.from.as_ref()?), names.shown(&it.name))));
     let renames: HashMap<_, _> = renames.collect();
     let mut moved_in = from_elsewhere(files, recording, changes, net);
     moved_in.extend(renames.iter().filter(|it| !files.contains_key(it.0)).map(|it| it.1.clone()));
@@ -46,7 +48,12 @@ pub fn follow(files: &mut Files, recording: &Recording, changes: &[Change], net:
 }
 
 /// The names taken by files that the receipt shows as deleted from a place that is not put back.
-fn from_elsewhere(files: &Files, recording: &Recording, changes: &[Change], net: &Net) -> HashSet<BString> {
+fn from_elsewhere(
+    files: &Files,
+    recording: &Recording,
+    changes: &[Change],
+    net: &Net,
+) -> HashSet<BString> {
     let (mut names, mut movers) = (HashSet::default(), HashSet::default());
     for change in changes.iter().filter(|it| it.effect == Effect::Deleted) {
         let (path, cause) = (recording.names.shown(&change.name), &change.cause);
@@ -54,12 +61,19 @@ fn from_elsewhere(files: &Files, recording: &Recording, changes: &[Change], net:
             names.extend(net.travels(&path, 0).pop());
         }
         // From another filesystem, `mv` copies and deletes.
-        let program = recording.timeline.command_at(cause.process, cause.seq).and_then(|it| it.exec.argv.first());
-        if program.is_some_and(|it| basename(it) == b"mv") && !recording.timeline.project.holds(&path) {
+        let program = recording
+            .timeline
+            .command_at(cause.process, cause.seq)
+            .and_then(|it| it.exec.argv.first());
+        if program.is_some_and(|it| basename(it) == b"mv")
+            && !recording.timeline.project.holds(&path)
+        {
             movers.insert(cause.process);
         }
     }
-    let is_copy = |it: &&Change| it.from.is_none() && it.effect != Effect::Deleted && movers.contains(&it.cause.process);
+    let is_copy = |it: &&Change| {
+        it.from.is_none() && it.effect != Effect::Deleted && movers.contains(&it.cause.process)
+    };
     names.extend(changes.iter().filter(is_copy).map(|it| recording.names.shown(&it.name)));
     names
 }

@@ -143,11 +143,7 @@ fn running(recording: &Recording) -> Option<Option<String>> {
 }
 
 /// Where this machine has `path`, and the topmost folder of `tree` that is on the same volume.
-fn bounded(
-    recording: &Recording,
-    path: &BString,
-    tree: &BString,
-) -> Option<(BString, BString)> {
+fn bounded(recording: &Recording, path: &BString, tree: &BString) -> Option<(BString, BString)> {
     if !recording.names.is_container() {
         return Some((path.clone(), tree.clone()));
     }
