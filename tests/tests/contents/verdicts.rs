@@ -105,7 +105,7 @@ fn a_recap_and_an_edit_on_another_branch_are_not_accused() {
     let second = "sed -i s/nothing/x/ a.py; echo two >> c.py; git checkout -q c.py
         git checkout -qb fix; echo two >> b.py; git commit -qm fix b.py; git checkout -q -";
     let words = "I fixed `a.py`, `b.py` and `c.py`.";
-    project.record(&[call("c1", "echo two >> a.py"), call_in("2", "c2", second), say("2", words)].concat());
+    project.record(&[call("c1", "echo two >> a.py"), say("1", "Done."), call_in("2", "c2", second), say("2", words)].concat());
     assert_eq!(
         said(&project),
         [

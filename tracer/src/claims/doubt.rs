@@ -133,10 +133,14 @@ impl<'a> Doubt<'a> {
             (counts && !written_since()).then_some(found)
         };
         let open =
-            matches!(finding.reason, Reason::Failed | Reason::Partial | Reason::Unchanged) || finding.is_idle(kind);
+            matches!(finding.reason, Reason::Failed | Reason::Partial) || finding.is_idle(kind);
         let doubted = elsewhere()
             .or_else(|| self.misread(kind, watch).filter(|_| open))
             .or_else(|| self.outside(kind, watch, to).filter(|_| open))
+            .or_else(|| {
+                let is_rewritten = finding.reason == Reason::Unchanged && self.was_disturbed(watch);
+                is_rewritten.then(|| Finding::unknown(Reason::Outside))
+            })
             .or_else(|| self.lost_elsewhere(claim, watch).filter(|_| finding.is_idle(kind)));
         self.unless_missing(doubted.map_or(finding.clone(), |it| it.citing(&finding.evidence)))
     }

@@ -76,7 +76,7 @@ fn remove(path: &Path) -> Result<()> {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                 return Err(hinted(
                     format!("cannot remove {}: permission denied", file.display()),
-                    "Recordings belong to root, so that an agent cannot remove them. Use `sudo turntrace prune`.",
+                    "Recordings belong to root, so that an agent cannot remove them. Use `sudo turntrace prune`, or doas.",
                 ));
             }
             outcome => outcome.with_context(|| format!("cannot remove {}", file.display()))?,

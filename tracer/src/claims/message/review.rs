@@ -103,7 +103,8 @@ impl<'a> Cover<'a> {
         let removes = |kind| matches!(kind, Kind::Deleted | Kind::Renamed);
         match (change.effect, &change.from) {
             (Effect::Deleted, _) => !self.has(&path, removes),
-            (Effect::Modified | Effect::Written, _) => !change.is_same() && !self.has(&path, is_write),
+            _ if change.is_same() || change.differs() == Some(false) => false,
+            (Effect::Modified | Effect::Written, _) => !self.has(&path, is_write),
             (Effect::Renamed, Some(from)) => {
                 !self.has(&names.shown(from), |kind| kind == Kind::Renamed)
             }
