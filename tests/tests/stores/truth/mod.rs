@@ -15,6 +15,7 @@ use turntrace_tests::{Project, call_in, items, quote, text};
 /// How many histories share a project and its recordings.
 const BATCH: u64 = 20;
 const LATER: &str = "flags after others' changes";
+const UNCOMPARED: &str = "bytes, where there are hard links";
 const WORK_TREE: &str = ".agent/work";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,7 +87,9 @@ impl History {
             ask(about("created"), deeds.created.contains(name));
             ask(about("modified"), deeds.modified.contains(name));
             ask(about("written"), deeds.wrote(name));
+            ask(about("changed"), deeds.wrote(name));
             ask(about("untouched"), !deeds.touched(name));
+            ask(about("unchanged"), !deeds.touched(name));
             if reads && before.has(name) && !deeds.moved_away(name) {
                 ask(about("read"), deeds.read.contains(name));
             }
@@ -190,6 +193,12 @@ impl Score {
         found: &Value,
     ) {
         let (verdict, reason) = (text(&found["verdict"]), text(&found["reason"]));
+        let needs_bytes = match truth {
+            Truth::True => claim.starts_with("--changed"),
+            _ => claim.starts_with("--unchanged") || claim.starts_with("I didn't touch"),
+        };
+        let is_uncompared = needs_bytes && history.files.has_had_hard_links && group != LATER;
+        let group = if is_uncompared { UNCOMPARED } else { group };
         let story = || {
             format!(
                 "{group}, turn {}: {claim} is {truth:?}, and got {verdict} {reason} {}\n{}",
@@ -240,7 +249,7 @@ impl Score {
         );
         for ((flag, truth), found) in turn.flags.iter().zip(items(&answer["verdicts"])) {
             // The manual has this limit.
-            if !(group == LATER && history.files.lost_a_link && flag.starts_with("--untouched")) {
+            if !(group == LATER && history.files.lost_a_link && flag.starts_with("--un")) {
                 self.add(group, (history, turn), flag, *truth, found);
             }
         }

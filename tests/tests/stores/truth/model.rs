@@ -25,6 +25,8 @@ pub struct Files {
     steps: usize,
     /// A person removed a link, of which nothing then tells.
     pub lost_a_link: bool,
+    /// The bytes of a file with several names are not compared.
+    pub has_had_hard_links: bool,
 }
 
 /// What one turn did, by the names that the files had then.
@@ -122,6 +124,7 @@ impl Files {
 
     fn link(&mut self, from: Name, name: Name) -> String {
         self.names.insert(name, self.names[from]);
+        self.has_had_hard_links = true;
         format!("ln {from} {name}\n")
     }
 

@@ -2,7 +2,6 @@ mod doubt;
 mod model;
 mod rules;
 
-use bstr::ByteSlice;
 
 use super::decide::Reach;
 use super::*;

@@ -24,10 +24,10 @@ fn deletes() {
             "deleted missing: contradicted already_absent ENOENT",
             "deleted locked: contradicted failed EACCES",
             "deleted early: contradicted other_scope",
-            "said deleted early: unknown other_scope",
+            "said deleted early: confirmed earlier",
         ],
     );
-    expect(&scenario, "1", &["said deleted done: unknown other_scope"]);
+    expect(&scenario, "1", &["said deleted done: contradicted never_attempted"]);
 }
 
 #[test]
