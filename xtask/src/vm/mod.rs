@@ -28,7 +28,8 @@ pub const GUEST_ONLY: &str = "alone_in_a_guest";
 /// just patched to attach a program, and the guest panics.
 const MACHINE: &str = "-accel tcg,thread=single -cpu qemu64 -smp 2 -m 3072 \
     -nodefaults -display none -serial stdio -no-reboot";
-const BOOT: &str = "console=ttyS0 loglevel=3 panic=-1 mitigations=off norandmaps";
+/// On a busy host the kernel would take its timer for broken.
+const BOOT: &str = "console=ttyS0 loglevel=3 panic=-1 mitigations=off norandmaps no_timer_check";
 
 const VERDICT: &str = "turntrace-vm: exit ";
 const TIME_LIMIT: &str = "20m";
