@@ -42,29 +42,36 @@ pub fn mapped(
     Err(Outcome::Nothing)
 }
 
-/// The file that an `mprotect` lets the process write to. One that fails may have done part of its work.
+/// The file that an `mprotect` lets the process write to, or in which `MADV_REMOVE` punched a hole.
+/// Either may have done part of its work when it fails.
 #[inline(always)]
-pub fn made_writable(syscall: Syscall, member: &Member) -> Result<u64, Outcome> {
-    let possible =
-        entry(&STATE, member.slot.into()).is_some_and(|state| state.dormant_mapping != 0);
-    if !possible || syscall.argument(2) as u32 & PROT_WRITE == 0 {
+pub fn reached(
+    syscall: Syscall,
+    member: &Member,
+    punches: bool,
+    result: i32,
+) -> Result<u64, Outcome> {
+    /// `madvise` passes over addresses that are not mapped, and then gives this.
+    const ENOMEM: i32 = -12;
+    let is_dormant = || entry(&STATE, member.slot.into()).is_some_and(|it| it.dormant_mapping != 0);
+    if !punches && (syscall.argument(2) as u32 & PROT_WRITE == 0 || !is_dormant()) {
         return Err(Outcome::Nothing);
     }
-    // A taken lock means that other threads are mapping, as allocators do all the time. Calling
-    // that a loss would leave hardly a receipt complete, so it is a documented limit.
-    Range::walk(syscall, VM_SHARED | VM_WRITE).file()
-}
-
-/// The file in which `MADV_REMOVE` punched a hole. Allocators try it on private memory, which it refuses.
-#[inline(always)]
-pub fn punched(syscall: Syscall, result: i32) -> Result<u64, Outcome> {
-    /// It passes over addresses that are not mapped, and then gives this.
-    const ENOMEM: i32 = -12;
-    let range = Range::walk(syscall, VM_SHARED);
-    if range.at < range.end && matches!(result, 0 | ENOMEM) {
-        return Err(Outcome::Undecoded);
+    let flags = if punches { VM_SHARED } else { VM_SHARED | VM_WRITE };
+    let at = syscall.argument(0);
+    let end = at.wrapping_add(syscall.argument(1));
+    let mut range = hide(Range { at, end, flags, file: 0, several: 0 });
+    repeat::<Range>(1 << 12, &mut range);
+    // The walk also stops if other threads are mapping, as allocators do all the time. They protect
+    // private memory too, and try in vain to punch holes in it. Calling that a loss would leave
+    // hardly a receipt complete, so for `mprotect` it is a documented limit.
+    let is_cut_short =
+        range.at < range.end && range.flags == VM_SHARED && matches!(result, 0 | ENOMEM);
+    match range.file {
+        _ if is_cut_short || range.several != 0 => Err(Outcome::Undecoded),
+        0 => Err(Outcome::Nothing),
+        file => Ok(file),
     }
-    range.file()
 }
 
 /// Goes through the mappings of a range of addresses, up to a gap, for the file of those with `flags`.
@@ -77,28 +84,6 @@ struct Range {
     file: u64,
     /// Not 0 if there is another file.
     several: u64,
-}
-
-impl Range {
-    /// The syscall's first two arguments are the start and the length.
-    #[inline(always)]
-    fn walk(syscall: Syscall, flags: u64) -> Range {
-        let at = syscall.argument(0);
-        let range =
-            Range { at, end: at.wrapping_add(syscall.argument(1)), flags, file: 0, several: 0 };
-        let mut range = hide(range);
-        repeat::<Range>(1 << 12, &mut range);
-        range
-    }
-
-    #[inline(always)]
-    fn file(self) -> Result<u64, Outcome> {
-        match (self.file, self.several) {
-            (0, _) => Err(Outcome::Nothing),
-            (file, 0) => Ok(file),
-            _ => Err(Outcome::Undecoded),
-        }
-    }
 }
 
 impl Step for Range {

@@ -10,7 +10,7 @@ use turntrace_ebpf::record::{kind, op, state};
 use crate::arguments;
 use crate::files::{MADV_REMOVE, Outcome, Report, open_matters};
 use crate::kernel::{self, CONFIG, Path, file_of, fresh, read_user};
-use crate::mappings::{made_writable, mapped, punched, submitted_write};
+use crate::mappings::{mapped, reached, submitted_write};
 use crate::maps::recorded;
 use crate::places::{AT_FDCWD, NO_BASE, Operand};
 
@@ -97,7 +97,9 @@ fn syscall_exit(context: BtfTracePointContext) {
     let result = if (-4095..0x7fff_ffff).contains(&result) { result as i32 } else { 1 };
     let mut report = Report::new(kind::DONE, fresh(&syscall.shape.op), task, result);
     let mut outcome = describe(syscall, task, member, &mut report);
-    if outcome != Outcome::Nothing && !has_answered(task, &mut report) {
+    if outcome != Outcome::Nothing
+        && !(has_answered(task, &mut report) && is_wanted(member, &report))
+    {
         outcome = Outcome::Nothing;
     }
     report.state |= u32::from(member.dropped) * state::DROPPED;
@@ -161,8 +163,9 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
         op::ADVISE_ELSEWHERE => return Outcome::Undecoded,
         op::MAP | op::OLD_MAP | op::AIO | op::PROTECT | op::ADVISE => {
             let file = match report.op {
-                op::PROTECT => made_writable(syscall, member),
-                op::ADVISE => punched(syscall, result),
+                op::PROTECT | op::ADVISE => {
+                    reached(syscall, member, report.op == op::ADVISE, result)
+                }
                 op::AIO => submitted_write(syscall, task, result as u32),
                 _ => mapped(syscall, task, member, report.op == op::OLD_MAP),
             };
@@ -186,13 +189,13 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
                 (report.op, report.flags) = (op::OPEN, flags);
             }
             return match open_matters(report.flags) {
-                false if result == -ENOENT => not_found(syscall, member, report),
+                false if result == -ENOENT => not_found(syscall, report),
                 false => Outcome::Nothing,
                 true if result >= 0 => report.opened(file_of(task, result as u32)),
                 true => named(syscall, task, report),
             };
         }
-        op::LOOKUP => return not_found(syscall, member, report),
+        op::LOOKUP => return not_found(syscall, report),
         op::CHDIR if result == 0 => {
             report.operands[0] = Operand::at(Path::cwd(task));
             return Outcome::Report;
@@ -210,10 +213,16 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
 }
 
 #[inline(always)]
-fn not_found(syscall: Syscall, member: &Member, report: &mut Report) -> Outcome {
-    let text = syscall.text(0);
-    (report.op, report.operands[0]) = (op::LOOKUP, Operand::named(syscall.fd(0), text, false));
-    if arguments::may_include(member, text) { Outcome::Report } else { Outcome::Nothing }
+fn not_found(syscall: Syscall, report: &mut Report) -> Outcome {
+    report.op = op::LOOKUP;
+    report.operands[0] = Operand::named(syscall.fd(0), syscall.text(0), false);
+    Outcome::Report
+}
+
+/// Of the files that were not found, only those that the arguments may name are.
+#[inline(always)]
+fn is_wanted(member: &Member, report: &Report) -> bool {
+    report.op != op::LOOKUP || arguments::may_include(member, report.operands[0].text)
 }
 
 /// Describes an operation by its descriptors and strings.
