@@ -10,6 +10,7 @@ pub mod front;
 pub mod hook;
 mod observers;
 pub mod orders;
+mod readers;
 mod recorder;
 mod recording;
 pub mod serve;

@@ -6,6 +6,7 @@ use anyhow::Result;
 use tracing::debug;
 
 use super::observers::Observers;
+use super::readers::Readers;
 use super::socket::server::Peer;
 use super::view::View;
 use crate::capture::decode::Decoder;
@@ -47,6 +48,7 @@ enum Intake {
 struct Output {
     writer: Writer,
     observers: Observers,
+    readers: Readers,
     max_size: u64,
     intake: Intake,
     /// Up to when everything has been taken.
@@ -72,6 +74,7 @@ impl Recording {
         let mut output = Output {
             writer,
             observers,
+            readers: Readers::default(),
             max_size,
             intake: Intake::All,
             whole_until: 0,
@@ -187,6 +190,7 @@ fn describe(statement: &Statement) -> String {
         Statement::Conversation { id, resumed } => {
             format!("conversation {id:?}, resumed: {resumed}")
         }
+        Statement::SentBack { turn } => format!("the answer of turn {turn:?} was sent back"),
         Statement::SubagentEnded { subagent } => format!("subagent {subagent:?} ended"),
     }
 }
@@ -194,6 +198,7 @@ fn describe(statement: &Statement) -> String {
 impl Output {
     fn take(&mut self, fact: &Fact) {
         match self.intake {
+            _ if self.readers.is_routine(fact) => return,
             Intake::Nothing => return,
             Intake::Outline if fact.is_file_event() => return,
             _ => self.writer.append(fact),

@@ -62,6 +62,10 @@ pub enum Statement {
         id: String,
         resumed: bool,
     },
+    /// The agent's last answer was sent back, and what it has done since is in the same turn.
+    SentBack {
+        turn: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,7 +143,7 @@ impl Statement {
                     clean_text(prompt, PROMPT_LIMIT);
                 }
             }
-            Statement::TurnEnded { turn } => clean_name(turn),
+            Statement::TurnEnded { turn } | Statement::SentBack { turn } => clean_name(turn),
             Statement::CallBegan(call) => call.clean(),
             Statement::CallEnded(call, outcome) => {
                 call.clean();

@@ -27,7 +27,7 @@ impl Scope {
         let turn = turn.map(|wanted| {
             let numbered = || match wanted {
                 "last" => turns.len().checked_sub(1),
-                _ => wanted.parse::<usize>().ok()?.checked_sub(1).filter(|&it| it < turns.len()),
+                _ => recording.timeline.numbered(wanted.parse().ok()?).map(|turn| turn.0),
             };
             let found = turns.iter().position(|turn| turn.id == wanted).or_else(numbered);
             let hint = match turns.len() {

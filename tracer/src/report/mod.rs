@@ -22,5 +22,6 @@ pub mod view;
 pub mod walk;
 pub mod warnings;
 pub mod whereabouts;
+pub mod writers;
 
 pub use open::{Report, find, is_live};

@@ -78,11 +78,8 @@ impl Run {
         invoker.iter().try_for_each(Invoker::step_down)?;
         super::elevator::drop_tickets();
 
-        let mut scratch = adapter.map(|adapter| Scratch::new(adapter, home)).transpose()?;
-        let launch = match &scratch {
-            Some(scratch) => scratch.switch_on(&self.command)?,
-            None => agents::Launch { argv: self.command, env: Vec::new() },
-        };
+        let mut launch = agents::Launch { argv: self.command, env: Vec::new() };
+        let mut scratch = adapter.and_then(|it| Scratch::switch_on(it, home, &mut launch));
         let mut command = Command::new(&launch.argv[0]);
         command.args(&launch.argv[1..]).envs(launch.env);
         invoker.iter().for_each(|invoker| invoker.restore(&mut command));
@@ -91,6 +88,7 @@ impl Run {
         command.env(SOCKET_VARIABLE, &session.socket);
         command.envs(self.feedback.then_some((FEEDBACK_VARIABLE, &session.socket)));
         command.envs(crate::log::filter().map(|filter| (crate::log::VARIABLE, filter)));
+        scratch.iter_mut().for_each(|scratch| scratch.hand_on(&mut command));
         let (status, child) = match Child::start(&mut command)? {
             Ok(mut child) => {
                 scratch.iter_mut().for_each(|scratch| scratch.used_by(child.pid));
@@ -110,10 +108,8 @@ impl Run {
             }
         };
         let has_run = child.is_some();
+        scratch.into_iter().for_each(Scratch::switch_off);
         let ended = session.finish(status, child);
-        if let Some(Err(error)) = scratch.map(Scratch::switch_off) {
-            tell(&format!("warning: {error:#}"));
-        }
         Ok((status, ended.filter(|_| has_run)))
     }
 }

@@ -18,6 +18,7 @@ variants!(Statement {
     5 => CallEnded(call: ToolCall, outcome: Outcome),
     6 => SubagentEnded { subagent: String },
     7 => Conversation { id: String, resumed: bool },
+    8 => SentBack { turn: Option<String> },
 });
 
 record!(ToolCall {
