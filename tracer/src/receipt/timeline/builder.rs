@@ -9,10 +9,13 @@ use super::{Command, Owner, Project, Timeline};
 use crate::facts::Habits;
 use crate::facts::command::CALL_LABELS;
 use crate::facts::mark::Statement;
-use crate::facts::{Event, Fact, Header, Loss, Mark, Operation, Origin, Seq, Start};
+use crate::facts::{Event, Fact, Header, Loss, Mark, Operation, Origin, Seq, Start, View};
 
 /// How many processes may stand between an agent and its hook.
 const HOOK_DEPTH: usize = 6;
+
+/// How many processes may have a hand in making a sandbox's first one.
+const SANDBOX_DEPTH: usize = 3;
 
 /// Gives the habits of the agent with this name.
 pub type Agents = fn(&str) -> Option<&'static dyn Habits>;
@@ -60,6 +63,10 @@ impl Builder {
                 self.last.time = self.last.time.max(end.time);
                 self.timeline.end = Some(end);
             }
+            Fact::Mount(mount) if mount.view != View::Host => {
+                let is_private = self.timeline.is_private.entry(mount.filesystem).or_insert(true);
+                *is_private &= mount.view == View::Sandbox;
+            }
             Fact::WorkTree(tree) => self.timeline.project.add(seq, tree),
             _ => {}
         }
@@ -69,6 +76,7 @@ impl Builder {
     pub fn finish(mut self, cut: bool) -> Timeline {
         self.timeline.housekeeping.project = self.timeline.project.clone();
         let agents = self.find_agents();
+        self.drop_false_prompts(&agents);
         let marks = self.steps.iter().filter(|step| matches!(step.1, Step::Mark(_)));
         let marks = marks.map(|step| step.0.seq).collect();
         let mut walk = Walk::new(self.timeline, agents, marks, !self.ids);
@@ -77,8 +85,7 @@ impl Builder {
             walk.step(at, step);
         }
         let timeline = walk.settle(self.last, &self.losses, cut);
-        let is_plain = |id: &str| id.parse::<u32>().is_ok_and(|number| number.to_string() == id);
-        Timeline { is_numbered: timeline.turns.iter().all(|turn| is_plain(&turn.id)), ..timeline }
+        Timeline { labels: super::numbers::labels(&timeline.turns), ..timeline }
     }
 
     fn event(&mut self, at: Moment, event: Event) {
@@ -89,7 +96,12 @@ impl Builder {
                 Operation::Start(start) => start.clone(),
                 _ => Start { origin: Origin::Unknown, pid: 0, inner_pid: 0 },
             };
+            let is_first = start.inner_pid == 1 && matches!(start.origin, Origin::Forked { .. });
             let process = processes.add(event.process, start, at);
+            if is_first {
+                let makers: Vec<_> = processes.ancestors(process).take(SANDBOX_DEPTH).collect();
+                makers.into_iter().chain([process]).for_each(|it| processes[it].confines = true);
+            }
             self.steps.push((at, Step::Start(process)));
             process
         });
@@ -139,6 +151,30 @@ impl Builder {
             _ => {}
         }
         self.steps.push((at, Step::Mark(mark)));
+    }
+
+    /// An agent without IDs for its turns takes the reason for sending it back for a new prompt, and
+    /// only says so when it stops again.
+    fn drop_false_prompts(&mut self, agents: &HashMap<ProcessIx, ProcessIx>) {
+        let (mut answered, mut prompts) = (HashSet::default(), HashMap::default());
+        let mut dropped = HashSet::default();
+        for (at, step) in &self.steps {
+            let Step::Mark(mark) = step else { continue };
+            let sender = mark.sender.and_then(|sender| self.timeline.processes.find(sender));
+            let Some(agent) = sender.and_then(|sender| agents.get(&sender)) else { continue };
+            match mark.statement {
+                Statement::TurnBegan { turn: None, .. } if answered.remove(agent) => {
+                    prompts.insert(agent, at.seq);
+                }
+                Statement::SentBack { turn: None } => dropped.extend(prompts.remove(agent)),
+                Statement::TurnEnded { .. } => {
+                    answered.insert(agent);
+                    prompts.remove(agent);
+                }
+                _ => {}
+            }
+        }
+        self.steps.retain(|(at, _)| !dropped.contains(&at.seq));
     }
 
     /// The agent behind each hook: the nearest ancestor that ran another hook too. Unlike a list of

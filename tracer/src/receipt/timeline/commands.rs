@@ -28,7 +28,7 @@ impl Walk {
             Some(branch) => self.awaiting_a_shell(branch, at),
             // Who started it is not known, so the text alone proves nothing.
             None if membership.is_blind() => Vec::new(),
-            None => self.timeline.open_calls(Cover::Loose(membership.bound), at.seq).to_vec(),
+            None => self.timeline.loose_calls(membership, at.seq),
         };
         waiting.retain(|call| self.timeline.windows[call.0].leader.is_none());
         if waiting.is_empty() {

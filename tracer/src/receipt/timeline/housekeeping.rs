@@ -6,6 +6,7 @@ use bstr::{BString, ByteSlice};
 use globset::{GlobBuilder, GlobSet};
 
 use super::Project;
+use crate::facts::command::basename;
 use crate::facts::{Exec, Habits, Header, Name, Operation};
 use crate::paths;
 
@@ -20,7 +21,23 @@ pub struct Housekeeping {
     holds_home: bool,
     own_inside: GlobSet,
     own_outside: GlobSet,
+    settings: GlobSet,
+    state: GlobSet,
+    sandbox: GlobSet,
+    outputs: GlobSet,
     plumbing: GlobSet,
+}
+
+/// What a file is to the agents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// A log, a cache or the like.
+    Own,
+    /// Settings that an agent saves all the time.
+    State,
+    Settings,
+    /// It is none of theirs.
+    Other,
 }
 
 fn globs<'a>(patterns: impl Iterator<Item = &'a str>) -> GlobSet {
@@ -54,7 +71,12 @@ impl Housekeeping {
         self.own_inside = globs(own().filter_map(|pattern| pattern.strip_prefix("./")));
         self.own_outside =
             globs(own().filter(|pattern| !pattern.starts_with("./")).chain([BASE_FOLDERS]));
-        self.plumbing = globs(self.agents.iter().flat_map(|it| it.plumbing()).copied());
+        let all = |which: fn(&dyn Habits) -> &'static [&'static str]| {
+            globs(self.agents.iter().flat_map(|&it| which(it)).copied())
+        };
+        (self.settings, self.state) = (all(|it| it.settings()), all(|it| it.state()));
+        (self.outputs, self.plumbing) = (all(|it| it.outputs()), all(|it| it.plumbing()));
+        self.sandbox = all(|it| it.sandbox_files());
     }
 
     pub fn knows_an_agent(&self) -> bool {
@@ -79,12 +101,44 @@ impl Housekeeping {
         }
     }
 
-    /// Whether the operation only hands a shell's output or folder to the agent.
-    pub fn is_plumbing(&self, operation: &Operation, shown: &dyn Fn(&Name) -> BString) -> bool {
+    pub fn role(&self, path: &[u8]) -> Role {
+        match () {
+            _ if !self.is_own(path) => Role::Other,
+            _ if !matches(&self.settings, path) => Role::Own,
+            _ if matches(&self.state, path) => Role::State,
+            _ => Role::Settings,
+        }
+    }
+
+    pub fn is_sandbox_file(&self, path: &[u8]) -> bool {
+        matches(&self.sandbox, path) && self.is_own(path)
+    }
+
+    /// Whether this runs an agent, by its name. Where hooks arrive, they say it better.
+    pub fn is_agent(&self, exec: &Exec) -> bool {
+        self.agents.iter().any(|it| it.place_in(&exec.argv).is_some())
+    }
+
+    /// Whether the operation only hands a shell's output or folder to the agent. `exec` is what the
+    /// process runs.
+    pub fn is_plumbing(
+        &self,
+        operation: &Operation,
+        exec: Option<&Exec>,
+        shown: &dyn Fn(&Name) -> BString,
+    ) -> bool {
         let (Operation::Open { file, .. } | Operation::Write { file, .. }) = operation else {
             return false;
         };
-        matches(&self.plumbing, &file.name.path)
+        // A command can give any file such a name, but it cannot make the agent open or name it.
+        let is_output = !matches!(operation, Operation::Open { created: true, .. })
+            && matches(&self.outputs, &file.name.path);
+        let is_named = || {
+            let (name, script) = (basename(&file.name.path), exec.and_then(Exec::script));
+            let command = script.filter(|it| it.contains_str(name)).and_then(|it| self.unwrap(it));
+            command.is_some_and(|command| !command.contains_str(name))
+        };
+        (is_output || matches(&self.plumbing, &file.name.path) && is_named())
             && (self.holds_home || !self.is_in_project(&shown(&file.name)))
     }
 

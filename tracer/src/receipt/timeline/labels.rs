@@ -1,6 +1,6 @@
 //! Calls that are named by environment variables.
 
-use super::process::{Membership, Moment, ProcessIx};
+use super::process::{Doubt, Membership, Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::Cover;
 use super::{Basis, CallIx, TurnIx};
@@ -33,10 +33,29 @@ impl Walk {
                 call.tool = call.tool.take().or_else(|| tool.clone());
             }
         }
-        if let Some(turn) = turn.filter(|_| new_turn && self.membership(process).call.is_none()) {
-            let turn = Some(self.turn_named(&turn, None, from));
-            self.reassign(process, from, Membership { turn, ..self.membership(process).clone() });
+        let Membership { call, bound, .. } = *self.membership(process);
+        if let Some(turn) = turn.filter(|_| new_turn && (call.is_none() || call != bound)) {
+            let turn = self.turn_named(&turn, None, from);
+            self.enter_turn(process, from, turn);
         }
+    }
+
+    /// The process leaves any call of another turn that only a mark had put it in.
+    fn enter_turn(&mut self, process: ProcessIx, from: Moment, turn: TurnIx) {
+        let mut membership = Membership { turn: Some(turn), ..self.membership(process).clone() };
+        let fits = |call: &CallIx| self.timeline.calls[call.0].turn == turn;
+        let leaves = match membership.doubt {
+            Some(Doubt::Among(_)) => {
+                membership.candidates.retain(fits);
+                membership.candidates.is_empty()
+            }
+            _ => membership.call.is_some_and(|call| !fits(&call)),
+        };
+        if leaves {
+            let outer = membership.bound.map(|call| Membership::firm(call, Basis::Env));
+            membership = Membership { turn: Some(turn), ..outer.unwrap_or_default() };
+        }
+        self.reassign(process, from, membership);
     }
 
     /// Puts the process in the call `id`, unless it is inside that call already.

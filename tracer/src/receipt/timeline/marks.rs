@@ -15,6 +15,8 @@ struct Speaker {
     /// The call that the statement was made from.
     inside: Option<CallIx>,
     cover: Cover,
+    /// The turn that the variables of the sender's parent name.
+    label: Option<TurnIx>,
     at: Moment,
     /// The hook had given up on a stalled collector, so the agent had gone on before this moment.
     stale: bool,
@@ -27,10 +29,13 @@ impl Walk {
             Statement::Hook { .. } => {}
             Statement::TurnBegan { turn, prompt } => self.begin_turn(speaker, turn, prompt),
             Statement::TurnEnded { turn } => self.end_turn(speaker, turn),
-            Statement::Said { turn, text } => {
+            Statement::Said { turn, text } => self.say(speaker, turn, text),
+            Statement::SentBack { turn } => {
                 let turn = self.turn_of(speaker, turn.as_deref(), None);
+                self.turn_marks[turn.0].ended = None;
                 let turn = &mut self.timeline.turns[turn.0];
-                (turn.said, turn.said_at) = (Some(text), Some(at.seq));
+                turn.said_before.extend(turn.said.take());
+                turn.said_at = None;
             }
             Statement::Conversation { id, resumed } => {
                 let id = self.conversation.clone().unwrap_or(id);
@@ -52,6 +57,22 @@ impl Walk {
         }
     }
 
+    fn say(&mut self, speaker: Speaker, id: Option<String>, mut text: String) {
+        let turn = self.turn_of(speaker, id.as_deref(), None);
+        let turn = &mut self.timeline.turns[turn.0];
+        // With permanent hooks beside those of `run`, an agent says everything twice.
+        if turn.said_before.len() > 1 && turn.said_before.last() == Some(&text) {
+            turn.said_before.pop();
+        }
+        // Where Gemini CLI has no transcript, its words begin with those that were sent back.
+        for before in turn.said_before.iter().filter(|_| id.is_none()) {
+            if let Some(rest) = text.strip_prefix(before).and_then(|it| it.strip_prefix('\n')) {
+                text = rest.into();
+            }
+        }
+        (turn.said, turn.said_at) = (Some(text), Some(speaker.at.seq));
+    }
+
     fn speaker(&mut self, at: Moment, mark: &Mark) -> Speaker {
         let processes = &self.timeline.processes;
         let find = |id| processes.find(id).filter(|&process| processes[process].began < at);
@@ -69,7 +90,9 @@ impl Walk {
         };
         let cover = agent.map(Cover::Agent).or(named.map(Cover::Process));
         let stale = agent.is_some() && sender.is_none_or(|sender| processes[sender].ended < at);
-        Speaker { agent, inside, cover: cover.unwrap_or(Cover::Loose(inside)), at, stale }
+        let harness = sender.and_then(|sender| processes[sender].parent);
+        let label = harness.and_then(|harness| self.membership(harness).turn);
+        Speaker { agent, inside, cover: cover.unwrap_or(Cover::Loose(inside)), label, at, stale }
     }
 
     fn turn_of(&mut self, speaker: Speaker, id: Option<&str>, parent: Option<CallIx>) -> TurnIx {
@@ -150,7 +173,7 @@ impl Walk {
             self.timeline.covers.entry(before).or_default().remove(speaker.at, call);
         }
         (window.work, window.paths, window.caller) = (told.work, told.paths, told.caller);
-        window.abandoned = false;
+        (window.abandoned, window.label) = (false, speaker.label);
         window.open(speaker.at);
         let open = self.timeline.covers.entry(speaker.cover).or_default();
         if let Some(crowded_out) = open.add(speaker.at, call) {

@@ -15,9 +15,11 @@ mod housekeeping;
 mod labels;
 mod loss;
 mod marks;
+mod numbers;
 mod owner;
 mod process;
 mod project;
+mod sandbox;
 mod settle;
 #[cfg(test)]
 mod tests;
@@ -34,7 +36,7 @@ use process::{Membership, Processes};
 pub use project::Project;
 use windows::{Cover, Openings, Window};
 
-use crate::facts::{End, ProcessId, Seq, Time};
+use crate::facts::{End, FilesystemId, ProcessId, Seq, Time};
 
 #[derive(Debug, Default)]
 pub struct Timeline {
@@ -53,8 +55,7 @@ pub struct Timeline {
     /// The conversations that had begun before this recording did, by the agent's word.
     pub resumed: Vec<String>,
 
-    /// Whether every turn's ID is a plain number.
-    is_numbered: bool,
+    labels: Vec<usize>,
     processes: Processes,
     memberships: Vec<Membership>,
     /// For each call, when it was open and what its marks said.
@@ -64,15 +65,21 @@ pub struct Timeline {
     open_turns: Openings<TurnIx>,
     /// For each turn, the agent whose hooks began it.
     speakers: Vec<Option<process::ProcessIx>>,
+    /// Whether each filesystem shows in sandboxes alone.
+    is_private: HashMap<FilesystemId, bool>,
     pub housekeeping: Housekeeping,
 }
 
 impl Timeline {
-    /// What people know a turn by. A harness may count from 0, and `--turn` takes an ID first, so
-    /// its own numbers are used if it has them.
+    /// The number that people know a turn by. It is never another turn's ID, so `--turn` takes it back.
     pub fn label(&self, turn: TurnIx) -> usize {
-        let own = self.turns[turn.0].id.parse().ok().filter(|_| self.is_numbered);
-        own.unwrap_or(turn.0 + 1)
+        self.labels[turn.0]
+    }
+
+    /// The turn that a number stands for, where no turn has it as its ID.
+    pub fn numbered(&self, number: usize) -> Option<TurnIx> {
+        let place = number.checked_sub(1).filter(|&place| place < self.turns.len());
+        place.or_else(|| self.labels.iter().position(|&label| label == number)).map(TurnIx)
     }
 
     /// The process's ID in the collector's namespace.

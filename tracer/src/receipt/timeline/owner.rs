@@ -2,12 +2,13 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::process::{Branch, ProcessIx};
+use super::housekeeping::Role;
+use super::process::{Branch, Membership, ProcessIx};
 use super::windows::Cover;
 use super::{Basis, CallIx, Owner, Timeline, TurnIx};
 use crate::facts::command::basename;
 use crate::facts::mark::Work;
-use crate::facts::{Event, Name, Operation, Seq};
+use crate::facts::{Event, FileType, Name, Operation, Seq};
 use crate::paths;
 
 impl Timeline {
@@ -35,15 +36,10 @@ impl Timeline {
             return owner;
         };
         let record = &self.processes[process];
-        // Once a call's shell runs, a sandbox is the command's own doing.
-        let shell_ran = owner.call.and_then(|call| self.windows[call.0].first_shell);
-        let builds_sandbox =
-            record.command_at(seq).map(|command| &self.commands[command]).is_some_and(|command| {
-                owner.basis != Some(Basis::Ambiguous)
-                    && command.seq < shell_ran.unwrap_or(Seq::MAX)
-                    && command.exec.builds_sandbox()
-            });
-        if builds_sandbox || self.housekeeping.is_plumbing(&event.operation, shown) {
+        let exec = record.command_at(seq).map(|command| &*self.commands[command].exec);
+        if self.is_set_up(process, seq, event, &owner, shown)
+            || self.housekeeping.is_plumbing(&event.operation, exec, shown)
+        {
             return Owner { turn: owner.turn, housekeeping: true, ..Owner::default() };
         }
         let branch = record.period_at(seq).branch;
@@ -52,16 +48,37 @@ impl Timeline {
         }
         let names = [Some(&file.name), event.operation.destination()];
         let touched: Vec<_> = names.into_iter().flatten().map(shown).collect();
-        let own = touched.iter().all(|path| self.housekeeping.is_own(path));
+        let mut role =
+            touched.iter().map(|it| self.housekeeping.role(it)).max().unwrap_or(Role::Other);
+        // A folder may hold settings.
+        if file.kind == FileType::Dir && event.operation.destination().is_some() {
+            role = role.max(Role::State);
+        }
+        // Only an agent keeps its own settings, with the help of git for those of its plugins.
+        let keeps = || self.is_agent(process, seq) || branch.is_some_and(|it| self.is_git(it));
+        if role != Role::Own && role != Role::Other && !keeps() {
+            role = Role::Other;
+        }
         let by_tool =
-            branch.and_then(|branch| self.tool_at_work(branch, seq, event, &touched, own));
-        by_tool.unwrap_or(Owner { housekeeping: own && owner.basis.is_none(), ..owner })
+            branch.and_then(|branch| self.tool_at_work(branch, seq, event, &touched, role));
+        let housekeeping = role != Role::Other && owner.basis.is_none();
+        by_tool.unwrap_or(Owner { housekeeping, ..owner })
+    }
+
+    /// Whether the process is an agent itself, and nothing that one has started.
+    pub(super) fn is_agent(&self, process: ProcessIx, seq: Seq) -> bool {
+        let record = &self.processes[process];
+        match record.period_at(seq).branch {
+            Some(branch) => branch.root == branch.agent,
+            None => (record.command_at(seq))
+                .is_some_and(|command| self.housekeeping.is_agent(&self.commands[command].exec)),
+        }
     }
 
     /// The owner of whatever the process does at `seq`, where the file makes no difference.
     pub(super) fn owner_of_process(&self, process: ProcessIx, seq: Seq) -> Owner {
         if let Some((open, basis)) = self.covering(process, seq) {
-            return self.one_of(open, basis, seq);
+            return self.one_of(&open, basis, seq);
         }
         let period = self.processes[process].period_at(seq);
         let membership = &self.memberships[period.membership];
@@ -81,32 +98,42 @@ impl Timeline {
     }
 
     /// The marked calls that cover the process at `seq`, if any do.
-    pub(super) fn covering(&self, process: ProcessIx, seq: Seq) -> Option<(&[CallIx], Basis)> {
+    pub(super) fn covering(&self, process: ProcessIx, seq: Seq) -> Option<(Vec<CallIx>, Basis)> {
         if self.covers.is_empty() {
             return None;
         }
         let named = self.open_calls(Cover::Process(process), seq);
         if !named.is_empty() {
-            return Some((named, Basis::Pid));
+            return Some((named.to_vec(), Basis::Pid));
         }
         let membership = &self.memberships[self.processes[process].period_at(seq).membership];
-        let open = self.open_calls(Cover::Loose(membership.bound), seq);
-        (membership.is_loose() && !open.is_empty()).then_some((open, Basis::Window))
+        let open = membership.is_loose().then(|| self.loose_calls(membership, seq))?;
+        (!open.is_empty()).then_some((open, Basis::Window))
+    }
+
+    /// The open calls that were marked without `--pid`, but for those of a turn other than the one
+    /// that the process names.
+    pub(super) fn loose_calls(&self, membership: &Membership, seq: Seq) -> Vec<CallIx> {
+        let fits = |call: &CallIx| {
+            let turns = [None, Some(self.calls[call.0].turn), self.windows[call.0].label];
+            turns.contains(&membership.turn)
+        };
+        self.open_calls(Cover::Loose(membership.bound), seq).iter().copied().filter(fits).collect()
     }
 
     pub(super) fn open_calls(&self, cover: Cover, seq: Seq) -> &[CallIx] {
         self.covers.get(&cover).map_or(&[], |open| open.at(seq))
     }
 
-    /// The call for which an agent, or something that it keeps around, touched these paths. `own`
-    /// says that they are among the agent's own files.
+    /// The call for which an agent, or something that it keeps around, touched these paths, which
+    /// have this `role`.
     fn tool_at_work(
         &self,
         branch: Branch,
         seq: Seq,
         event: &Event,
         touched: &[BString],
-        own: bool,
+        role: Role,
     ) -> Option<Owner> {
         let window = |call: &CallIx| &self.windows[call.0];
         let reads = matches!(
@@ -133,11 +160,20 @@ impl Timeline {
                 return Some(self.one_of(&naming, Basis::Path, seq));
             }
         }
-        if own {
-            return None;
+        let free = |call: &CallIx| window(call).is_free();
+        let mut working = those(&|call| free(call) && !window(call).abandoned);
+        match role {
+            Role::Other => {}
+            // The agent also saves its settings when a person allows a call for good.
+            Role::Settings if branch.root == branch.agent && !reads => {
+                return (!working.is_empty()).then(|| self.ambiguous(working.iter(), seq));
+            }
+            // Among the agent's own files, only a server's work is a call's.
+            _ => {
+                working.retain(|&call| self.serves(branch, call) && self.helps(branch));
+                return (!working.is_empty()).then(|| self.one_of(&working, Basis::Window, seq));
+            }
         }
-        let free = |call: &CallIx| matches!(window(call).work, Work::Server | Work::Other);
-        let working = those(&|call| free(call) && !window(call).abandoned);
         if !working.is_empty() {
             return Some(self.one_of(&working, Basis::Window, seq));
         }
@@ -156,22 +192,32 @@ impl Timeline {
     pub(super) fn works_for(&self, branch: Branch, call: CallIx) -> bool {
         let (root, window) = (&self.processes[branch.root], &self.windows[call.0]);
         let itself = branch.root == branch.agent;
-        let began = window.began();
-        let serves =
-            !itself && root.began < began && (root.ended >= window.ended() || window.abandoned);
-        // Hooks are run by a shell, and git is how agents take their snapshots.
-        let helps = || {
-            let program =
-                root.command_at(Seq::MAX).map(|command| &self.commands[command].exec.program);
-            !root.shell && program.is_none_or(|program| basename(program) != b"git")
-        };
+        let (serves, helps) = (self.serves(branch, call), || self.helps(branch));
         match window.work {
             _ if root.messenger && !itself => false,
             Work::Edit | Work::Look => itself || helps(),
             Work::Server => serves,
-            Work::Other => itself || serves || (root.began > began && helps()),
+            Work::Other => itself || serves || (root.began > window.began() && helps()),
             Work::Any | Work::Shell | Work::Delegate => false,
         }
+    }
+
+    /// Whether it is apart from the agent, and was there for the whole of the call.
+    pub(super) fn serves(&self, branch: Branch, call: CallIx) -> bool {
+        let (root, window) = (&self.processes[branch.root], &self.windows[call.0]);
+        branch.root != branch.agent
+            && root.began < window.began()
+            && (root.ended >= window.ended() || window.abandoned)
+    }
+
+    /// Hooks are run by a shell, and git is how agents take their snapshots.
+    fn helps(&self, branch: Branch) -> bool {
+        !self.processes[branch.root].shell && !self.is_git(branch)
+    }
+
+    fn is_git(&self, branch: Branch) -> bool {
+        let command = self.processes[branch.root].command_at(Seq::MAX);
+        command.is_some_and(|it| basename(&self.commands[it].exec.program) == b"git")
     }
 
     fn one_of(&self, calls: &[CallIx], basis: Basis, seq: Seq) -> Owner {

@@ -60,6 +60,8 @@ pub struct Process {
     pub messenger: bool,
     /// It is an agent that runs our hooks.
     pub agent: bool,
+    /// It made a PID namespace, or had one made, or is the first process in it.
+    pub confines: bool,
 }
 
 impl Process {
@@ -129,6 +131,7 @@ impl Processes {
             shell: false,
             messenger: false,
             agent: false,
+            confines: false,
         });
         self.index.insert(id, process);
         process

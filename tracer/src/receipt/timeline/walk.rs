@@ -93,7 +93,7 @@ impl Walk {
             }
             if let Some((open, basis)) = self.timeline.covering(parent, at.seq) {
                 period.membership =
-                    self.add_membership(self.one_of(open.to_vec(), basis, period.membership));
+                    self.add_membership(self.one_of(open, basis, period.membership));
             }
         } else if origin == Origin::Unknown {
             period.membership = self.orphan_membership(at);

@@ -9,8 +9,10 @@ impl Timeline {
         let ids = |calls: &[CallIx]| {
             calls.iter().map(|it| self.calls[it.0].id.as_str()).collect::<Vec<_>>().join(", ")
         };
-        let branch = self.processes.get(process).and_then(|it| it.period_at(seq).branch);
-        let open = branch.map(|it| self.open_calls(Cover::Agent(it.agent), seq));
+        let period = self.processes.get(process).map(|it| it.period_at(seq));
+        let names_a_turn = period.is_some_and(|it| self.memberships[it.membership].turn.is_some());
+        let open =
+            period.and_then(|it| it.branch).map(|it| self.open_calls(Cover::Agent(it.agent), seq));
         let why = match (owner.basis, open) {
             (Some(Basis::Env), _) => "its variables, or an ancestor's, name the call",
             (Some(Basis::Pid), _) => "a mark named it, or an ancestor, with --pid",
@@ -31,6 +33,9 @@ impl Timeline {
                 "none of the agent's hooks arrived, and it is under no `sh -c`"
             }
             _ if self.heard_from_agent => "it does not descend from the agent that sent the hooks",
+            _ if names_a_turn => {
+                "it has TURNTRACE_TURN but no TURNTRACE_CALL, and no call of that turn was open"
+            }
             _ => "it started without TURNTRACE_CALL, and no `mark begin --call` was open for it",
         };
         owner

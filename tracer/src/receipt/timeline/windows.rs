@@ -1,7 +1,7 @@
 //! Which calls or turns were open at a given moment.
 
-use super::CallIx;
 use super::process::{Moment, ProcessIx};
+use super::{CallIx, TurnIx};
 use crate::facts::mark::{Caller, Work};
 use crate::facts::{Seq, Time};
 
@@ -23,6 +23,8 @@ pub struct Window {
     pub spans: Vec<(Moment, Moment)>,
     /// Set for a call that a mark began.
     pub cover: Option<Cover>,
+    /// The turn that the variables of the harness which began it name. Its mark overrules them.
+    pub label: Option<TurnIx>,
     pub work: Work,
     pub paths: Vec<String>,
     pub caller: Caller,
@@ -43,6 +45,11 @@ impl Window {
 
     pub fn ended(&self) -> Moment {
         self.spans.last().map_or(Moment::NEVER, |span| span.1)
+    }
+
+    /// Whether its tool may change any file, without naming it or running a command.
+    pub fn is_free(&self) -> bool {
+        matches!(self.work, Work::Server | Work::Other)
     }
 
     pub fn is_open(&self) -> bool {

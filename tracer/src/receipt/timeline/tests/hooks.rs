@@ -9,13 +9,13 @@ fn tool(id: &str, work: Work, about: &str) -> ToolCall {
 }
 
 impl Scenario {
-    fn of_claude() -> Scenario {
+    pub(super) fn of_claude() -> Scenario {
         let mut scenario = Scenario::new();
         scenario.hook(ROOT, Statement::TurnBegan { turn: Some("1".into()), prompt: None });
         scenario
     }
 
-    fn hook(&mut self, agent: ProcessId, statement: Statement) {
+    pub(super) fn hook(&mut self, agent: ProcessId, statement: Statement) {
         let shell = self.spawn(agent, &["sh", "-c", "turntrace hook claude-code"], "");
         let sender = self.spawn(shell, &["turntrace", "hook"], "");
         self.tell(Some(sender), None, Statement::Hook { agent: "claude-code".into() });
@@ -24,15 +24,15 @@ impl Scenario {
         self.exit(shell);
     }
 
-    fn pre(&mut self, id: &str, work: Work, about: &str) {
+    pub(super) fn pre(&mut self, id: &str, work: Work, about: &str) {
         self.hook(ROOT, Statement::CallBegan(tool(id, work, about)));
     }
 
-    fn post(&mut self, id: &str) {
+    pub(super) fn post(&mut self, id: &str) {
         self.hook(ROOT, Statement::CallEnded(told(id), Outcome::default()));
     }
 
-    fn stop(&mut self) {
+    pub(super) fn stop(&mut self) {
         self.hook(ROOT, Statement::TurnEnded { turn: None });
     }
 
@@ -108,12 +108,20 @@ fn a_background_command_is_found_though_its_sandbox_starts_after_the_call_has_en
     scenario.pre("a", Work::Shell, "serve");
     let sandbox = scenario.spawn(ROOT, &["bwrap", "--", "sh", "…"], "");
     scenario.post("a");
-    let placeholder = scenario.write(sandbox, ".bashrc");
+    let first = scenario.fork(sandbox);
+    let Some(Fact::Event(Event { operation: Operation::Start(start), .. })) =
+        scenario.facts.last_mut()
+    else {
+        panic!()
+    };
+    start.inner_pid = 1;
+    let placeholder = scenario.event(first, Operation::Mkdir { file: file(".vscode") });
+    let more = scenario.write(first, ".bashrc");
     let shell = scenario.tool_shell(sandbox, "serve");
     let pretender = scenario.spawn(shell, &["bwrap"], "");
-    let events = [placeholder, scenario.write(shell, "f"), scenario.write(pretender, "f")];
+    let events = [placeholder, more, scenario.write(shell, "f"), scenario.write(pretender, "f")];
     let its = "1/a Command late";
-    assert_eq!(scenario.finish().all(events), ["1 housekeeping", its, its]);
+    assert_eq!(scenario.finish().all(events), ["1 housekeeping", "1", its, its]);
 }
 
 #[test]
@@ -226,4 +234,23 @@ fn an_agent_that_a_marked_call_starts_stays_inside_it() {
     let shell = scenario.tool_shell(agent, "make");
     let events = [shell, agent].map(|process| scenario.write(process, "f"));
     assert_eq!(scenario.finish().all(events), ["1/task/a Command", "1/task Window"]);
+}
+
+#[test]
+fn only_the_agent_keeps_its_settings_and_a_server_answers_for_all_its_files() {
+    let mut scenario = Scenario::of_claude();
+    let server = scenario.spawn(ROOT, &["bwrap"], "");
+    let (settings, state, log) =
+        ("/home/.claude/settings.json", "/home/.claude.json", "/home/.claude/log");
+    let between = [settings, state, log].map(|path| scenario.write(server, path));
+    scenario.pre("a", Work::Server, "");
+    let during = [settings, state, log].map(|path| scenario.write(server, path));
+    scenario.post("a");
+    scenario.pre("b", Work::Other, "");
+    let itself = [settings, state, log].map(|path| scenario.write(ROOT, path));
+    scenario.post("b");
+    let told = scenario.finish();
+    assert_eq!(told.all(between), ["1", "1", "1 housekeeping"]);
+    assert_eq!(told.all(during), ["1/a Window"; 3]);
+    assert_eq!(told.all(itself), ["1 Ambiguous b", "1 housekeeping", "1 housekeeping"]);
 }

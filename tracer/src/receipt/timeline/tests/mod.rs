@@ -5,6 +5,7 @@ mod labels;
 mod loss;
 mod marks;
 mod model;
+mod turns;
 
 use super::*;
 use crate::facts::mark::{Outcome, Statement, ToolCall};
