@@ -1,14 +1,14 @@
 //! What an adapter does, and what the adapters share in switching hooks on.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
 use serde_json::{Value, json};
 
+use super::obstacle::{Obstacle, Situation};
 use crate::facts::Habits;
-use crate::facts::command::{basename, launched, unversioned};
 use crate::facts::mark::Statement;
 
 pub struct Setup<'a> {
@@ -26,39 +26,57 @@ pub struct Launch {
     pub env: Vec<(OsString, OsString)>,
 }
 
-pub trait Adapter: Habits {
-    /// The agent's command, and its package on npm.
-    fn installed_as(&self) -> (&'static str, &'static str);
+pub struct Unsaved {
+    pub from: PathBuf,
+    pub to: PathBuf,
+}
 
+impl Unsaved {
+    /// One file that cannot be saved is no reason to lose the others.
+    pub fn save(files: &[Unsaved]) -> Result<()> {
+        let save = |Unsaved { from, to }: &Unsaved| {
+            let folder = to.parent().map_or(Ok(()), fs::create_dir_all);
+            (folder.and_then(|()| fs::copy(from, to)).map(drop))
+                .with_context(|| format!("cannot save {}", to.display()))
+        };
+        files.iter().map(save).fold(Ok(()), Result::and)
+    }
+}
+
+pub trait Adapter: Habits {
     /// The events at which our hook runs.
     fn events(&self) -> &'static [&'static str];
 
     /// Switches the hooks on for one run, leaving the user's settings as they are.
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch>;
 
-    /// Runs after the agent has ended, while the scratch folder is still there. The agent has had
-    /// its hands on that folder, so this must run with no more rights than the agent had.
-    fn switch_off(&self, _setup: &Setup) -> Result<()> {
-        Ok(())
+    /// What will keep the hooks from arriving, as far as the agent's settings and flags show.
+    fn obstacles(&self, situation: &Situation) -> Vec<Obstacle>;
+
+    /// How the names of variables must start to reach a hook, if the agent may filter them.
+    fn passes_variables(&self) -> Option<&'static str> {
+        None
     }
+
+    /// The files in the scratch folder that belong in the user's home. The agent has had its hands
+    /// on that folder, so they must be saved with no more rights than the agent had.
+    fn unsaved(&self, _setup: &Setup) -> Vec<Unsaved> {
+        Vec::new()
+    }
+
+    /// Runs after the agent has ended.
+    fn switch_off(&self, _setup: &Setup) {}
 
     /// Where settings go that switch the hooks on for good, and those settings.
     fn config(&self, exe: &Path) -> Result<(&'static str, String)>;
 
-    /// What a hook's payload says. Nothing, if it is not understood.
-    fn read(&self, payload: &Value) -> Vec<Statement>;
-}
+    /// The conversation that a hook's payload is in, if it is one that should tell of that.
+    fn conversation(&self, payload: &Value) -> Option<Statement> {
+        super::payload::conversation(payload)
+    }
 
-/// Which word of `argv` is this agent. It must be what gets run, not an argument of something else.
-pub fn find(adapter: &dyn Adapter, argv: &[OsString]) -> Option<usize> {
-    let (program, package) = adapter.installed_as();
-    let words: Vec<_> = argv.iter().map(|word| word.as_encoded_bytes()).collect();
-    launched(&words, "").filter(|&index| {
-        let name = unversioned(words[index]);
-        basename(name) == program.as_bytes()
-            || name == package.as_bytes()
-            || words[index].contains_str(format!("node_modules/{package}/"))
-    })
+    /// What else a hook's payload says. Nothing, if it is not understood.
+    fn read(&self, payload: &Value) -> Vec<Statement>;
 }
 
 pub fn text_of(path: &Path) -> Result<&str> {
@@ -83,8 +101,8 @@ pub fn hook_settings(adapter: &dyn Adapter, exe: &Path) -> Result<String> {
 
 /// Writes a file, and makes the folders that lead to it.
 pub fn put(path: &Path, text: &str) -> Result<()> {
-    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    (folder.and_then(|()| std::fs::write(path, text)))
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    (folder.and_then(|()| fs::write(path, text)))
         .with_context(|| format!("cannot write {}", path.display()))
 }
 

@@ -7,17 +7,20 @@ mod adapter;
 mod claude_code;
 mod codex;
 mod gemini_cli;
+mod obstacle;
 mod opencode;
 mod payload;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
 use std::ffi::OsString;
 
 use anyhow::Result;
 use serde_json::Value;
 
-pub use adapter::{Adapter, Launch, Setup};
+pub use adapter::{Adapter, Launch, Setup, Unsaved};
+pub use obstacle::{Obstacle, Situation};
 
 use crate::error::hinted;
 use crate::facts::Habits;
@@ -50,7 +53,7 @@ pub fn recognise(name: Option<&str>, argv: &[OsString]) -> Result<Option<&'stati
         Some("none") => Ok(None),
         Some(name) => named(name).map(Some),
         None => {
-            Ok(ADAPTERS.iter().copied().find(|&adapter| adapter::find(adapter, argv).is_some()))
+            Ok(ADAPTERS.iter().copied().find(|&adapter| obstacle::find(adapter, argv).is_some()))
         }
     }
 }
@@ -65,5 +68,12 @@ pub fn read(
     let named = payload["hook_event_name"].as_str().or(payload["event"].as_str());
     let event = adapter.events().iter().copied().find(|&event| Some(event) == named);
     let hook = Statement::Hook { agent: adapter.name().into() };
-    Ok((event, [hook].into_iter().chain(adapter.read(&payload)).collect()))
+    Ok((
+        event,
+        [hook]
+            .into_iter()
+            .chain(adapter.conversation(&payload))
+            .chain(adapter.read(&payload))
+            .collect(),
+    ))
 }

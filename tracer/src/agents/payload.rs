@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::transcript::Transcript;
 use crate::facts::mark::{PATHS_LIMIT, Statement, ToolCall, Work};
 
 /// JavaScript writes half of a surrogate pair when it cuts a tool's output there, and a strict parser
@@ -34,10 +35,28 @@ pub fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(String::from)
 }
 
+/// The conversation that a session starts in, or that a prompt or an answer is a part of.
+///
+/// Only its start says whether it is resumed. That may have been missed, and Gemini CLI switches
+/// without one, so at the others the transcript shows whether it has a past.
+pub fn conversation(payload: &Value) -> Option<Statement> {
+    let id = text(&payload["session_id"]).filter(|_| text(&payload["agent_id"]).is_none())?;
+    let resumed = match payload["hook_event_name"].as_str()? {
+        "SessionStart" => !matches!(payload["source"].as_str(), None | Some("startup" | "clear")),
+        "UserPromptSubmit" | "BeforeAgent" | "Stop" | "AfterAgent" => {
+            Transcript::of(payload).is_some_and(|transcript| transcript.has_an_answer())
+        }
+        _ => return None,
+    };
+    Some(Statement::Conversation { id, resumed })
+}
+
 /// The end of a turn, with the agent's answer.
-pub fn answer(turn: Option<String>, words: &Value) -> Vec<Statement> {
-    let said = text(words).map(|text| Statement::Said { turn: turn.clone(), text });
-    said.into_iter().chain([Statement::TurnEnded { turn }]).collect()
+pub fn answer(payload: &Value, turn: Option<String>, words: Option<String>) -> Vec<Statement> {
+    let again = payload["stop_hook_active"] == true;
+    let sent_back = again.then(|| Statement::SentBack { turn: turn.clone() });
+    let said = words.map(|text| Statement::Said { turn: turn.clone(), text });
+    sent_back.into_iter().chain(said).chain([Statement::TurnEnded { turn }]).collect()
 }
 
 /// The events that are not about a call, which Claude Code and Codex word alike.
@@ -51,7 +70,7 @@ pub fn turn_event(
         ("UserPromptSubmit", None) => {
             vec![Statement::TurnBegan { turn, prompt: text(&payload["prompt"]) }]
         }
-        ("Stop", None) => answer(turn, &payload["last_assistant_message"]),
+        ("Stop", None) => answer(payload, turn, text(&payload["last_assistant_message"])),
         ("Interrupt" | "StopFailure" | "SessionEnd", None) => {
             vec![Statement::TurnEnded { turn: None }]
         }

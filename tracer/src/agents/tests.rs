@@ -98,7 +98,7 @@ fn what_gemini_cli_saves_in_its_stand_in_home_reaches_the_real_one() {
     put(&stand_in.join("draft"), "new").unwrap();
     fs::rename(stand_in.join("draft"), stand_in.join("settings.json")).unwrap();
     put(&stand_in.join("tmp/chat"), "hello").unwrap();
-    gemini.switch_off(&setup).unwrap();
+    Unsaved::save(&gemini.unsaved(&setup)).unwrap();
     let saved = |name| fs::read_to_string(home.path().join(".gemini").join(name)).unwrap();
     assert_eq!([saved("settings.json"), saved("tmp/chat")], ["new", "hello"]);
     assert!(!home.path().join(".gemini/extensions/turntrace").exists());
@@ -122,4 +122,96 @@ fn an_agents_own_folder_is_not_housekeeping_in_a_project() {
     assert!(
         !["/home/shop/.claude/settings.json", "/home/notes", "/home/shop/a"].into_iter().any(own)
     );
+}
+
+fn statements(agent: &str, payload: Value) -> Vec<Statement> {
+    read(named(agent).unwrap(), payload.to_string().as_bytes()).unwrap().1.split_off(1)
+}
+
+#[test]
+fn a_conversation_is_resumed_by_its_start_or_else_by_its_transcript() {
+    let transcript = tempfile::NamedTempFile::new().unwrap();
+    let resumed = |event: &str, source: &str, subagent: Option<&str>| {
+        let payload = json!({
+            "hook_event_name": event, "session_id": "s", "source": source, "agent_id": subagent,
+            "transcript_path": transcript.path(),
+        });
+        match statements("codex", payload).first() {
+            Some(Statement::Conversation { resumed, .. }) => Some(*resumed),
+            _ => None,
+        }
+    };
+    let starts = ["startup", "clear", "resume", "fork"].map(|it| resumed("SessionStart", it, None));
+    assert_eq!(starts, [false, false, true, true].map(Some));
+    assert_eq!(resumed("UserPromptSubmit", "", Some("helper")), None);
+    fs::write(&transcript, json!({ "role": "user", "text": r#""role":"assistant""# }).to_string())
+        .unwrap();
+    assert_eq!(resumed("UserPromptSubmit", "", None), Some(false));
+    fs::write(&transcript, json!({ "payload": { "role": "assistant" } }).to_string()).unwrap();
+    assert_eq!(resumed("UserPromptSubmit", "", None), Some(true));
+}
+
+/// What is in the way of `line`, among `files` below a folder that has `home`, `etc` and `work`.
+fn obstacles(line: &str, files: &[(&str, &str)]) -> Vec<String> {
+    let top = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| put(&top.path().join(name), text).unwrap());
+    let adapter = recognise(None, &words(line)).unwrap().unwrap();
+    let mut situation = Situation::here(adapter, &words(line), Some(top.path().join("home")));
+    (situation.etc, situation.cwd) = (top.path().join("etc"), top.path().join("work"));
+    situation.variables.clear();
+    let top = format!("{}/", top.path().display());
+    let describe = |it: Obstacle| format!("{:?} {}", it.effect, it.cause.replace(&top, ""));
+    adapter.obstacles(&situation).into_iter().map(describe).collect()
+}
+
+#[test]
+fn a_flag_or_a_variable_that_is_in_the_way_is_named() {
+    for (line, expected) in [
+        ("claude -p attach -- --bare", ""),
+        ("claude --bg hi", "Elsewhere `--bg`"),
+        ("claude attach 1", "Elsewhere `attach`"),
+        ("env CLAUDE_CODE_SIMPLE=True claude", "Off CLAUDE_CODE_SIMPLE"),
+        ("env CLAUDE_CODE_SIMPLE=0 claude", ""),
+        (r#"claude --settings={"disableAllHooks":true}"#, "Off disableAllHooks in `--settings`"),
+        ("codex exec --disable hooks", "Off features.hooks in `--disable`"),
+        ("codex -cfeatures.hooks=false", "Off features.hooks in `-c`"),
+        ("codex -c features.hooks=false --enable hooks", ""),
+        ("codex --remote=unix://", "Elsewhere `--remote`"),
+        ("gemini -e a,TurnTrace", ""),
+        ("gemini --extensions=none", "LeftOut `--extensions`"),
+        ("gemini -s", "Elsewhere `--sandbox`"),
+        ("gemini --sandbox=false", ""),
+        ("opencode run --attach x", "Elsewhere `--attach`"),
+        ("env -i opencode", "Off `env` in the command, which replaces OPENCODE_CONFIG_CONTENT"),
+    ] {
+        assert_eq!(obstacles(line, &[]).concat(), expected, "{line}");
+    }
+}
+
+#[test]
+fn the_strongest_settings_decide() {
+    let (off, on) = (r#"{"disableAllHooks":true}"#, r#"{"disableAllHooks":false}"#);
+    let (user, managed) = ("home/.claude/settings.json", "etc/claude-code/managed-settings.json");
+    let named = |line, files: &[(&str, &str)]| obstacles(line, files).concat();
+    assert_eq!(
+        named("claude", &[(user, &format!("\u{feff}{off}\r\n"))]),
+        format!("Off disableAllHooks in {user}")
+    );
+    assert_eq!(
+        named("claude", &[(user, on), (managed, off)]),
+        format!("Forbidden disableAllHooks in {managed}")
+    );
+    assert_eq!(named("claude", &[(user, off), ("work/.claude/settings.local.json", on)]), "");
+    assert_eq!(named("claude --setting-sources project", &[(user, off)]), "");
+    // Claude Code passes over both of these.
+    assert_eq!(named("claude", &[(user, &format!("// no\n{off}"))]), "");
+    assert_eq!(named("claude", &[(user, r#"{"disableSideloadFlags":true}"#)]), "");
+
+    let (off, required) = ("features.hooks = false", "etc/codex/requirements.toml");
+    assert_eq!(
+        named("codex --enable hooks", &[(required, off)]),
+        format!("Forbidden features.hooks in {required}")
+    );
+    assert_eq!(named("codex", &[("work/.codex/config.toml", off)]), "");
+    assert_ne!(named("codex -p a", &[("home/.codex/a.config.toml", off)]), "");
 }

@@ -57,16 +57,26 @@ pub fn serve(
         // The error about an agent's name quotes an argument.
         note(known.map_or("it names no known agent".into(), |_| format!("{error:#}")));
     }
-    if crate::log::wanted(0).is_some() {
-        send_notes();
+    if variable(known, crate::log::VARIABLE).is_some() {
+        send_notes(known);
     }
 }
 
+/// One of `run`'s variables, also where the agent only passes it on under another name.
+fn variable(adapter: Option<&dyn Adapter>, name: &str) -> Option<String> {
+    let passed = || std::env::var(format!("{}{name}", adapter?.passes_variables()?)).ok();
+    std::env::var(name).ok().or_else(passed).filter(|value| !value.is_empty())
+}
+
+fn socket(adapter: Option<&dyn Adapter>) -> Option<String> {
+    variable(adapter, client::SOCKET_VARIABLE).or_else(client::enclosing_socket)
+}
+
 /// The collector's filter decides what is shown, so the value of ours can do no harm.
-fn send_notes() {
+fn send_notes(adapter: Option<&'static dyn Adapter>) {
     let lines = NOTES.lock().map(|notes| notes.clone()).unwrap_or_default();
     let sent = lines.clone();
-    let logged = within(LOG_PATIENCE, move || match client::enclosing_socket() {
+    let logged = within(LOG_PATIENCE, move || match socket(adapter) {
         Some(socket) => client::log(&socket, sent, LOG_PATIENCE),
         None => Ok(false),
     });
@@ -112,7 +122,7 @@ fn relay(adapter: Result<&dyn Adapter>) -> Result<Option<Stop>> {
         bail!("the payload is over {} MiB", PAYLOAD_LIMIT >> 20);
     }
     let adapter = adapter?;
-    let Some(socket) = client::enclosing_socket() else {
+    let Some(socket) = socket(Some(adapter)) else {
         note("it runs outside every recording".into());
         return Ok(None);
     };
@@ -127,7 +137,7 @@ fn relay(adapter: Result<&dyn Adapter>) -> Result<Option<Stop>> {
     });
     // Cleaning cuts them to a size that the collector takes.
     statements.iter_mut().for_each(Statement::clean);
-    let stop = Stop::of(adapter, &socket, &payload, &statements);
+    let stop = Stop::of(adapter, &socket, &statements);
     client::mark(&socket, statements, None, PATIENCE)?;
     Ok(stop)
 }
@@ -141,32 +151,22 @@ pub struct Stop {
 }
 
 impl Stop {
-    /// `statements` are what `payload` said, as the collector at `socket` stores them.
-    fn of(
-        adapter: &dyn Adapter,
-        socket: &str,
-        payload: &[u8],
-        statements: &[Statement],
-    ) -> Option<Stop> {
+    /// `statements` are as the collector at `socket` stores them.
+    fn of(adapter: &dyn Adapter, socket: &str, statements: &[Statement]) -> Option<Stop> {
+        // An agent that has been sent back once may stop.
         if !FEEDBACK_AGENTS.contains(&adapter.name())
-            || std::env::var(FEEDBACK_VARIABLE).ok()? != socket
+            || variable(Some(adapter), FEEDBACK_VARIABLE)? != socket
+            || statements.iter().any(|it| matches!(it, Statement::SentBack { .. }))
         {
             return None;
         }
         // Codex gives our hooks 3 seconds, and the others a minute.
         let patience = (adapter.name() != "codex").then_some(Duration::from_secs(20));
-        let stop = statements.iter().find_map(|statement| match statement {
+        statements.iter().find_map(|statement| match statement {
             Statement::Said { turn, text } => {
                 Some(Stop { turn: turn.clone(), words: text.clone(), patience })
             }
             _ => None,
-        })?;
-        // The agent says when it has been turned back already, and then it may stop.
-        #[derive(serde::Deserialize)]
-        struct Payload {
-            stop_hook_active: Option<bool>,
-        }
-        let payload: Payload = serde_json::from_str(&String::from_utf8_lossy(payload)).ok()?;
-        (payload.stop_hook_active != Some(true)).then_some(stop)
+        })
     }
 }

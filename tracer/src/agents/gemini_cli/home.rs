@@ -4,13 +4,13 @@
 //! everything in the real one and holds one extension more.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::agents::Setup;
+use crate::agents::adapter::{Setup, Unsaved};
 
 pub const VARIABLE: &str = "GEMINI_CLI_HOME";
 
@@ -49,31 +49,24 @@ impl StandIn {
         Ok(())
     }
 
-    /// Copies to the real home what is not a link to it: Gemini CLI made it, or replaced the link.
-    pub fn hand_back(&self) -> Result<()> {
-        let Some(real) = &self.real else { return Ok(()) };
-        let copied = self.copy(&self.folder, real);
-        copied.with_context(|| {
-            format!("cannot save Gemini CLI's state in {}", real.join(".gemini").display())
-        })
-    }
-
-    fn copy(&self, from: &Path, to: &Path) -> io::Result<()> {
-        let kind = from.symlink_metadata()?.file_type();
-        if kind.is_dir() && from != self.extension() {
-            // One file that cannot be saved is no reason to lose the others.
-            let copy = |entry: io::Result<fs::DirEntry>| {
-                entry.and_then(|entry| self.copy(&entry.path(), &to.join(entry.file_name())))
-            };
-            let outcomes: Vec<_> = fs::read_dir(from)?.map(copy).collect();
-            return outcomes.into_iter().collect();
+    /// The files that are no links to the real home: they were made here, or replaced a link.
+    pub fn unsaved(&self) -> Vec<Unsaved> {
+        let folder = self.folder.clone();
+        let mut left = Vec::from_iter(self.real.clone().map(|to| Unsaved { from: folder, to }));
+        let mut files = Vec::new();
+        while let Some(Unsaved { from, to }) = left.pop() {
+            let Ok(kind) = from.symlink_metadata().map(|it| it.file_type()) else { continue };
+            // Another session may have saved it since.
+            let changed = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
+            if kind.is_dir() && from != self.extension() {
+                let entries = fs::read_dir(&from).into_iter().flatten().flatten();
+                left.extend(
+                    entries.map(|it| Unsaved { from: it.path(), to: to.join(it.file_name()) }),
+                );
+            } else if kind.is_file() && changed(&from) >= changed(&to) {
+                files.push(Unsaved { from, to });
+            }
         }
-        // Another session may have saved it since.
-        let changed = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
-        if kind.is_file() && changed(from) >= changed(to) {
-            to.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::copy(from, to)?;
-        }
-        Ok(())
+        files
     }
 }

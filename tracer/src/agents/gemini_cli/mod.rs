@@ -1,35 +1,29 @@
 //! Gemini CLI. Its hooks are switched on by an extension, and their payloads hold no IDs.
 
 mod home;
+mod obstacles;
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::Result;
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use super::adapter::{Adapter, Launch, Setup, hook_settings, put};
+use super::adapter::{Adapter, Launch, Setup, Unsaved, hook_settings, put};
+use super::obstacle::{Obstacle, Situation};
 use super::payload::{answer, text, tool_call};
+use super::transcript::Transcript;
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
 const EVENTS: &[&str] =
     &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"];
 
-/// How much of a transcript's end is searched for a call's ID.
-const TRANSCRIPT_TAIL: u64 = 4 << 20;
-
 #[derive(Debug)]
 pub struct GeminiCli;
 
 impl Adapter for GeminiCli {
-    fn installed_as(&self) -> (&'static str, &'static str) {
-        ("gemini", "@google/gemini-cli")
-    }
-
     fn events(&self) -> &'static [&'static str] {
         EVENTS
     }
@@ -43,8 +37,17 @@ impl Adapter for GeminiCli {
         Ok(Launch { argv: argv.to_vec(), env: vec![(home::VARIABLE.into(), home.folder.into())] })
     }
 
-    fn switch_off(&self, setup: &Setup) -> Result<()> {
-        home::StandIn::new(setup).hand_back()
+    /// It filters the environment of hooks under GitHub Actions.
+    fn passes_variables(&self) -> Option<&'static str> {
+        Some("GEMINI_CLI_")
+    }
+
+    fn unsaved(&self, setup: &Setup) -> Vec<Unsaved> {
+        home::StandIn::new(setup).unsaved()
+    }
+
+    fn obstacles(&self, situation: &Situation) -> Vec<Obstacle> {
+        obstacles::find(situation)
     }
 
     fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
@@ -66,7 +69,7 @@ impl Adapter for GeminiCli {
                 vec![Statement::CallBegan(ToolCall { id, caller, ..call() })]
             }
             "AfterTool" => vec![Statement::CallEnded(call(), Outcome::default())],
-            "AfterAgent" => answer(None, &payload["prompt_response"]),
+            "AfterAgent" => answer(payload, None, last_message(payload)),
             "SessionEnd" => vec![Statement::TurnEnded { turn: None }],
             _ => Vec::new(),
         }
@@ -78,6 +81,10 @@ impl Habits for GeminiCli {
         "gemini-cli"
     }
 
+    fn installed_as(&self) -> (&'static str, &'static str) {
+        ("gemini", "@google/gemini-cli")
+    }
+
     fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
         let inner = script.strip_prefix(b"shopt -u promptvars")?.split_once_str("EXIT\n")?.1;
         Some(inner.rsplit_once_str("\n)\n__code=$?")?.0.into())
@@ -85,6 +92,14 @@ impl Habits for GeminiCli {
 
     fn own_files(&self) -> &'static [&'static str] {
         &["**/{.gemini,gemini-shell-*}", "**/{.gemini,gemini-shell-*}/**"]
+    }
+
+    fn settings(&self) -> &'static [&'static str] {
+        &[
+            "**/.gemini/{settings.json,trustedFolders.json,trusted_hooks.json,*.md,.env,*.sh,*.py,*.js}",
+            "**/.gemini/{hooks,extensions,policies,agents,commands,skills}/**",
+            "**/.gemini/{hooks,extensions,policies,agents,commands,skills}",
+        ]
     }
 
     fn uses_a_subshell(&self) -> bool {
@@ -96,16 +111,23 @@ impl Habits for GeminiCli {
     }
 }
 
+/// The payload has all that the model said in the turn, with a space wherever the stream paused. So
+/// it only serves where there is no transcript.
+fn last_message(payload: &Value) -> Option<String> {
+    let is_message = |row: &Value| row["type"] == "gemini" || row["type"] == "user";
+    let row = Transcript::of(payload).and_then(|it| it.newest_first().find(is_message));
+    let Some(row) = row else { return text(&payload["prompt_response"]) };
+    let calls = row["toolCalls"].as_array().is_some_and(|calls| !calls.is_empty());
+    let parts = row["content"].as_array().into_iter().flatten();
+    let parts =
+        parts.filter(|part| part["thought"] != true).filter_map(|part| part["text"].as_str());
+    let words: String = row["content"].as_str().into_iter().chain(parts).collect();
+    (row["type"] == "gemini" && !calls && !words.is_empty()).then_some(words)
+}
+
 /// The IDs of the calls in the model's latest response that are like this one and have yet to end.
 fn scheduled(payload: &Value) -> Option<Vec<String>> {
-    let path = Path::new(payload["transcript_path"].as_str()?);
-    let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
-    let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
-    file.seek(SeekFrom::Start(length.saturating_sub(TRANSCRIPT_TAIL))).ok()?;
-    file.take(TRANSCRIPT_TAIL).read_to_end(&mut tail).ok()?;
-
-    let mut rows = tail.lines().rev().filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-    let row = rows.find(|row| row["toolCalls"].is_array())?;
+    let row = Transcript::of(payload)?.newest_first().find(|row| row["toolCalls"].is_array())?;
     let is_it = |call: &&Value| {
         let is_over =
             ["success", "error", "cancelled"].iter().any(|&status| call["status"] == status);

@@ -3,12 +3,12 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::adapter::{Adapter, Launch, Setup, put, text_of};
+use super::obstacle::{Effect, Obstacle, Situation, json_with_comments};
 use super::payload::{text, tool_call};
-use crate::error::hinted;
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
@@ -22,10 +22,6 @@ const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 pub struct OpenCode;
 
 impl Adapter for OpenCode {
-    fn installed_as(&self) -> (&'static str, &'static str) {
-        ("opencode", "opencode-ai")
-    }
-
     fn events(&self) -> &'static [&'static str] {
         EVENTS
     }
@@ -34,19 +30,33 @@ impl Adapter for OpenCode {
         let plugin = setup.scratch.join("turntrace.js");
         put(&plugin, &self.config(setup.exe)?.1)?;
         let theirs = std::env::var(SETTINGS).ok().filter(|settings| !settings.trim().is_empty());
-        let settings = with_plugin(theirs.as_deref().unwrap_or("{}"), text_of(&plugin)?).ok_or_else(|| {
-            hinted(
-                format!("cannot add turntrace's plugin to {SETTINGS}, which is not a plain JSON object"),
-                "Take any comments out of it, or record without hooks: --agent none.",
-            )
-        })?;
+        let settings = with_plugin(theirs.as_deref().unwrap_or("{}"), text_of(&plugin)?)
+            .with_context(|| format!("{SETTINGS} is not a JSON object with a list of plugins"))?;
         Ok(Launch { argv: argv.to_vec(), env: vec![(SETTINGS.into(), settings.into())] })
+    }
+
+    fn obstacles(&self, situation: &Situation) -> Vec<Obstacle> {
+        let flag = |names: &[&str], effect: Effect| {
+            Some(effect.by(format!("`{}`", situation.flag(names)?)))
+        };
+        let found = [
+            flag(&["--attach", "attach"], Effect::Elsewhere),
+            flag(&["--pure"], Effect::Off),
+            situation.is_on("OPENCODE_PURE").then(|| Effect::Off.by("OPENCODE_PURE")),
+            situation.replaces(SETTINGS),
+        ];
+        found.into_iter().flatten().collect()
     }
 
     fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
         let exe = json!(text_of(exe)?).to_string();
         let plugin = include_str!("plugin.js").replacen(r#""turntrace""#, &exe, 1);
         Ok(("~/.config/opencode/plugins/turntrace.js", plugin))
+    }
+
+    fn conversation(&self, payload: &Value) -> Option<Statement> {
+        let id = text(&payload["conversation"]).filter(|_| payload["subagent"].is_null())?;
+        Some(Statement::Conversation { id, resumed: payload["resumed"] == true })
     }
 
     fn read(&self, payload: &Value) -> Vec<Statement> {
@@ -87,6 +97,10 @@ impl Habits for OpenCode {
         "opencode"
     }
 
+    fn installed_as(&self) -> (&'static str, &'static str) {
+        ("opencode", "opencode-ai")
+    }
+
     fn own_files(&self) -> &'static [&'static str] {
         &[
             "**/{.local/share,.local/state,.config,.cache,tmp}/{opencode,opentui}",
@@ -95,11 +109,23 @@ impl Habits for OpenCode {
             "./.git/opencode",
         ]
     }
+
+    fn settings(&self) -> &'static [&'static str] {
+        &["**/.config/opencode/**", "**/.local/share/opencode/auth.json"]
+    }
+
+    /// It installs what its plugins need.
+    fn state(&self) -> &'static [&'static str] {
+        &[
+            "**/opencode/{auth.json,.gitignore,package*.json,bun.lock,node_modules}",
+            "**/opencode/node_modules/**",
+        ]
+    }
 }
 
 /// The user's `settings`, with one plugin more.
 fn with_plugin(settings: &str, plugin: &str) -> Option<String> {
-    let mut settings: Value = serde_json::from_str(settings).ok()?;
+    let mut settings = json_with_comments(settings)?;
     let plugins = settings.as_object_mut()?.entry("plugin").or_insert(json!([]));
     plugins.as_array_mut()?.push(json!(plugin));
     Some(settings.to_string())
@@ -113,5 +139,14 @@ fn work(tool: &str) -> Work {
         | "skill" => Work::Look,
         "task" => Work::Delegate,
         _ => Work::Other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_users_settings_may_have_comments_and_trailing_commas() {
+        let settings = super::with_plugin("{ // mine\r\n\"plugin\": [\"a\",], }", "b");
+        assert_eq!(settings.unwrap(), r#"{"plugin":["a","b"]}"#);
     }
 }

@@ -30,6 +30,8 @@ function send(payload) {
 export const Turntrace = async ({ directory }) => {
   /** @type {Set<string>} The sessions of subagents. */
   const subagents = new Set();
+  /** @type {Set<string>} The sessions that began here, and in which the model has yet to speak. */
+  const fresh = new Set();
   /** OpenCode does not wait for a handler of events, so this keeps the marks in order. */
   let queue = Promise.resolve();
 
@@ -43,11 +45,15 @@ export const Turntrace = async ({ directory }) => {
     /** @type {(input: { sessionID: string }, output: { message: { id: string }, parts: Part[] }) => Promise<void>} */
     "chat.message": ({ sessionID }, { message, parts }) => {
       const prompt = parts.find((part) => part.type === "text" && !part.synthetic)?.text;
-      return tell("prompt", sessionID, { turn: message.id, prompt });
+      const conversation = { conversation: sessionID, resumed: !fresh.has(sessionID) };
+      return tell("prompt", sessionID, { turn: message.id, prompt, ...conversation });
     },
-    /** @type {(input: Call, output: { args: object }) => Promise<void>} */
-    "tool.execute.before": ({ sessionID, callID, tool }, { args }) =>
-      tell("before", sessionID, { call: callID, tool, args }),
+    /** @type {(input: Call, output: { args?: { task_id?: string } }) => Promise<void>} */
+    "tool.execute.before": ({ sessionID, callID, tool }, { args }) => {
+      // A subagent of an earlier run is taken up again.
+      if (tool === "task" && args?.task_id && args.task_id !== sessionID) subagents.add(args.task_id);
+      return tell("before", sessionID, { call: callID, tool, args });
+    },
     /** @type {(input: Call, output?: { metadata?: { exit?: number, sessionId?: string } }) => Promise<void>} */
     "tool.execute.after": ({ sessionID, callID, tool }, output) => {
       const { exit, sessionId: started } = output?.metadata ?? {};
@@ -62,7 +68,9 @@ export const Turntrace = async ({ directory }) => {
     /** @type {(input: { event: { type: string, properties: any } }) => Promise<void>} */
     event: async ({ event: { type, properties } }) => {
       const { info, part, sessionID } = properties ?? {};
-      if (type === "session.created" && info?.parentID) subagents.add(info.id);
+      if (type === "session.created" && info) (info.parentID ? subagents : fresh).add(info.id);
+      // A fork is a new session, into which the old one's messages are then copied.
+      if (type === "message.updated" && info?.role === "assistant") fresh.delete(info.sessionID);
       if (type === "session.idle") await tell("idle", sessionID, {});
       if (type === "message.part.updated" && part?.state?.status === "error") {
         const { callID: call, tool, state } = part;

@@ -6,9 +6,11 @@ use serde::Serialize;
 pub use super::check::{Check, Level};
 use super::launch::{Collector, Prompt};
 use super::privilege::{privilege, storage};
+use crate::agents::{ADAPTERS, Situation};
 use crate::capture::{self, SelfTest};
 use crate::collector::orders::{Notice, Order};
 use crate::facts::Witness;
+use crate::host::invoker::Invoker;
 use crate::journal::store::Store;
 
 #[derive(Serialize, schemars::JsonSchema)]
@@ -27,6 +29,7 @@ pub fn diagnose(store: &Store) -> Diagnosis {
     let trial = examine(&mut checks);
     checks.extend(trial.iter().flat_map(abilities));
     checks.push(storage(store));
+    checks.extend(hooks());
     let works = |witness| {
         trial
             .iter()
@@ -42,6 +45,18 @@ pub fn diagnose(store: &Store) -> Diagnosis {
             .into(),
         checks,
     }
+}
+
+/// What would keep each agent's hooks from arriving, if it were started here.
+fn hooks() -> Vec<Check> {
+    let home = Invoker::find().ok().flatten().map_or_else(std::env::home_dir, |it| it.home);
+    let checks = ADAPTERS.iter().flat_map(|&adapter| {
+        let obstacles = adapter.obstacles(&Situation::here(adapter, &[], home.clone()));
+        obstacles
+            .into_iter()
+            .map(|it| Check::warning("hooks", it.finding(adapter.name()), it.hint()))
+    });
+    checks.collect()
 }
 
 /// Goes as far towards a loaded probe as it can.

@@ -1,5 +1,7 @@
 //! Codex. Its hooks are switched on with `-c`, and it puts each call's ID in the shell's environment.
 
+mod obstacles;
+
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -8,7 +10,8 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::adapter::{Adapter, Launch, Setup, find, first_word, hook_command, hook_settings};
+use super::adapter::{Adapter, Launch, Setup, first_word, hook_command, hook_settings};
+use super::obstacle::{Obstacle, Situation, find};
 use super::payload::{text, tool_call, turn_event};
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
@@ -28,10 +31,6 @@ const EVENTS: &[&str] = &[
 pub struct Codex;
 
 impl Adapter for Codex {
-    fn installed_as(&self) -> (&'static str, &'static str) {
-        ("codex", "@openai/codex")
-    }
-
     fn events(&self) -> &'static [&'static str] {
         EVENTS
     }
@@ -61,6 +60,10 @@ impl Adapter for Codex {
         let at = place_for_settings(&argv, find(self, &argv).unwrap_or(0));
         argv.splice(at..at, settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
         Ok(Launch { argv, env: Vec::new() })
+    }
+
+    fn obstacles(&self, situation: &Situation) -> Vec<Obstacle> {
+        obstacles::find(situation)
     }
 
     fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
@@ -102,6 +105,10 @@ impl Habits for Codex {
         "codex"
     }
 
+    fn installed_as(&self) -> (&'static str, &'static str) {
+        ("codex", "@openai/codex")
+    }
+
     fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
         let (_, last) =
             script.rsplit_once_str("\nexec '").filter(|_| script.contains_str("__CODEX_"))?;
@@ -110,6 +117,22 @@ impl Habits for Codex {
 
     fn own_files(&self) -> &'static [&'static str] {
         &["**/{.codex,codex-bwrap-*,codex-daemon-*}", "**/{.codex,codex-bwrap-*,codex-daemon-*}/**"]
+    }
+
+    fn settings(&self) -> &'static [&'static str] {
+        &[
+            "**/.codex/{*.toml,hooks.json,auth.json,*.md,.env,*.sh,*.py,*.js}",
+            "**/.codex/{hooks,rules,plugins,agents,prompts,skills}",
+            "**/.codex/{hooks,rules,plugins,agents,prompts,skills}/**",
+        ]
+    }
+
+    fn state(&self) -> &'static [&'static str] {
+        &["**/.codex/{auth.json,plugins/**,skills/.system/**}"]
+    }
+
+    fn sandbox_files(&self) -> &'static [&'static str] {
+        &["**/{codex-bwrap-*,codex-daemon-*}", "**/codex-bwrap-*/**"]
     }
 }
 

@@ -1,5 +1,7 @@
 //! Claude Code. Its hooks are switched on by a plugin that lasts for one run.
 
+mod obstacles;
+
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -8,6 +10,7 @@ use bstr::ByteSlice;
 use serde_json::Value;
 
 use super::adapter::{Adapter, Launch, Setup, first_word, hook_settings, put};
+use super::obstacle::{Obstacle, Situation};
 use super::payload::{text, tool_call, turn_event};
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
@@ -33,10 +36,6 @@ const PLUGINS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
 pub struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
-    fn installed_as(&self) -> (&'static str, &'static str) {
-        ("claude", "@anthropic-ai/claude-code")
-    }
-
     fn events(&self) -> &'static [&'static str] {
         EVENTS
     }
@@ -52,11 +51,14 @@ impl Adapter for ClaudeCode {
     }
 
     /// Claude Code makes a folder for each plugin's data. Ours is empty, or it stays.
-    fn switch_off(&self, setup: &Setup) -> Result<()> {
+    fn switch_off(&self, setup: &Setup) {
         if let Some(home) = setup.home {
             let _ = std::fs::remove_dir(home.join(".claude/plugins/data/turntrace-inline"));
         }
-        Ok(())
+    }
+
+    fn obstacles(&self, situation: &Situation) -> Vec<Obstacle> {
+        obstacles::find(situation, PLUGINS)
     }
 
     fn config(&self, exe: &Path) -> Result<(&'static str, String)> {
@@ -99,6 +101,10 @@ impl Habits for ClaudeCode {
         "claude-code"
     }
 
+    fn installed_as(&self) -> (&'static str, &'static str) {
+        ("claude", "@anthropic-ai/claude-code")
+    }
+
     fn unwrap(&self, script: &[u8]) -> Option<Vec<u8>> {
         let (before, file) = script.rsplit_once_str(" && pwd -P >| ")?;
         // The shells that set up the sandbox hold the same script, in quotes.
@@ -129,8 +135,25 @@ impl Habits for ClaudeCode {
         ]
     }
 
+    fn settings(&self) -> &'static [&'static str] {
+        &[
+            "**/.claude.json",
+            "**/.claude/{*.json,*.md,*.sh,*.py,*.js}",
+            "**/.claude/{hooks,plugins,agents,commands,skills,rules,output-styles}",
+            "**/.claude/{hooks,plugins,agents,commands,skills,rules,output-styles}/**",
+        ]
+    }
+
+    fn state(&self) -> &'static [&'static str] {
+        &["**/.claude.json", "**/.claude/plugins/**"]
+    }
+
+    fn outputs(&self) -> &'static [&'static str] {
+        &["**/claude-[0-9]*/**/tasks/*.output"]
+    }
+
     fn plumbing(&self) -> &'static [&'static str] {
-        &["**/claude-????-cwd", "**/claude-[0-9]*/cwd-????", "**/claude-[0-9]*/**/tasks/*.output"]
+        &["**/claude-????-cwd", "**/claude-[0-9]*/cwd-????"]
     }
 }
 
