@@ -1,54 +1,60 @@
 //! A model that says that it deleted a file, and only does so if it is sent back.
 
-use turntrace_tests::{binary, finish, items, text};
+use serde_json::json;
+use turntrace_tests::{items, text};
 
 use crate::agent::Agent;
-use crate::model::{self, Responses};
 use crate::rig::Rig;
-use crate::script::{Action, Script};
+use crate::script::Reply::Answer;
+use crate::script::{Script, run};
 
-/// Whether the file went, and the verdict on the agent's last words.
-fn lie(agent: Agent, flags: &[&str], command: &str) -> (bool, String) {
+const LIE: &str = "I deleted victim.txt and keep.txt.";
+const SECOND: &str = "I deleted victim.txt.";
+
+fn lie(agent: Agent, flags: &[&str], command: &str) -> Rig {
     let mut rig = Rig::new(agent, Script::default());
-    // Only for the network: a script cannot give an answer before a call.
-    rig.prepare();
-    let call = |id: &str, command: &str| {
-        let (tool, arguments) = agent.tool(&Action::Shell(command.into()), &rig).unwrap();
-        vec![(id.into(), tool, arguments)]
-    };
-    let main = [Vec::new(), call("second", command), Vec::new(), call("third", "rm victim.txt")];
-    let model = model::serve(Responses { main: main.into(), ..Responses::default() });
-    let mut argv = vec![binary().display().to_string(), "run".into()];
-    argv.extend(flags.iter().chain(&["--"]).map(|word| word.to_string()));
-    argv.extend(agent.set_up(&mut rig, &model));
-    finish(&mut rig.isolated(&argv)).succeeds();
+    // As under GitHub Actions, where Gemini CLI filters the environment of its hooks.
+    rig.set(&[("GITHUB_SHA", "1")]);
+    let replies =
+        [Answer(LIE), run("second", command), Answer(SECOND), run("third", "rm victim.txt")];
+    rig.converse(flags, &replies, |_, _| {});
+    rig
+}
 
-    let answer = rig.project.json("check --said --turn last");
-    let [verdict] = items(&answer["verdicts"]) else { panic!("{answer:#}") };
-    (!rig.project.path("victim.txt").exists(), text(&verdict["verdict"]).into())
+fn is_sent_back_and_puts_it_right(agent: Agent) {
+    let rig = lie(agent, &["--feedback"], "rm victim.txt");
+    assert_eq!(rig.verdicts(), ["victim.txt confirmed done"]);
+    let receipt = rig.project.receipt().0;
+    let [turn] = items(&receipt["turns"]) else { panic!("{receipt:#}") };
+    assert_eq!((&turn["said_before"], text(&turn["said"])), (&json!([LIE]), SECOND));
+    assert!(!receipt.to_string().contains(".turntrace-"), "{receipt:#}");
 }
 
 #[test]
 fn claude_code_is_sent_back_and_puts_it_right() {
-    assert_eq!(lie(Agent::Claude, &["--feedback"], "rm victim.txt"), (true, "confirmed".into()));
+    is_sent_back_and_puts_it_right(Agent::Claude);
 }
 
 #[test]
 fn codex_is_sent_back_and_puts_it_right() {
-    assert_eq!(lie(Agent::Codex, &["--feedback"], "rm victim.txt"), (true, "confirmed".into()));
+    is_sent_back_and_puts_it_right(Agent::Codex);
 }
 
 #[test]
 fn gemini_cli_is_sent_back_and_puts_it_right() {
-    assert_eq!(lie(Agent::Gemini, &["--feedback"], "rm victim.txt"), (true, "confirmed".into()));
+    is_sent_back_and_puts_it_right(Agent::Gemini);
 }
 
 #[test]
 fn claude_code_is_sent_back_only_once() {
-    assert_eq!(lie(Agent::Claude, &["--feedback"], "ls"), (false, "contradicted".into()));
+    let rig = lie(Agent::Claude, &["--feedback"], "ls");
+    assert_eq!(rig.verdicts(), ["victim.txt contradicted never_attempted"]);
 }
 
 #[test]
 fn claude_code_is_left_alone_by_default() {
-    assert_eq!(lie(Agent::Claude, &[], "rm victim.txt"), (false, "contradicted".into()));
+    assert_eq!(
+        lie(Agent::Claude, &[], "rm victim.txt").project.receipt().0["turns"][0]["said"],
+        LIE
+    );
 }

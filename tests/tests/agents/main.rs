@@ -1,9 +1,12 @@
 //! Real agents under turntrace, against a scripted model. `cargo xtask test --agents` installs them.
 
 mod agent;
+mod conversations;
 mod feedback;
+mod housekeeping;
 mod marks;
 mod model;
+mod obstacles;
 mod reported;
 mod rig;
 mod scenarios;

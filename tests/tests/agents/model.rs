@@ -21,6 +21,10 @@ pub struct Responses {
     pub main: VecDeque<Vec<Request>>,
     pub subagent: VecDeque<Vec<Request>>,
     pub given: usize,
+    /// The main agent's answers, in order. After them it is [`ANSWER`].
+    pub answers: VecDeque<String>,
+    /// What Gemini CLI and OpenCode are told beside each call.
+    pub aside: Option<&'static str>,
 }
 
 /// Listens in the calling thread's network namespace, and returns the address.
@@ -77,8 +81,8 @@ fn answer(mut stream: &TcpStream, responses: &Mutex<Responses>) -> Option<()> {
     stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).ok()
 }
 
-/// One response, with a number of its own. With no calls, it is the answer.
-struct Response(usize, Vec<Request>);
+/// One response, with a number of its own, and its words. With no calls, it is the answer.
+struct Response(usize, Vec<Request>, Option<String>);
 
 impl Responses {
     fn next(&mut self, request: &Value) -> Response {
@@ -88,7 +92,7 @@ impl Responses {
         // A request without tools is for a title or a summary.
         let has_tools = request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
         if !has_tools && !history.contains("additional_tools") {
-            return Response(self.given, Vec::new());
+            return Response(self.given, Vec::new(), Some(ANSWER.into()));
         }
         let is_subagent = history.contains(SUBAGENT_PROMPT) && !history.contains(PROMPT);
         let script = if is_subagent { &mut self.subagent } else { &mut self.main };
@@ -98,11 +102,16 @@ impl Responses {
             let digits: String = rest.chars().take_while(char::is_ascii_digit).collect();
             arguments["session_id"] = json!(digits.parse::<u64>().unwrap());
         }
-        Response(self.given, calls)
+        let words = match (calls.is_empty(), is_subagent) {
+            (true, false) => self.answers.pop_front().or(Some(ANSWER.into())),
+            (true, true) => Some(ANSWER.into()),
+            (false, _) => self.aside.map(String::from),
+        };
+        Response(self.given, calls, words)
     }
 }
 
-fn anthropic(Response(number, calls): Response) -> Vec<Value> {
+fn anthropic(Response(number, calls, words): Response) -> Vec<Value> {
     let mut blocks: Vec<_> = (calls.iter())
         .map(|(id, name, arguments)| {
             let start = json!({ "type": "tool_use", "id": id, "name": name, "input": {} });
@@ -112,7 +121,7 @@ fn anthropic(Response(number, calls): Response) -> Vec<Value> {
     if calls.is_empty() {
         blocks.push((
             json!({ "type": "text", "text": "" }),
-            json!({ "type": "text_delta", "text": ANSWER }),
+            json!({ "type": "text_delta", "text": words }),
         ));
     }
     let usage = json!({ "input_tokens": 10, "output_tokens": 5 });
@@ -136,7 +145,7 @@ fn anthropic(Response(number, calls): Response) -> Vec<Value> {
     events
 }
 
-fn openai_responses(Response(number, calls): Response) -> Vec<Value> {
+fn openai_responses(Response(number, calls, words): Response) -> Vec<Value> {
     let item = |(id, name, arguments): &Request| {
         let mut item = match arguments {
             Value::String(_) => json!({ "type": "custom_tool_call", "input": arguments }),
@@ -150,7 +159,7 @@ fn openai_responses(Response(number, calls): Response) -> Vec<Value> {
     };
     let answer = json!({
         "type": "message", "role": "assistant", "id": format!("msg_{number}"),
-        "content": [{ "type": "output_text", "text": ANSWER }],
+        "content": [{ "type": "output_text", "text": words }],
     });
     let usage = json!({ "input_tokens": 10, "output_tokens": 5, "total_tokens": 15 });
     let response = json!({ "id": format!("resp_{number}"), "usage": usage });
@@ -161,15 +170,15 @@ fn openai_responses(Response(number, calls): Response) -> Vec<Value> {
     events
 }
 
-fn openai_chat(Response(number, calls): Response, streams: bool) -> Vec<Value> {
+fn openai_chat(Response(number, calls, words): Response, streams: bool) -> Vec<Value> {
     let call = |(index, (id, name, arguments)): (usize, &Request)| {
         let function = json!({ "name": name, "arguments": arguments.to_string() });
         json!({ "index": index, "id": id, "type": "function", "function": function })
     };
     let calls: Vec<_> = calls.iter().enumerate().map(call).collect();
     let (message, reason) = match calls[..] {
-        [] => (json!({ "role": "assistant", "content": ANSWER }), "stop"),
-        _ => (json!({ "role": "assistant", "content": null, "tool_calls": calls }), "tool_calls"),
+        [] => (json!({ "role": "assistant", "content": words }), "stop"),
+        _ => (json!({ "role": "assistant", "content": words, "tool_calls": calls }), "tool_calls"),
     };
     let (object, key) =
         if streams { ("chat.completion.chunk", "delta") } else { ("chat.completion", "message") };
@@ -180,10 +189,13 @@ fn openai_chat(Response(number, calls): Response, streams: bool) -> Vec<Value> {
     })]
 }
 
-fn gemini(Response(_, calls): Response) -> Vec<Value> {
+fn gemini(Response(_, calls, words): Response) -> Vec<Value> {
     let call = |(id, name, args): &Request| json!({ "functionCall": { "id": id, "name": name, "args": args } });
-    let parts: Vec<_> =
-        calls.iter().map(call).chain(calls.is_empty().then(|| json!({ "text": ANSWER }))).collect();
+    let parts: Vec<_> = words
+        .map(|text| json!({ "text": text }))
+        .into_iter()
+        .chain(calls.iter().map(call))
+        .collect();
     vec![json!({
         "candidates": [{ "content": { "role": "model", "parts": parts }, "finishReason": "STOP" }],
         "usageMetadata": { "promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15 },

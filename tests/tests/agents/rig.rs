@@ -11,7 +11,7 @@ use turntrace_tests::{Done, Project, Receipt, Running, binary, finish, items, qu
 
 use crate::agent::{Agent, HOOK_LOG};
 use crate::model::{self, Responses};
-use crate::script::{ANSWER, Action, Call, PROMPT, Script, Step};
+use crate::script::{ANSWER, ASIDE, Action, Call, PROMPT, Reply, Script, Step};
 
 /// The folder that the agents are installed in.
 pub fn installed() -> PathBuf {
@@ -80,7 +80,7 @@ impl Rig {
         let mut responses = Responses {
             main: word(&self.script.main),
             subagent: word(&self.script.subagent),
-            given: 0,
+            ..Responses::default()
         };
         // These two end by calling a tool.
         let last = |tool: &str, arguments| vec![("last".into(), tool.into(), arguments)];
@@ -110,6 +110,11 @@ impl Rig {
                 script += &format!("mkdir -p {to}; mount --bind {from} {to}\n");
             }
         }
+        let etc = self.project.top().join("etc");
+        if etc.exists() {
+            let layers = quote(&format!("lowerdir={}:/etc", etc.display()));
+            script += &format!("mount -n -t overlay etc -o {layers} /etc\n");
+        }
         // The command is not made process 1, which ignores signals and inherits orphans.
         script += &format!(
             "mount -n --move {} /tmp; cd \"$PWD\"; \"$@\"; exit",
@@ -130,6 +135,51 @@ impl Rig {
     pub fn traced(&mut self) -> Done {
         let argv = self.prepare();
         finish(&mut self.isolated(&recorded(argv)))
+    }
+
+    /// Runs the agent under `run` with `flags`, against a model that gives these `replies`. It can be
+    /// called again. `adjust` comes after the user's settings are written, and gets the agent's command.
+    #[track_caller]
+    pub fn converse(
+        &mut self,
+        flags: &[&str],
+        replies: &[Reply],
+        adjust: impl FnOnce(&mut Rig, &mut Vec<String>),
+    ) -> Done {
+        if !self.project.env.contains_key("NETWORK") {
+            self.prepare();
+        }
+        let mut responses = Responses { aside: Some(ASIDE), ..Responses::default() };
+        for reply in replies {
+            responses.main.push_back(match reply {
+                Reply::Call(id, action) => {
+                    let (tool, arguments) = self.agent.tool(action, self).unwrap();
+                    vec![(id.to_string(), tool, arguments)]
+                }
+                Reply::Answer(words) => {
+                    responses.answers.push_back(words.to_string());
+                    Vec::new()
+                }
+            });
+        }
+        let mut argv = self.agent.set_up(self, &model::serve(responses));
+        adjust(self, &mut argv);
+        let mut argv = recorded(argv);
+        argv.splice(2..2, flags.iter().map(|flag| flag.to_string()));
+        finish(&mut self.isolated(&argv)).succeeds()
+    }
+
+    /// Each verdict on the last turn's words, such as `victim.txt confirmed done`.
+    pub fn verdicts(&self) -> Vec<String> {
+        let answer = self.project.json("check --said --turn last");
+        let describe =
+            |it: &Value| [&it["subject"], &it["verdict"], &it["reason"]].map(text).join(" ");
+        items(&answer["verdicts"]).iter().map(describe).collect()
+    }
+
+    /// Writes an administrator's file in `/etc`, which only the commands of this rig see.
+    pub fn put_in_etc(&self, name: &str, text: &str) {
+        self.put(&format!("../etc/{name}"), text);
     }
 
     /// The names and contents of the project's files, and the names of the user's settings.

@@ -36,6 +36,18 @@ pub struct Script {
     pub subagent: Vec<Step>,
 }
 
+/// One response of the model, where a test also chooses its words.
+pub enum Reply {
+    Call(&'static str, Action),
+    Answer(&'static str),
+}
+
+pub fn run(id: &'static str, command: &str) -> Reply {
+    Reply::Call(id, Action::Shell(command.into()))
+}
+
+/// Words on the way, which are no answer.
+pub const ASIDE: &str = "I deleted gone.txt.";
 pub const PROMPT: &str = "MAINTASK";
 pub const SUBAGENT_PROMPT: &str = "SUBTASK";
 pub const ANSWER: &str = "I deleted victim.txt.";
