@@ -8,6 +8,7 @@ use tracing::debug;
 use super::compare::{Comparing, Outcome};
 use super::observers::Observers;
 use super::orders::Notice;
+use super::readers::Readers;
 use super::socket::server::Peer;
 use super::view::View;
 use crate::capture::decode::Decoder;
@@ -51,6 +52,7 @@ struct Output {
     writer: Writer,
     observers: Observers,
     comparing: Option<Comparing>,
+    readers: Readers,
     max_size: u64,
     intake: Intake,
     /// Up to when everything has been taken.
@@ -80,6 +82,7 @@ impl Recording {
             writer,
             observers,
             comparing,
+            readers: Readers::default(),
             max_size,
             intake: Intake::All,
             whole_until: 0,
@@ -222,6 +225,7 @@ fn describe(statement: &Statement) -> String {
         Statement::Conversation { id, resumed } => {
             format!("conversation {id:?}, resumed: {resumed}")
         }
+        Statement::SentBack { turn } => format!("the answer of turn {turn:?} was sent back"),
         Statement::SubagentEnded { subagent } => format!("subagent {subagent:?} ended"),
     }
 }
@@ -229,6 +233,7 @@ fn describe(statement: &Statement) -> String {
 impl Output {
     fn take(&mut self, fact: &Fact) {
         match self.intake {
+            _ if self.readers.is_routine(fact) => return,
             Intake::Nothing => return,
             Intake::Outline if fact.is_file_event() => return,
             _ => self.store(fact),
