@@ -1,5 +1,6 @@
 //! What recording costs. Rivals take turns, so that the machine's other work falls on all of them.
 
+mod contents;
 mod latency;
 mod overhead;
 mod scale;
@@ -30,6 +31,7 @@ enum Part {
     Bystander,
     Start,
     Hook,
+    Contents,
     Million,
     TenMillion,
 }
@@ -68,6 +70,7 @@ pub fn run(options: &Options) -> Result<()> {
             Part::Bystander => latency::bystander(&rig),
             Part::Start => latency::start(&rig),
             Part::Hook => latency::hook(&rig),
+            Part::Contents => contents::contents(&rig),
             Part::Million => scale::history(&rig, 100),
             Part::TenMillion => scale::history(&rig, 1000),
         }?;

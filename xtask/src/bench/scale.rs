@@ -8,7 +8,7 @@ use super::latency::{TIME_HOOKS, report_hooks, write_payload};
 use super::{Rig, milliseconds, row};
 
 /// Prints the most that the collector has had in memory, in KiB, and how much of that is the ring.
-const MEASURE_COLLECTOR: &str = r#"
+pub const MEASURE_COLLECTOR: &str = r#"
     for child in $(cat /proc/$PPID/task/*/children); do
         grep -q collect /proc/$child/cmdline || continue
         awk '/^VmHWM/ { print $2 }' /proc/$child/status

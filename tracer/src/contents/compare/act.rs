@@ -62,6 +62,14 @@ pub enum Deed {
     },
 }
 
+impl Deed {
+    /// A change of the modification time alone is, too.
+    pub fn is_heard_as_write(self) -> bool {
+        use Deed::*;
+        matches!(self, Opened { truncated: true, .. } | Wrote { .. } | Truncated | Attributes)
+    }
+}
+
 /// Paths are as the recorded command sees them, and in the project.
 pub enum Act {
     /// `alters` is false where the file had lost the name, and `shared` says that it has others.

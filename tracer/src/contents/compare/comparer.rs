@@ -202,12 +202,14 @@ impl Comparer {
             .filter_map(|it| if let Some(Pause::Mark(time)) = it.pause { Some(time) } else { None })
             .max();
         let (mut due, mut next, mut active) = (Vec::new(), None, 0);
-        for (&id, Group { names, tally, is_altered }) in &project.pending.groups {
+        for (&id, Group { names, tally, is_altered }) in &mut project.pending.groups {
             let last = tally.noticed.max(tally.acted);
             active = active.max(last);
             if !is_heard || tally.noticed >= self.drained {
                 continue;
             }
+            // What the tree does later must not seem to account for it.
+            tally.has_had_others |= tally.has_others();
             // After a mark, the probe reports the next write anew, unless it goes through a mapping.
             let is_told =
                 !tally.is_mapped && (is_end || marked.is_some_and(|it| tally.written < it));
@@ -218,7 +220,7 @@ impl Comparer {
             let quiet = match self.reads.get(&key).copied().unwrap_or(0) {
                 _ if is_edge => 0,
                 // The sooner that a person's edit is read, the surer that no call has overtaken it.
-                ..4 if !is_altered && !tally.is_unfinished => 0,
+                ..4 if !*is_altered && !tally.is_unfinished => 0,
                 reads => QUIET << reads.min(8),
             };
             if last + quiet <= began {

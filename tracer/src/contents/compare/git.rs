@@ -8,6 +8,7 @@ use gix::ObjectId;
 use gix::index::entry::{Flags, Stage};
 
 use super::disk::Stat;
+use crate::facts::version::LARGEST_VERSION;
 use crate::paths::within;
 
 pub struct Repository(gix::Repository);
@@ -47,6 +48,19 @@ impl Repository {
     /// The size of a blob, or `Ok(None)` if git has none such.
     pub fn size(&self, id: ObjectId) -> Result<Option<u64>, ()> {
         Ok(self.0.try_find_header(id).map_err(drop)?.map(|header| header.size()))
+    }
+
+    /// The digest of a file of this size that git made a blob of, if that can be told.
+    pub fn digest_of_file(&self, blob: ObjectId, size: u64) -> Option<ObjectId> {
+        // The usual filters change the size, and so does a change of line endings.
+        match self.size(blob).ok()?? {
+            stored if stored == size => Some(blob),
+            stored if stored < size && size <= LARGEST_VERSION => {
+                let bytes = self.0.find_object(blob).ok()?.data.replace("\n", "\r\n");
+                (bytes.len() as u64 == size).then(|| digest(self.hash(), &bytes))?
+            }
+            _ => None,
+        }
     }
 
     /// Whether git had the blob before this time, in nanoseconds since 1970.

@@ -122,7 +122,7 @@ impl Intake {
         self.heard = if heard.notices.is_empty() { self.heard } else { time };
         for (path, notice) in heard.notices.into_iter().chain(carried) {
             if self.admits(project, tools, &path) {
-                project.pending.tally(&path).hear(notice, time);
+                project.pending.hear(&path, notice, time);
             }
         }
         heard.came.into_iter().for_each(|folder| self.walk(project, tools, folder));
@@ -152,7 +152,7 @@ impl Intake {
             for (name, may_be_folder) in folder.list(limits::PENDING) {
                 let path = join(&path, &name);
                 if self.admits(project, tools, &path) {
-                    project.pending.tally(&path).hear(Notice::Listed, now());
+                    project.pending.hear(&path, Notice::Listed, now());
                     folders.extend(may_be_folder.then_some(path));
                 }
             }

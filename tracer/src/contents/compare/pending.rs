@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::act::{Clock, Deed, Stamp};
 use super::tally::Tally;
-use super::watch::below;
+use super::watch::{Notice, below};
 use crate::facts::{ProcessId, Seq};
 
 pub type GroupId = u64;
@@ -23,6 +23,9 @@ pub struct Touched {
     pub is_present: Option<bool>,
     /// One of them names only a folder above it.
     pub was_carried: bool,
+    /// The tree did what is heard as a write, and one was heard.
+    wrote: bool,
+    modified: bool,
 }
 
 /// Names that renames have joined. What is done under one can be heard under another.
@@ -72,10 +75,23 @@ impl Pending {
         &mut self.enter(path).0.tally
     }
 
+    pub fn hear(&mut self, path: &[u8], notice: Notice, time: Clock) {
+        let (group, at) = self.enter(path);
+        group.tally.hear(notice, time);
+        let name = &mut group.names[at];
+        if notice == Notice::Modified && !std::mem::replace(&mut name.modified, true) {
+            group.tally.strays += usize::from(!name.wrote);
+        }
+    }
+
     pub fn did(&mut self, path: &[u8], stamp: Stamp, deed: Deed, alters: bool) {
         self.events += usize::from(alters);
         let (group, at) = self.enter(path);
         group.tally.did(stamp, deed);
+        let name = &mut group.names[at];
+        if deed.is_heard_as_write() && !std::mem::replace(&mut name.wrote, true) {
+            group.tally.strays -= usize::from(name.modified);
+        }
         if !alters {
             return;
         }
@@ -86,7 +102,6 @@ impl Pending {
             Deed::Carried { present } => (present.map(|it| !it), present),
             _ => (Some(true), Some(true)),
         };
-        let name = &mut group.names[at];
         if name.events.is_empty() {
             (name.began, name.was_present) = (stamp.time, was);
         }

@@ -82,9 +82,8 @@ impl Steps {
         }
         let id = match known.digest {
             Digest::Read(id) => Some(id),
-            // Line endings and the usual filters change the size.
             Digest::Indexed(id) => match project.keeper(path) {
-                Keeper::Git(it) if it.size(id) == Ok(Some(stat.size)) => Some(id),
+                Keeper::Git(repository) => repository.digest_of_file(id, stat.size),
                 _ => None,
             },
             Digest::None => None,

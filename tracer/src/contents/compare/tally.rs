@@ -12,12 +12,17 @@ pub struct Tally {
     attributes: i64,
     /// Opens for writing, less closes.
     pub opens: i64,
-    /// The tree did what can change bytes, and somebody did.
+    /// The tree did what can change bytes.
     wrote: bool,
-    modified: bool,
+    /// How many of the names were written to, though not by the tree.
+    pub strays: usize,
+    /// The tree did what is heard as a write that no close follows.
+    needs_no_close: bool,
     /// No close has followed the last write.
     pub is_unfinished: bool,
     pub is_mapped: bool,
+    /// Somebody else was at work, as the counts showed when every event was in.
+    pub has_had_others: bool,
     /// Something else stands against it.
     pub is_doubted: bool,
     /// Events were lost meanwhile, so that the tree's work may look like that of others.
@@ -35,19 +40,18 @@ pub struct Tally {
 impl Tally {
     pub fn did(&mut self, stamp: Stamp, deed: Deed) {
         self.acted = self.acted.max(stamp.time);
+        self.wrote |= deed.is_heard_as_write();
         match deed {
-            Deed::Opened { write, created, truncated } => {
+            Deed::Opened { write, created, .. } => {
                 self.opens += i64::from(write);
                 self.names += i64::from(created);
-                self.wrote |= truncated;
             }
             Deed::Wrote { mapped } => {
-                (self.wrote, self.written) = (true, self.written.max(stamp.time));
+                self.written = self.written.max(stamp.time);
                 self.is_mapped |= mapped;
             }
-            // A change of the modification time alone is heard as a write.
             Deed::Truncated | Deed::Attributes => {
-                self.wrote = true;
+                self.needs_no_close = true;
                 self.attributes += i64::from(deed == Deed::Attributes);
             }
             Deed::Made | Deed::Removed | Deed::MovedAway | Deed::MovedHere { .. } => {
@@ -69,7 +73,7 @@ impl Tally {
         self.noticed = time;
         match notice {
             Notice::Named => self.names -= 1,
-            Notice::Modified => (self.modified, self.is_unfinished) = (true, true),
+            Notice::Modified => self.is_unfinished = true,
             Notice::Closed => (self.opens, self.is_unfinished) = (self.opens - 1, false),
             Notice::Attributes => self.attributes -= 1,
             Notice::Carried => self.carried -= 1,
@@ -83,11 +87,11 @@ impl Tally {
         self.attributes += other.attributes;
         self.opens += other.opens;
         self.wrote |= other.wrote;
-        self.modified |= other.modified;
+        self.strays += other.strays;
+        self.needs_no_close |= other.needs_no_close;
         // A file that is renamed while it is open is closed under its new name.
-        if other.noticed >= self.noticed || !self.modified {
-            self.is_unfinished = other.is_unfinished;
-        }
+        self.is_unfinished = (self.is_unfinished || other.is_unfinished) && self.opens > 0;
+        self.has_had_others |= other.has_had_others;
         self.is_mapped |= other.is_mapped;
         self.is_doubted |= other.is_doubted;
         self.is_lost |= other.is_lost;
@@ -101,12 +105,13 @@ impl Tally {
     /// Whether somebody else was at work.
     pub fn has_others(&self) -> bool {
         let least = self.names.min(self.carried).min(self.attributes).min(self.opens);
-        least < 0 || self.modified && !self.wrote
+        let is_held = self.is_unfinished && self.opens <= 0 && !self.needs_no_close;
+        least < 0 || self.strays > 0 || is_held || self.has_had_others
     }
 
     /// Whether a process of the tree may have it open, and write again without an event.
     pub fn is_open(&self) -> bool {
-        !self.writers.is_empty() && (self.opens > 0 || self.is_unfinished)
+        !self.writers.is_empty() && self.opens > 0
     }
 
     /// Whether nothing has happened to it but that the tree has opened it.
