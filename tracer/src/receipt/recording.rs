@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::names::Names;
+use super::programs::Scripts;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
 use super::versions::Versions;
 use super::{Cause, Placed};
@@ -22,6 +23,7 @@ pub struct Recording {
     pub names: Names,
     pub timeline: Timeline,
     pub versions: Arc<Versions>,
+    pub scripts: Scripts,
     pub losses: Vec<(Seq, Loss)>,
     pub failed_execs: Vec<(Seq, Event)>,
     pub chdirs: Vec<(Seq, Event)>,
@@ -41,6 +43,7 @@ pub struct Outline {
     timeline: timeline::Builder,
     versions: Versions,
     began: Option<Time>,
+    missing_arguments: HashSet<(ProcessId, u32)>,
     /// The number of the latest mark.
     mark: Seq,
     latest: Time,
@@ -54,6 +57,7 @@ impl Outline {
             names: Names::new(header),
             timeline: Timeline::default(),
             versions: Arc::default(),
+            scripts: Scripts::default(),
             losses: Vec::new(),
             failed_execs: Vec::new(),
             chdirs: Vec::new(),
@@ -68,6 +72,7 @@ impl Outline {
             versions: Versions::default(),
             timeline: timeline::Builder::new(header, agents),
             began: None,
+            missing_arguments: HashSet::default(),
             mark: 0,
             latest: 0,
         }
@@ -94,6 +99,9 @@ impl Outline {
                 self.began.get_or_insert(event.time);
                 match event.operation {
                     Operation::FailedExec { .. } => it.failed_execs.push((seq, event.clone())),
+                    Operation::MissingArgument { index } => {
+                        self.missing_arguments.insert((event.process, index));
+                    }
                     Operation::Chdir { .. } => it.chdirs.push((seq, event.clone())),
                     Operation::Start(Start { origin: Origin::Forked { parent }, .. })
                         if parent < event.process =>
@@ -118,8 +126,10 @@ impl Outline {
             it.to = if it.to == Time::MAX { self.latest } else { it.to }.max(it.from)
         });
         let timeline = self.timeline.finish(self.recording.status == Status::Cut);
+        let scripts = Scripts::new(&timeline, &self.missing_arguments);
         Recording {
             timeline,
+            scripts,
             versions: self.versions.into(),
             began: self.began.unwrap_or(0),
             ..self.recording

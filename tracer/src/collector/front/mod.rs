@@ -6,6 +6,7 @@ mod check;
 mod child;
 mod copying;
 pub mod diagnosis;
+mod elevator;
 pub mod launch;
 pub mod privilege;
 pub mod run;
