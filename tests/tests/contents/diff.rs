@@ -33,7 +33,7 @@ fn git_applies_it_both_ways_without_a_repository() {
     project.sh("git apply ../patch");
     assert_eq!(tree(&project.root), after);
 
-    let stat = " old/a => new/a | 1 -\n old/b => new/b | 0\n 2 files changed, 0 insertions(+), 1 deletion(-)\n";
+    let stat = " {old => new}/a | 1 -\n {old => new}/b | 0\n 2 files changed, 0 insertions(+), 1 deletion(-)\n";
     assert_eq!(project.turntrace("diff --stat new").succeeds().stdout, stat);
     assert_eq!(project.sh("cd new; turntrace diff --stat ."), stat);
     assert!(!project.turntrace("diff").stdout.contains("same"));

@@ -168,3 +168,19 @@ fn where_gives_the_command_that_brings_a_file_back() {
     assert_eq!(project.sh("cat *"), "draft\njunk\n");
     assert!(project.json("where \"it's mine\"")["restore"].is_null());
 }
+
+#[test]
+fn the_projects_own_folder_comes_back_only_if_the_scope_deleted_it() {
+    let project = Project::new();
+    project.sh("mkdir d; echo a > d/f; echo b > g");
+    let before = tree(&project.root);
+    record(&project, "rm g");
+    project.sh(
+        "cd ..; mv project away; turntrace undo --yes && exit 1; [ ! -e project ]; mv away project",
+    );
+    record(&project, "echo b > g");
+    record(&project, "cd ..; rm -r project");
+    finish(project.command("turntrace").args(["undo", "--yes"]).current_dir(project.top()))
+        .succeeds();
+    assert_eq!(tree(&project.root), before);
+}

@@ -71,13 +71,16 @@ fn history(seed: u64, has_person: bool) -> [bool; 2] {
     project.sh("mkdir d; for f in a b c d/a d/b; do (seq 20; printf '%s\\n' - - \"person $f=0\" - -) > $f; done");
     for call in 0..CALLS {
         let commands: Vec<_> = (0..rng.usize(1..5)).map(|_| command(rng)).collect();
-        let edit = match rng.choice(FILES).filter(|_| has_person) {
-            Some(file) => format!("grep -qs ^person {file} && sed -i 's/=.*/={call}/' {file}"),
-            None => String::new(),
+        // Only in files that the agent has changed, so that the whole patch starts from the first tree.
+        let edit = |file| {
+            format!(
+                "grep -qs ^person {file} && ! cmp -s {file} ../before0/{file} && sed -i 's/=.*/={call}/' {file}\n"
+            )
         };
-        println!("{edit}\n{commands:?}");
-        story = story
-            .person(&format!("{}\ncp -a . ../before{call}", if call > 0 { &edit } else { "" }));
+        let files = FILES.into_iter().filter(|_| has_person && call > 0 && rng.bool());
+        let edit: String = files.map(edit).collect();
+        println!("{edit}{commands:?}");
+        story = story.person(&format!("{edit}cp -a . ../before{call}"));
         story = story
             .call(&format!("c{call}"), &commands.join("\n"))
             .person(&format!("cp -a . ../after{call}"));

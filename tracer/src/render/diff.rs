@@ -10,6 +10,7 @@ use crate::contents::patch::{Audience, FilePatch, LineKind, Stat};
 use crate::contents::restore::Reason;
 use crate::facts::Header;
 use crate::facts::version::LARGEST_VERSION;
+use crate::paths::split;
 use crate::report::patch::{Gap, PassedOver, Patch};
 use crate::report::text::{self, count, number, safe};
 
@@ -45,10 +46,22 @@ pub fn coloured(files: &[FilePatch], out: &mut dyn Write) -> io::Result<()> {
     files.iter().try_for_each(|file| file.write(Audience::Person, &mut line))
 }
 
+/// What is left of each path without the last components that they share, and then those.
+pub fn common_end<'a>(mut from: &'a [u8], path: &'a [u8]) -> [&'a [u8]; 3] {
+    let mut to = path;
+    while let Some((old, new)) = split(from).zip(split(to)).filter(|(old, new)| old.1 == new.1) {
+        (from, to) = (old.0, new.0);
+    }
+    [from, to, &path[to.len()..]]
+}
+
 pub fn stat(files: &[FilePatch], out: &mut dyn Write) -> io::Result<()> {
     let name = |it: &FilePatch| match it.from == it.path {
         true => safe(&it.path),
-        false => format!("{} => {}", safe(&it.from), safe(&it.path)),
+        false => match common_end(&it.from, &it.path) {
+            [from, to, []] => format!("{} => {}", safe(from), safe(to)),
+            [from, to, rest] => format!("{{{} => {}}}{}", safe(from), safe(to), safe(rest)),
+        },
     };
     let rows: Vec<_> = files.iter().map(|it| (name(it), it.stat())).collect();
     let lines = rows.iter().map(|(_, stat)| match *stat {

@@ -1,5 +1,7 @@
 //! An undo's plan and outcome, for a person and as JSON.
 
+use std::collections::BTreeMap;
+
 use anstyle::{AnsiColor, Style};
 use bstr::BString;
 use foldhash::HashSet;
@@ -11,7 +13,7 @@ use super::json::Path;
 use crate::contents::patch::{Entry, FilePatch, Stat};
 use crate::contents::restore::{Reason, Restore};
 use crate::facts::Header;
-use crate::paths::within;
+use crate::paths::{split, within};
 use crate::receipt::names::from_home;
 use crate::report::text::{count, safe};
 use crate::report::undo::Undo;
@@ -186,15 +188,12 @@ pub fn plan(undo: &Undo, header: &Header, scope: &str, all: bool) -> String {
     let bold = Style::new().bold();
     let (id, root) = (safe(&header.id), safe(from_home(header, &undo.root)));
     let mut out = format!("{bold}Undo {scope}recording {id}{bold:#}  {DIM}in {root}{DIM:#}\n");
-    let restores = &undo.plan.restores;
-    let moved: HashSet<_> = restores.values().filter_map(|it| it.from.as_ref()).collect();
-    let steps: Vec<_> = restores.iter().filter(|it| !moved.contains(it.0)).collect();
-    let listed = if all { steps.len() } else { steps.len().min(LISTED) };
-    out.extend(steps[..listed].iter().map(|(path, it)| step(undo, path, it)));
-    if listed < steps.len() {
-        out +=
-            &format!("  {DIM}… {} (--dry-run){DIM:#}\n", count(steps.len() - listed, "more step"));
+    let mut rows = rows(undo, all);
+    if !all && rows.len() > LISTED {
+        let more = count(rows.len() - LISTED, "more step");
+        rows.splice(LISTED.., [format!("  {DIM}… {more} (--dry-run){DIM:#}\n")]);
     }
+    out.extend(rows);
     for (path, reason) in &undo.plan.conflicts {
         out += &format!(
             "  {RED}conflict{RED:#}  {}: {}\n",
@@ -204,6 +203,38 @@ pub fn plan(undo: &Undo, header: &Header, scope: &str, all: bool) -> String {
     }
     out.extend(notes(undo, header).iter().map(|note| format!("  {DIM}note{DIM:#}      {note}\n")));
     out
+}
+
+/// Unless `all` are wanted, a folder goes without saying, and files that only move together are one row.
+fn rows(undo: &Undo, all: bool) -> Vec<String> {
+    let restores = &undo.plan.restores;
+    let moved: HashSet<_> = restores.values().filter_map(|it| it.from.as_ref()).collect();
+    let folders: HashSet<_> = restores.keys().filter_map(|it| Some(split(it)?.0)).collect();
+    let is_implied = |path: &BString, it: &Restore| {
+        !all && folders.contains(&path[..])
+            && matches!(action(it), Action::Restore | Action::Remove)
+    };
+    let (mut rows, mut together) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for (path, it) in restores.iter().filter(|it| !moved.contains(it.0) && !is_implied(it.0, it.1))
+    {
+        let is_plain = |from: &&BString| {
+            !all && !it.is_merged && restores.get(*from).is_some_and(|there| there.now == it.wanted)
+        };
+        match it.from.as_ref().filter(is_plain).map(|from| diff::common_end(from, path)) {
+            Some([from, to, _]) => together.entry((from, to)).or_default().push((path, it)),
+            None => rows.push(step(undo, path, it)),
+        }
+    }
+    rows.extend(together.into_iter().map(|((from, to), files)| match files[..] {
+        [(path, it)] => step(undo, path, it),
+        _ => {
+            let (from, to, files) =
+                (short(undo, from), short(undo, to), count(files.len(), "file"));
+            let style = AnsiColor::Green.on_default();
+            format!("  {style}move{style:#}      {from}/ → {to}/  {DIM}{files}{DIM:#}\n")
+        }
+    }));
+    rows
 }
 
 fn step(undo: &Undo, path: &BString, it: &Restore) -> String {

@@ -11,7 +11,7 @@ use super::net::Net;
 use super::renames;
 use crate::facts::FileType;
 use crate::facts::generated::generated;
-use crate::facts::version::State;
+use crate::facts::version::{Held, State};
 use crate::host::generated::is_generated;
 use crate::host::git::Git;
 use crate::paths::components;
@@ -100,7 +100,8 @@ impl Alterations {
                 .flat_map(|it| it.before.held().or(it.after.held()))
                 .take(1)
                 .for_each(|it| file.is_folder = it.kind == FileType::Dir);
-            if is_unchanged(recording, &file, effects.get(&path).copied()) {
+            let effect = effects.get(&path).copied();
+            if is_unchanged(recording, &file, effect) {
                 continue;
             }
             // A step that changed nothing has no copy, and needs none.
@@ -113,6 +114,19 @@ impl Alterations {
                 _ if components(&path).any(|part| part == b".git") => passed.in_git += 1,
                 None if generated(&path).is_some() => passed.generated += 1,
                 None => passed.outside.push(path),
+                // A root is not compared. Since its mode is not known, it comes back private.
+                Some((_, [])) if file.edits.is_empty() && effect == Some(Effect::Deleted) => {
+                    let (kind, mode) = (FileType::Dir, 0o700);
+                    let held =
+                        Held { kind, mode, size: 0, version: None, in_git: false, unsaved: false };
+                    file.edits.push(Edit {
+                        first: 0,
+                        before: State::Present(held),
+                        after: State::Absent,
+                    });
+                    all.files.insert(path, file);
+                }
+                Some((_, [])) if file.edits.is_empty() => {}
                 Some((root, _))
                     if file.lack(recording).is_some() && is_made(root, &path, file.is_folder) =>
                 {

@@ -7,6 +7,8 @@ pub(super) mod file;
 mod net;
 mod renames;
 pub(super) mod select;
+#[cfg(test)]
+mod tests;
 
 pub use altered::PassedOver;
 pub use compose::{Gap, Patch};

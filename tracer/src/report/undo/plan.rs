@@ -88,6 +88,10 @@ impl Undo {
             histories.insert(here, History { root, steps, is_new: file.is_new(), moved_to });
         }
         undo.plan = Plan::new(&histories);
+        for (path, reason) in std::mem::take(&mut undo.plan.conflicts) {
+            let root = histories.get(&path).filter(|_| reason == Reason::ProjectGone);
+            undo.plan.conflicts.insert(root.map_or(path, |it| it.root.clone()), reason);
+        }
         undo.plan.conflicts.extend(unreachable);
         undo.roots = histories.into_iter().map(|(path, it)| (path, it.root)).collect();
         undo.is_partial = !scope.missing(&recording.timeline).is_complete();
