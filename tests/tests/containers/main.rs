@@ -5,6 +5,7 @@ mod bad_input;
 mod engine;
 mod receipts;
 mod rights;
+mod undo;
 mod waiting;
 mod whereabouts;
 

@@ -164,6 +164,20 @@ fn under_sudo_the_command_runs_as_the_invoking_user() {
 }
 
 #[test]
+fn an_undo_is_kept_in_the_users_home_where_nobody_else_reads_it() {
+    let project = machine(WITHOUT_PASSWORD);
+    run_as(&project, "dev", "turntrace run --contents -- rm old").succeeds();
+    let mut scope = String::new();
+    for (sudo, left) in [("sudo", "old\n"), ("", ""), ("sudo", "old\n")] {
+        let undo = run_as(&project, "dev", &format!("{sudo} turntrace undo -y --json {scope}"));
+        scope = format!("--recording {}", undo.succeeds().json()["recording"]);
+        assert_eq!(project.sh("ls"), left);
+    }
+    assert_eq!(project.sh("find . ~ ! -user dev; find ~/.local/state/turntrace -perm /77"), "");
+    assert_eq!(project.sh("ls ~/.local/state/turntrace").lines().count(), 3);
+}
+
+#[test]
 fn a_named_store_is_written_with_the_users_rights() {
     let project = machine(WITHOUT_PASSWORD);
     project.sh("mkdir ../roots; ln -s ../roots link");

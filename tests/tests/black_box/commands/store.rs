@@ -75,5 +75,6 @@ fn the_demo_catches_its_agent_out_and_leaves_the_callers_folder_alone() {
         &shown,
         &["retry_helper.py", "created", "deleted", "failed", "confirmed", "contradicted"],
     );
+    assert_has(&shown, &["-Never committed.", "restore   notes.md", "Changed 1 path"]);
     assert_eq!(project.sh("ls -A"), "");
 }
