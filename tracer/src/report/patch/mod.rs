@@ -8,6 +8,8 @@ mod net;
 mod redacted;
 mod renames;
 pub(super) mod select;
+#[cfg(test)]
+mod tests;
 
 pub use altered::PassedOver;
 pub use compose::{Gap, Patch};
