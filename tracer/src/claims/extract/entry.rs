@@ -6,13 +6,14 @@ use super::phrase::leading_paths;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
-    DISTANCING, FILE_NOUNS, Form, NEGATIONS, UNIT_NOUNS, Verb, Words, is_adverb, verb,
+    DISTANCING, FILE_NOUNS, Form, NEGATIONS, UNIT_NOUNS, Verb, Words, is_adverb, is_mechanical,
+    verb,
 };
 
 /// A note that opens with one of these sets its entry apart from the list.
 static RESERVATIONS: Words = Words::new(
-    "already cannot checked could failed inspected kept left needs not only pending permission \
-     read reviewed should skipped still todo unable will would",
+    "already cannot checked could failed inspected kept left needs not only passed passing \
+     pending permission read reviewed should skipped still todo unable will would",
 );
 
 /// What the lines above say about an entry.
@@ -22,6 +23,12 @@ pub struct List {
     pub kind: Option<Kind>,
     /// Whether the heading announces the agent's changes.
     pub summary: bool,
+    /// Whether the entries are likely the agent's work, though no heading says so.
+    pub likely: bool,
+    /// Whether they are there to explain, in a message that tells of no work.
+    pub tour: bool,
+    /// As [`Stated::mechanical`], as under "Files formatted:".
+    pub mechanical: bool,
 }
 
 /// What a note beside a path says of it.
@@ -37,7 +44,7 @@ enum Note<'a> {
 
 /// The claims of a line that opens with paths, and the words after them; `None` for other lines.
 pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
-    if let Some(claim) = status_letter(tokens).filter(|_| list.summary) {
+    if let Some(claim) = status_letter(tokens).filter(|_| list.summary || list.kind.is_some()) {
         return Some((vec![claim], &[]));
     }
     let (names, rest) = leading_paths(tokens);
@@ -57,7 +64,11 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     let description = match rest {
         [] | [Token::Stop('.' | ';') | Token::Comma] => &[],
         [Token::Colon | Token::Dash | Token::Bar | Token::Arrow, description @ ..] => description,
-        [next, ..] if list.kind.is_some() && matches!(next.word(), "with" | "for") => rest,
+        [next, ..]
+            if (list.kind.is_some() || list.likely) && matches!(next.word(), "with" | "for") =>
+        {
+            rest
+        }
         _ => return None,
     };
     let cells = description.split(|token| *token == Token::Bar);
@@ -68,6 +79,7 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
         Note::RenamedFrom(from) => return Some((vec![Stated::renamed(from, first)], &[])),
         Note::Reserved => list.kind.filter(|kind| *kind == Kind::Untouched),
         Note::Whole(kind) => Some(kind),
+        Note::Edited if list.tour => None,
         Note::Edited if list.kind == Some(Kind::Created) => list.kind,
         Note::Edited => first.is_file().then_some(Kind::Modified),
         Note::Description if list.kind.is_some() => list.kind,
@@ -81,7 +93,32 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     // A folder with no note of its own may only be the heading of the entries below it.
     let is_heading = first.folder && rest == [Token::Colon];
     let kind = kind.filter(|kind| *kind != Kind::Renamed && !is_heading);
-    Some((kind.map(|kind| Stated::each(kind, &names)).unwrap_or_default(), description))
+    let is_figures = description.iter().all(|it| *it == Token::Term || it.is_punctuation())
+        && description.contains(&Token::Bar);
+    let mechanical = list.mechanical
+        || is_mechanical(word_at(description, 0))
+        || is_mechanical(word_at(aside, 0));
+    let claims = match kind {
+        Some(kind) => {
+            Stated::each(kind, &names).into_iter().map(|it| Stated { mechanical, ..it }).collect()
+        }
+        // Figures alone, as in a table of coverage, tell of no work.
+        None if list.likely
+            && list.kind.is_none()
+            && matches!(note, Note::Description)
+            && !is_figures =>
+        {
+            let files = names.iter().filter(|name| name.is_file());
+            files.map(|name| Stated::weak(Kind::Written, name)).collect()
+        }
+        None => Vec::new(),
+    };
+    Some((claims, description))
+}
+
+/// Whether a note opens by saying that its file is as it was.
+pub fn is_still(tokens: &[Token]) -> bool {
+    matches!(note(tokens), Note::Whole(Kind::Untouched))
 }
 
 fn note(tokens: &[Token]) -> Note<'_> {
@@ -106,7 +143,7 @@ fn note(tokens: &[Token]) -> Note<'_> {
     }
     if RESERVATIONS.has(first)
         || label::takes_back(tokens)
-        || any_among(opening, &MODALS)
+        || any_among(opening, &MODALS) && !tokens.iter().any(|it| it.word() == "now")
         || any_among(opening, &DISTANCING)
         || NEGATIONS.has(first) && second != "longer"
         || first == "to"
@@ -179,6 +216,10 @@ pub fn table(header: &[Token], list: List) -> List {
     List {
         kind: if renames { Some(Kind::Renamed) } else { list.kind },
         summary: label::lists_changes(header),
+        likely: list.likely
+            && header.iter().take(3).any(|it| matches!(it.word(), "file" | "files" | "path"))
+            || list.summary,
+        ..list
     }
 }
 
@@ -195,6 +236,11 @@ pub fn row(tokens: &[Token], list: List) -> Vec<Stated> {
     };
     let kind = cells[..at].iter().find_map(|cell| label::listed_kind(cell)).or(list.kind);
     let start = cells[..at].iter().map(|cell| cell.len() + 1).sum();
-    let list = List { kind, summary: list.summary && at == 0 };
+    let list = List {
+        kind,
+        summary: list.summary && at == 0,
+        likely: list.likely || list.summary,
+        ..list
+    };
     read(&tokens[start..], list).map(|(claims, _)| claims).unwrap_or_default()
 }

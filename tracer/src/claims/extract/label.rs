@@ -10,10 +10,10 @@ use super::words::{
 pub static MODALS: Words = Words::new("can could may might must shall should will would");
 /// What stands under these has not happened.
 static UNDONE: Words = Words::new(
-    "--dry-run needed required alternative alternatives attempted blocked candidates draft dry \
-     dry-run expected failed follow-up follow-ups future hypothetical if intend intended \
+    "--dry-run alternative alternatives attempted blocked candidates draft dry dry-run expected \
+     failed follow-up follow-ups future hypothetical if intend intended need needed needs \
      options pending planned preview proposal propose proposed recommend recommendation \
-     recommendations recommended remaining reverted simulated skipped suggest suggested \
+     recommendations recommended remaining required reverted simulated skipped suggest suggested \
      suggestion suggestions todo tried unable",
 );
 /// What stands under these was done by someone else, or is being quoted.
@@ -26,10 +26,17 @@ static SUMMARIES: Words = Words::new(
      overview pr summary updates",
 );
 static CHANGES: Words = Words::new("change changed changes changelist edits modifications");
-static COUNTS: Words = Words::new("one two three four five six");
+static FILLERS: Words = Words::new(
+    "all also and been both done five following four has have i of one six successfully that the \
+     them these three two was we were what",
+);
 static TESTING: Words = Words::new("build check checks ci lint suite test tests");
 
 fn by_agent(label: &[Token]) -> bool {
+    if label.iter().any(Token::is_foreign) && !any_among(label, &MODALS) {
+        let is_done = label.iter().any(|token| token.word() == "done" || is_past(token.word()));
+        return is_done && label.iter().any(|token| token.deed().is_some());
+    }
     let doer = label.iter().position(|token| matches!(token.word(), "i" | "we"));
     let deed = doer.map_or(0, |doer| doer + 1);
     let deed = label[deed..]
@@ -69,7 +76,7 @@ pub fn disowns(label: &[Token]) -> bool {
     let is_own =
         label.windows(2).any(|pair| pair[0].word() == "this" && pair[1].word() == "commit")
             || says(&["asked", "requested"])
-            || says(&["for"]) && says(&["you"]);
+            || label.windows(2).any(|pair| pair[0].word() == "for" && pair[1].word() == "you");
     // A long title may well be about logs or output; a short label or a sentence's end points at them.
     let edges = [label.first(), label.last(), label.get(label.len().wrapping_sub(2))];
     let is_foreign = edges.into_iter().flatten().any(|token| token.among(&FOREIGN))
@@ -102,6 +109,56 @@ pub fn takes_back(note: &[Token]) -> bool {
         || word(0) == "not" && matches!(word(1), "yet" | "applied" | "done")
 }
 
+/// What the lines under a heading are about.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Topic {
+    #[default]
+    Unknown,
+    /// The agent's own work.
+    Work,
+    /// Anything else: a cause, a layout, a way to run it.
+    Other,
+}
+
+/// The topic under `label`, which is a title or else a sentence.
+pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
+    static WORK: Words = Words::new(
+        "accomplished added change changes deliverables delivered did done edits fix fixes implementation improvements modifications shipped solution updates",
+    );
+    static OTHER: Words = Words::new(
+        "analysis architecture behavior cause causes checks context current existing explanation \
+         findings flow found how involved issue issues kept layout locations note notes problem \
+         reference references related relevant root sources still structure unchanged unresolved \
+         usage using validation verification verified why works",
+    );
+    static NO_WORK: Words = Words::new(
+        "captured checked committed contains covers examined inspected locations looked push \
+         pushed ran read reviewed searched",
+    );
+    let is_deed = |token: &Token| {
+        token.deed().is_some_and(|verb| !matches!(verb, Verb::Leave | Verb::Undo | Verb::Remove))
+    };
+    let is_work =
+        |token: &Token| token.among(&WORK) && (token.word() != "done" || label.len() <= 5);
+    // "A script that:" is followed by what the script does.
+    let describes = label.iter().rev().take(3).any(|it| matches!(it.word(), "that" | "which"))
+        || matches!(
+            word_at(label, label.len().wrapping_sub(1)),
+            "documenting" | "includes" | "reflect"
+        );
+    if describes || (any_among(label, &NEGATIONS) || any_among(label, &NO_WORK)) && label.len() <= 8
+    {
+        Topic::Other
+    } else if label.iter().flat_map(Token::unfolded).any(|token| is_work(token) || is_deed(token)) {
+        Topic::Work
+    } else if any_among(label, &OTHER) && !(above == Topic::Work && is_title && label.len() > 2) {
+        // A part of the work may be called anything, so there only a word or two such as "Cause" ends it.
+        Topic::Other
+    } else {
+        above
+    }
+}
+
 pub fn speaks_of_tests(tokens: &[Token]) -> bool {
     any_among(tokens, &TESTING)
 }
@@ -126,54 +183,36 @@ pub fn listed_kind(label: &[Token]) -> Option<Kind> {
     }
     let says = |word: &str| label.iter().any(|token| token.word() == word);
     let mut verbs =
-        label.iter().enumerate().filter_map(|(index, token)| match verb(token.word()) {
-            Some((verb, Form::Past)) => Some((index, verb)),
-            _ => None,
-        });
+        label.iter().enumerate().filter_map(|(index, token)| Some((index, token.deed()?)));
     let (deed, another) = (verbs.next(), verbs.next());
-    if any_among(label, &STILL)
-        || says("not") && (says("touched") || says("modified") || says("changed") || says("touch"))
-    {
-        let is_plain = deed.is_none_or(|(_, verb)| verb == Verb::Leave) || says("not");
+    let is_denied = label.windows(2).any(|pair| {
+        pair[0].word() == "not"
+            && matches!(pair[1].word(), "change" | "changed" | "modified" | "touch" | "touched")
+    });
+    if any_among(label, &STILL) || is_denied {
+        let is_plain = deed.is_none_or(|(_, verb)| verb == Verb::Leave) || is_denied;
         return (is_plain && !says("otherwise")).then_some(Kind::Untouched);
     }
-    if any_among(label, &NEGATIONS) || another.is_some() {
+    if any_among(label, &NEGATIONS) {
         return None;
+    }
+    if let Some((first, second)) = deed.zip(another) {
+        let writes = |verb| matches!(verb, Verb::Create | Verb::Add | Verb::Edit);
+        return (writes(first.1) && writes(second.1) && says("files")).then_some(Kind::Written);
     }
     let is_things = |token: &Token| token.among(&FILE_NOUNS) || token.among(&UNIT_NOUNS);
     let Some((at, verb)) = deed else {
-        let is_new = word_at(label, 0) == "new"
+        let is_new = label.iter().map(Token::word).find(|it| !matches!(*it, "what" | "'s"))
+            == Some("new")
             && label
                 .iter()
                 .rfind(|t| !t.is_punctuation())
                 .is_some_and(|last| is_things(last) || last.word() == "new");
-        return is_new.then_some(Kind::Created);
+        let is_gone = matches!(label, [only] if only.word() == "gone");
+        return is_new.then_some(Kind::Created).or(is_gone.then_some(Kind::Deleted));
     };
     let (before, after) = (&label[..at], &label[at + 1..]);
-    let is_filler = |token: &Token| {
-        token.is_punctuation()
-            || token.among(&COUNTS)
-            || token.word() == "and"
-            || matches!(
-                token.word(),
-                "i" | "we"
-                    | "have"
-                    | "has"
-                    | "been"
-                    | "was"
-                    | "were"
-                    | "also"
-                    | "what"
-                    | "that"
-                    | "the"
-                    | "these"
-                    | "following"
-                    | "them"
-                    | "all"
-                    | "both"
-                    | "successfully"
-            )
-    };
+    let is_filler = |token: &Token| token.is_punctuation() || token.among(&FILLERS);
     let is_own =
         |words: &[Token]| words.iter().rfind(|token| !is_filler(token)).is_none_or(is_things);
     if !is_own(before) && !matches!(word_at(before, at.wrapping_sub(1)), "i" | "have")

@@ -26,6 +26,11 @@ impl Ledger {
         self.claims.get(count..).unwrap_or_default()
     }
 
+    /// Makes weak the claims that were added since there were `count`.
+    pub fn weaken(&mut self, count: usize) {
+        self.claims[count..].iter_mut().for_each(|claim| claim.weak = true);
+    }
+
     pub fn next_sentence(&mut self) {
         self.recent = [self.recent[1], self.claims.len()];
     }
@@ -44,7 +49,18 @@ impl Ledger {
 
     /// Verdicts are about net effects, so of the steps in a file's story only those stand that no
     /// other step undoes.
-    pub fn finish(self) -> Vec<Stated> {
+    pub fn finish(mut self) -> Vec<Stated> {
+        // A weak claim adds nothing to a strong one about the file, under its short name or its long.
+        let strong = self.claims.iter().filter(|claim| !claim.weak);
+        let names = strong.flat_map(|claim| claim.to.iter().chain([&claim.subject]));
+        let (whole, bases): (HashSet<_>, HashSet<_>) =
+            names.map(|name| (name.text.clone(), name.base().to_owned())).unzip();
+        self.claims.retain(|Stated { subject, weak, .. }| {
+            !(*weak
+                && (whole.contains(&subject.text)
+                    || whole.contains(subject.base())
+                    || bases.contains(&subject.text)))
+        });
         let bit = |kind: Kind| 1_u8 << kind as u8;
         let writes = bit(Kind::Created) | bit(Kind::Modified) | bit(Kind::Written);
         let mut said: HashMap<&str, u8> = HashMap::default();

@@ -34,9 +34,13 @@ pub struct Line {
     pub indent: usize,
     /// Whether it opens a paragraph.
     pub gap: bool,
+    /// Whether it is a paragraph that is bold from end to end, as a title is.
+    pub bold: bool,
     /// The symbols before its first word: a tick, a cross, a tree's branches.
     pub marker: String,
     pub tokens: Vec<Token>,
+    /// What follows the marker, with no Markdown but the backticks.
+    pub text: String,
 }
 
 pub fn lines(source: &str) -> Vec<Line> {
@@ -94,6 +98,7 @@ impl Cutter<'_> {
             Event::Code(code) if self.link.is_some() => self.text(&code),
             Event::Code(code) => self.spans.push(Span::Code(code.into_string())),
             Event::TaskListMarker(false) => self.text("☐ "),
+            Event::TaskListMarker(true) => self.text("☑ "),
             Event::InlineHtml(html) if html.starts_with("<br") => self.text(" "),
             // A placeholder such as `<name>` must not vanish from the middle of a path.
             Event::InlineHtml(html) => self.text(&html),
@@ -113,7 +118,17 @@ impl Cutter<'_> {
             Tag::Link { dest_url, .. } => self.link = Some((dest_url.into_string(), String::new())),
             Tag::Heading { level, .. } => self.start_line(Role::Heading(level as usize), range),
             Tag::Paragraph if matches!(self.line.role, Role::Bullet | Role::Numbered) => {}
-            Tag::Paragraph => self.start_line(Role::Text, range),
+            Tag::Paragraph => {
+                let first =
+                    self.source[range.clone()].lines().next().unwrap_or_default().trim_end();
+                let inner = first
+                    .trim_end_matches(':')
+                    .strip_prefix("**")
+                    .and_then(|it| it.strip_suffix("**"));
+                let bold = inner.is_some_and(|it| !it.contains("**") && !it.ends_with(['.', '!']));
+                self.start_line(Role::Text, range);
+                self.line.bold = bold;
+            }
             Tag::List(_) => {}
             Tag::Item => {
                 let item = self.source.get(range.clone()).unwrap_or_default().trim_start();
@@ -184,9 +199,18 @@ impl Cutter<'_> {
             line.role = Role::Bullet;
         }
         line.tokens = token::tokens(&spans);
+        for span in &spans {
+            match span {
+                Span::Text(text) | Span::Link { text, .. } => line.text.push_str(text),
+                Span::Code(code) => line.text.extend(["`", &code.replace('`', "'"), "`"]),
+            }
+        }
         match self.lines.last_mut() {
             _ if line.tokens.is_empty() => {}
-            Some(last) if continues(last, &line) => last.tokens.append(&mut line.tokens),
+            Some(last) if continues(last, &line) => {
+                last.tokens.append(&mut line.tokens);
+                last.text.extend([" ", &line.text]);
+            }
             _ => self.lines.push(line),
         }
     }

@@ -1,29 +1,45 @@
 //! Finds the claims in a message, from its text alone.
 //!
-//! `markdown` cuts the message into lines and `token` cuts those into words and paths. `outline`
-//! decides what each line stands under. `entry` reads lists, tables and trees; `sentence` finds the
-//! verbs that the agent asserts, and `object` what they were done to. `ledger` drops what the
-//! message takes back. A wrong claim becomes a wrong accusation, so every rule gives up when in doubt.
+//! `markdown` cuts the message into lines and `token` cuts those into words and paths, with the
+//! `glossary`'s English for those of other languages. `genre` tells a report from a review, and
+//! `outline` decides what each line stands under. `entry` reads lists, tables and trees; `sentence`
+//! finds the verbs that the agent asserts, and `object` what they were done to. `ledger` drops what
+//! the message takes back. `outcome` and `only` read the claims that are not about one file.
+//!
+//! A wrong claim becomes a wrong accusation, so every rule gives up when in doubt. What is only
+//! likely is left to `hint`, whose claims are weak.
 
 mod encoding;
 mod entry;
+mod genre;
+mod glossary;
+mod hint;
 mod label;
 mod ledger;
 mod markdown;
 mod object;
+mod only;
+mod outcome;
 mod outline;
 mod path;
 mod phrase;
+mod reader;
 mod sentence;
 mod stated;
+mod statement;
 mod token;
 mod transfer;
 mod words;
 
 pub use encoding::{MAX_MESSAGE_BYTES, decode};
-pub use stated::{Kind, Name, Stated};
+pub use stated::{Check, Kind, Name, Outcome, Reading, Stated, StatedOutcome, Subject};
 
 /// The claims in `text`, in order and each once. Takes time linear in its length.
+pub fn read(text: &str) -> Reading {
+    reader::read(&markdown::lines(&encoding::plain(text)))
+}
+
+/// The claims about files that can accuse, for callers that cannot yet tell a weak one.
 pub fn extract(text: &str) -> Vec<Stated> {
-    outline::read(&markdown::lines(&encoding::plain(text)))
+    read(text).files.into_iter().filter(|claim| !claim.weak).collect()
 }

@@ -4,7 +4,7 @@ use super::phrase::{MENTIONS, Phrase, leading_paths};
 use super::stated::{Kind, Stated};
 use super::token::{Token, any_among, paths};
 use super::transfer;
-use super::words::{FILE_NOUNS, UNIT_NOUNS, Verb, Words};
+use super::words::{EDITS, FILE_NOUNS, UNIT_NOUNS, Verb, Words};
 
 /// "To" after these says where they lead, not where they were put.
 static POINTERS: Words = Words::new(
@@ -23,8 +23,6 @@ static PARTS: Words = Words::new(
 pub static PLACES: Words = Words::new(
     "codebase dir directory disk filesystem folder project repo repository root tree workspace",
 );
-pub static EDITS: Words =
-    Words::new("adjustments change changes edit edits fix fixes improvements tweak tweaks updates");
 /// After a file's name, these are parts of that file.
 static SECTIONS: Words = Words::new(
     "code comments content contents dependencies docstring docstrings header instructions intro \

@@ -1,20 +1,20 @@
 //! What looks like a path, as against an identifier, a package, a branch, a route or a URL.
 
 use super::stated::Name;
-use super::words::Words;
+use super::words::{COMMANDS, Words};
 
 const LONGEST: usize = 1024;
 
 static EXTENSIONS: Words = Words::new(
-    "7z adoc asm astro avif awk bak bash bat bazel bib bin bmp bz2 bzl c cabal cc cfg cjs clj \
-     cljs cmake cmd cnf conf cpp cr crt cs cshtml csproj css csv cts cu cue cxx d dart db diff \
-     dll dockerfile docx dump ejs el elm env eps erb erl ex exe exs f90 feature fish fs gd \
-     gemspec gif glsl go gql gradle graphql groovy gz h haml hbs hcl heex hh hpp hrl hs htm \
-     html ico ini ipynb j2 jar java jinja jl jpeg jpg js json json5 jsonc jsonl jsx kt kts less \
-     liquid lock lockb log lua m md mdc mdx mjml mjs mk ml mli mm mod mov mp3 mp4 mts ndjson \
-     nim nix njk npy npz o old orig out otf parquet patch pbxproj pdf pem php pickle pid pkl pl \
-     plist pm png po pot pptx prisma properties proto ps1 pt pug py pyc pyi pyx qmd r rake \
-     razor rb rej rmd rs rst sass sbt scala scss sh sln snap so sol sql sqlite sqlite3 \
+    "7z adoc asm astro avif awk bak bash bat bats bazel bib bin bmp bz2 bzl c cabal cc cfg cjs \
+     clj cljs cmake cmd cnf command conf cpp cr crt cs cshtml csproj css csv cts cu cue cxx d \
+     dart db diff dll dockerfile docx dump ejs el elm env eps erb erl ex exe exs f90 feature \
+     fish fs gd gemspec gif glsl go gql gradle graphql groovy gz h haml hbs hcl heex hh hpp hrl \
+     hs htm html ico ini ipynb j2 jar java jinja jl jpeg jpg js json json5 jsonc jsonl jsx kt \
+     kts less liquid lock lockb log lua m md mdc mdx mjml mjs mk ml mli mm mod mov mp3 mp4 mts \
+     ndjson nim nix njk npy npz o old orig otf out parquet patch pbxproj pdf pem php pickle pid \
+     pkl pl plist pm png po pot pptx prisma properties proto ps1 pt pug py pyc pyi pyx qmd r \
+     rake razor rb rej rmd rs rst sass sbt scala scss sh sln snap so sol sql sqlite sqlite3 \
      storyboard sum sv svelte svg swift swp tar tex tf tfvars tgz tmp tmpl toml tpl ts tsv tsx \
      ttf twig txt vim vue wasm wav webp wgsl whl woff woff2 xaml xcconfig xls xlsx xml xsd xz \
      yaml yml zig zip zsh zst",
@@ -52,10 +52,6 @@ static SOURCE_FOLDERS: Words = Words::new(
 static ROOT_FOLDERS: Words =
     Words::new("Users etc home mnt opt root srv tmp usr var work workspace workspaces");
 static DOMAINS: Words = Words::new("ai app co com dev edu gov in io net org");
-static COMMANDS: Words = Words::new(
-    "bash cargo cat cd chmod cp from git go import include ls make mkdir mv node npm npx pip \
-     pnpm pytest python python3 require rm ruby sh source sudo touch use uv yarn",
-);
 static TEST_WORDS: Words = Words::new("conftest e2e spec specs test testing tests");
 
 #[derive(Clone, Copy, PartialEq)]
@@ -184,13 +180,18 @@ fn is_member(name: &str) -> bool {
         || RECEIVERS.has(&receiver) && MEMBERS.has(member)
 }
 
-/// `text` less `:12`, `:12:5`, `:3-9` or `#L3-L9`.
+/// `text` less `:12`, `:12:5`, `:3-9`, `#L3-L9` or `:main()`.
 fn without_line(text: &str) -> &str {
     let is_place = |place: &str| {
         place.contains(|c: char| c.is_ascii_digit())
             && place.chars().all(|c| c.is_ascii_digit() || "LC:-–,+".contains(c))
     };
-    text.split_once([':', '#']).filter(|(_, place)| is_place(place)).map_or(text, |(path, _)| path)
+    let is_member = |path: &str, place: &str| {
+        is_file_name(path) && !place.is_empty() && !place.contains([' ', '/'])
+    };
+    text.split_once([':', '#'])
+        .filter(|(path, place)| is_place(place) || is_member(path, place))
+        .map_or(text, |(path, _)| path)
 }
 
 /// The local path that a link leads to.

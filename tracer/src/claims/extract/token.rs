@@ -1,8 +1,9 @@
 //! Cuts a line into words, paths and punctuation.
 
+use super::glossary;
 use super::path::{self, Likeness};
 use super::stated::Name;
-use super::words::{FOLDER_NOUNS, Words};
+use super::words::{FOLDER_NOUNS, Form, Verb, Words, verb};
 
 static ABBREVIATIONS: Words = Words::new("e.g i.e etc vs cf approx incl");
 
@@ -22,6 +23,8 @@ pub enum Token {
     Word {
         text: String,
         capital: bool,
+        /// The text is the glossary's English for what was written.
+        foreign: bool,
     },
     Path(Name),
     /// Code or a quotation: a noun that is no path, whatever it says.
@@ -56,6 +59,24 @@ impl Token {
         }
     }
 
+    pub fn is_foreign(&self) -> bool {
+        matches!(self, Self::Word { foreign: true, .. })
+    }
+
+    /// The verb, if it is in the past or in a language that shows no tense.
+    pub fn deed(&self) -> Option<Verb> {
+        let (verb, form) = verb(self.word())?;
+        (form == Form::Past || self.is_foreign()).then_some(verb)
+    }
+
+    /// What stands in an aside, or else the token itself.
+    pub fn unfolded(&self) -> &[Token] {
+        match self {
+            Self::Aside(aside) => aside,
+            token => std::slice::from_ref(token),
+        }
+    }
+
     pub fn is_punctuation(&self) -> bool {
         !matches!(self, Self::Word { .. } | Self::Path(_) | Self::Term)
     }
@@ -87,7 +108,7 @@ pub fn tokens(spans: &[Span]) -> Vec<Token> {
     let mut lexer = Lexer::default();
     for span in spans {
         match span {
-            Span::Text(text) => lexer.text(text),
+            Span::Text(text) => lexer.text(&glossary::spaced(text)),
             Span::Code(code) => match TELLING_FLAGS.into_iter().find(|flag| code.contains(flag)) {
                 Some(flag) => lexer.word(flag),
                 None => lexer.name(code, true, None),
@@ -129,7 +150,8 @@ impl Lexer {
             }
             "->" | "-->" | "=>" | "→" | "⇒" | "➜" => return self.push(Token::Arrow),
             "|" | "│" => return self.push(Token::Bar),
-            "&" | "+" => return self.word("and"),
+            "&" | "+" | "/" => return self.word("and"),
+            "✨" | "🆕" => return self.push(Token::Dash),
             "'s" => return self.word(chunk),
             _ => {}
         }
@@ -182,6 +204,12 @@ impl Lexer {
                 .any(|w| w[0].is_ascii_lowercase() && w[1].is_ascii_uppercase());
         if is_word && path::judge(stem, false).is_none() || ABBREVIATIONS.has(stem) {
             self.word(stem);
+        } else if let Some((one, other)) = stem.split_once('/')
+            && [one, other]
+                .iter()
+                .all(|it| *it == "New" || it.ends_with("ed") && verb(&it.to_lowercase()).is_some())
+        {
+            [one, "and", other].into_iter().for_each(|word| self.word(word));
         } else if stem.chars().any(char::is_alphanumeric) {
             self.name(stem, false, None);
         }
@@ -203,6 +231,7 @@ impl Lexer {
         if !word.is_empty() {
             let capital = word.starts_with(char::is_uppercase);
             let mut text = word.to_lowercase();
+            let english = glossary::english(&text);
             let joint: &[&str] = match &*text {
                 "with" if self.ends_with(&["along"]) => &["along"],
                 "with" => &["together"],
@@ -213,7 +242,8 @@ impl Lexer {
                 self.pieces.truncate(self.pieces.len() - joint.len());
                 text = "and".to_owned();
             }
-            self.push(Token::Word { text, capital });
+            let text = english.map_or(text, str::to_owned);
+            self.push(Token::Word { text, capital, foreign: english.is_some() });
         }
     }
 

@@ -57,6 +57,19 @@ pub static DISTANCING: Words = Words::new(
     "ago already briefly earlier hypothetically initially originally previously supposedly \
      temporarily upstream yesterday",
 );
+pub static COMMANDS: Words = Words::new(
+    "bash bun bundle bunx cargo cat cd chmod cmake composer cp dart deno docker dotnet flutter \
+     from git go gradle gradlew import include just ls make mix mkdir mv mvn mvnw next node nox \
+     npm npx php pip pnpm poetry pytest python python3 rake require rm ruby sh source sudo swift \
+     touch tox turbo use uv vite yarn",
+);
+pub static EDITS: Words =
+    Words::new("adjustments change changes edit edits fix fixes improvements tweak tweaks updates");
+/// What follows one of these in its sentence is supposed, reported or yet to come.
+pub static UNREAL: Words = Words::new(
+    "assume assumed assuming believe believed claim claimed claims if imagine maybe perhaps \
+     pretend probably said say says suppose think thought told unless until whether wish",
+);
 
 /// What a verb does to a path that is its object, and to a file in which it acts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -98,13 +111,16 @@ static VERBS: [(Verb, Words); 15] = [
     (Verb::Create, Words::new("create scaffold")),
     (Verb::Add, Words::new("add introduce")),
     (Verb::Insert, Words::new("append apply insert place prepend put register wire")),
-    (Verb::Write, Words::new("draft dump export generate record save store write written wrote")),
+    (
+        Verb::Write,
+        Words::new("capture draft dump export generate record save store write written wrote"),
+    ),
     (Verb::Remove, Words::new("delete drop eliminate erase nuke purge remove trash unlink wipe")),
     (
         Verb::Edit,
         Words::new(
             "adapt adjust alter amend annotate bump change condense configure deduplicate edit \
-             enhance expand extend harden improve modernize modify optimise optimize overhaul \
+             enhance expand extend format harden improve modernize modify optimise optimize overhaul \
              overwrite overwritten overwrote patch point polish populate redesign refactor \
              refine reformat refresh regenerate reorder repoint restructure retune revamp \
              revise rewire reword rework rewrite rewritten rewrote shorten simplify slim sort \
@@ -142,6 +158,14 @@ static IRREGULAR: Words = Words::new(
 /// Whether `word` is the past form of some verb.
 pub fn is_past(word: &str) -> bool {
     IRREGULAR.has(word) || word.len() > 3 && word.ends_with("ed") && !word.ends_with("eed")
+}
+
+/// Whether `word` tells of a tool's rewrite, which may well leave the same bytes.
+pub fn is_mechanical(word: &str) -> bool {
+    let stems =
+        ["format", "generat", "lint", "built", "build", "fresh", "sync", "sort", "normaliz"];
+    let word = word.trim_start_matches("auto-").trim_start_matches("re").trim_start_matches('-');
+    stems.iter().any(|stem| word.starts_with(stem))
 }
 
 pub fn is_adverb(word: &str) -> bool {

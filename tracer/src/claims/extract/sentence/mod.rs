@@ -11,19 +11,14 @@ use super::phrase::phrases;
 use super::stated::{Kind, Name};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
-    AUXILIARIES, DETERMINERS, DISTANCING, FILE_NOUNS, Form, PREPOSITIONS, SUBORDINATORS, Verb,
-    Words, is_adverb, is_past, verb,
+    AUXILIARIES, DETERMINERS, DISTANCING, EDITS, FILE_NOUNS, Form, PREPOSITIONS, SUBORDINATORS,
+    UNREAL, Verb, Words, is_adverb, is_past, verb,
 };
-use super::{label, object};
+use super::{hint, label};
 
 /// A longer sentence is not read, which bounds the work for each token.
 const MOST_TOKENS: usize = 400;
 
-/// What follows one of these in its sentence is supposed, reported or yet to come.
-static UNREAL: Words = Words::new(
-    "assume assumed assuming believe believed claim claimed claims if imagine maybe perhaps \
-     pretend probably said say says suppose think thought told unless until whether wish",
-);
 static PULL_REQUESTS: Words = Words::new("change changeset commit diff mr patch pr request");
 static EXCEPTIONS: Words = Words::new(
     "apart aside besides beyond directly else except manually much other otherwise further hand",
@@ -39,6 +34,10 @@ pub struct Setting<'a> {
     pub file: Option<&'a Name>,
     /// Whether "Adds x" describes the agent's change, as against a program's behaviour.
     pub summary: bool,
+    /// Whether the line is an item of the agent's work.
+    pub listed: bool,
+    /// Whether the message reports work at all.
+    pub reports: bool,
 }
 
 /// Reads each sentence of a line.
@@ -54,6 +53,11 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
         if tokens.len() > MOST_TOKENS || tokens.last() == Some(&Token::Stop('?')) {
             continue;
         }
+        let listed = setting.listed && previous.is_empty();
+        if is_foreign(tokens) {
+            ledger.add(hint::foreign(tokens, listed));
+            continue;
+        }
         let setting = Setting { summary: setting.summary && previous.is_empty(), ..setting };
         let mut sentence = Sentence {
             tokens,
@@ -62,14 +66,22 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
             in_pull_request,
             main: None,
             actor: None,
+            weighed: Vec::new(),
             ledger,
         };
         sentence.read();
+        sentence.ledger.add(hint::english(tokens, listed, setting.reports, &sentence.weighed));
         in_pull_request = sentence.main == Some(Form::Present)
             || word_at(tokens, 0) == "this"
                 && any_among(&tokens[..tokens.len().min(3)], &PULL_REQUESTS);
         previous = tokens;
     }
+}
+
+fn is_foreign(tokens: &[Token]) -> bool {
+    static ENGLISH: Words = Words::new("and for is of the to with");
+    tokens.iter().any(Token::is_foreign)
+        && !tokens.iter().any(|it| it.among(&ENGLISH) && !it.is_foreign())
 }
 
 struct Sentence<'a> {
@@ -82,6 +94,8 @@ struct Sentence<'a> {
     main: Option<Form>,
     /// The same, unless another subject has come between.
     actor: Option<Form>,
+    /// The paths within reach of an asserted verb, claimed or not.
+    weighed: Vec<&'a Name>,
     ledger: &'a mut Ledger,
 }
 
@@ -151,7 +165,9 @@ impl<'a> Sentence<'a> {
             return;
         };
         let rest = tokens.get(index + if rid { 3 } else { 1 }..).unwrap_or_default();
-        let asserted = self.is_asserted(start, index, form);
+        // "Set it in `a.env`" is as often an instruction.
+        let is_order = index == 0 && word == "set" && !self.setting.reports;
+        let asserted = !is_order && self.is_asserted(start, index, form);
         if asserted && self.actor != Some(Form::Present) {
             let tense = Some(if form == Form::Present { form } else { Form::Past });
             (self.main, self.actor) = (tense, tense);
@@ -172,7 +188,7 @@ impl<'a> Sentence<'a> {
                     self.record(verb, index, phrases, rest);
                 }
             } else if word != "made"
-                || phrases[0].has(&object::EDITS)
+                || phrases[0].has(&EDITS)
                 || phrases[0].tokens.contains(&Token::Term)
             {
                 self.record(verb, index, phrases, rest);

@@ -7,7 +7,9 @@ use super::{EXCEPTIONS, Sentence, is_distant};
 use crate::claims::extract::phrase::{Phrase, leading_paths, phrases};
 use crate::claims::extract::stated::{Kind, Stated};
 use crate::claims::extract::token::{Token, any_among, paths, word_at};
-use crate::claims::extract::words::{DETERMINERS, FILE_NOUNS, NEGATIONS, Verb, Words};
+use crate::claims::extract::words::{
+    DETERMINERS, FILE_NOUNS, Form, NEGATIONS, Verb, Words, is_mechanical,
+};
 use crate::claims::extract::{label, object};
 
 static HISTORY: Words = Words::new(
@@ -31,6 +33,9 @@ impl<'a> Sentence<'a> {
     ) {
         let tokens = self.tokens;
         let clause = index..tokens.len() - rest.len();
+        if self.main == Some(Form::Past) {
+            self.weighed.extend(paths(&tokens[clause.clone()]));
+        }
         if self.is_disowned(verb, clause.clone(), &phrases)
             || self.takes_back(verb, &tokens[clause], &phrases[0])
         {
@@ -77,7 +82,8 @@ impl<'a> Sentence<'a> {
             Kind::Deleted => !any_among(tokens, &ONLY_IN_GIT),
             _ => !(follows_a_text && claim.subject.is_prose()),
         });
-        self.ledger.add(claims);
+        let mechanical = is_mechanical(tokens[index].word());
+        self.ledger.add(claims.into_iter().map(|claim| Stated { mechanical, ..claim }));
         self.further_objects(verb, &phrases);
     }
 

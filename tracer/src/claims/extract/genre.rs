@@ -1,0 +1,101 @@
+//! What a message is as a whole. The same list of files may be a summary, a plan, a review or a tour.
+
+use super::label::MODALS;
+use super::markdown::{Line, Role};
+use super::token::{Token, any_among, word_at};
+use super::words::{NEGATIONS, Verb, Words, is_adverb, is_past};
+
+/// How many lines set a message's purpose.
+const OPENING: usize = 2;
+
+static STUDIES: Words = Words::new("analysis plan proposal review uncommitted");
+static DONE: Words = Words::new("accomplished complete completed did done finished implemented");
+static VERDICTS: Words = Words::new("lgtm nit nitpick nits");
+static CONSENTS: Words = Words::new("ahead approve proceed");
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Genre {
+    /// It says somewhere that the agent has done something.
+    Report,
+    /// It judges someone else's work, or asks for leave to begin.
+    Disowned,
+    Other,
+}
+
+pub fn of(lines: &[Line]) -> Genre {
+    let prose = || lines.iter().filter(|line| line.role != Role::Code);
+    let all = || prose().flat_map(sentences);
+    let opening = || prose().take(OPENING).flat_map(sentences);
+    let is_own = opening().any(tells_of_work) || all().any(is_own_deed);
+    let asks = all()
+        .next_back()
+        .is_some_and(|last| last.last() == Some(&Token::Stop('?')) && any_among(last, &CONSENTS));
+    let is_foreign = all().flatten().filter(|token| token.is_foreign()).count() > 2;
+    if all().any(judges) && !prose().take(1).flat_map(sentences).any(tells_of_work) {
+        Genre::Disowned
+    } else if is_own {
+        Genre::Report
+    } else if asks || opening().any(|sentence| any_among(sentence, &STUDIES)) {
+        Genre::Disowned
+    } else if prose()
+        .any(|line| line.marker.contains('✅') && matches!(line.role, Role::Heading(_)))
+        || all().any(|sentence| sentence[0].path().is_none() && tells_of_work(sentence))
+    {
+        Genre::Report
+    } else if is_foreign && !all().flatten().any(|token| token.word() == "changes") {
+        // Where verbs show no tense, "modify files" heads a plan as well.
+        Genre::Disowned
+    } else {
+        Genre::Other
+    }
+}
+
+fn sentences(line: &Line) -> impl DoubleEndedIterator<Item = &[Token]> {
+    line.tokens.split_inclusive(|token| matches!(token, Token::Stop(_)))
+}
+
+fn is_deed(token: &Token) -> bool {
+    token.deed().is_some_and(|verb| verb != Verb::Leave) && token.word() != "set"
+}
+
+fn is_own_deed(sentence: &[Token]) -> bool {
+    let words = sentence.iter().filter(|it| it.word() != "have" && !is_adverb(it.word()));
+    words
+        .clone()
+        .zip(words.skip(1))
+        .any(|(doer, deed)| matches!(doer.word(), "i" | "we") && is_deed(deed))
+}
+
+fn tells_of_work(sentence: &[Token]) -> bool {
+    if any_among(sentence, &MODALS) || sentence.iter().take(4).any(|it| it.among(&NEGATIONS)) {
+        return false;
+    }
+    if sentence.iter().any(Token::is_foreign) {
+        let is_done =
+            sentence.iter().any(|it| it.word() == "done" || is_deed(it) && is_past(it.word()));
+        return is_done
+            && (sentence.iter().take(3).any(|it| it.word() == "done")
+                || sentence.iter().any(is_deed));
+    }
+    let mut opens = true;
+    sentence.iter().enumerate().any(|(index, token)| {
+        let word = token.word();
+        let is_short = sentence.len() <= 7 || index < 3;
+        let tells = (opens || is_short) && (is_deed(token) || token.among(&DONE));
+        opens = matches!(token, Token::Colon | Token::Dash)
+            || matches!(word, "what" | "been" | "changes" | "everything")
+            || opens
+                && (is_adverb(word)
+                    || matches!(word, "have" | "was" | "'s" | "i" | "we" | "is" | "are"));
+        tells
+    })
+}
+
+fn judges(sentence: &[Token]) -> bool {
+    any_among(sentence, &VERDICTS)
+        && sentence.len() <= 12
+        && !sentence.iter().any(|it| it.deed().is_some())
+        || word_at(sentence, 0) == "verdict"
+            && sentence.iter().any(|it| it.word().starts_with("approve") || it.word() == "request")
+        || word_at(sentence, 0) == "the" && matches!(word_at(sentence, 1), "author" | "contributor")
+}

@@ -1,0 +1,91 @@
+//! Other languages, as far as a list of their words goes.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+/// In characters. It bounds the work for each word.
+const LONGEST_ENTRY: usize = 16;
+
+#[derive(Default)]
+struct Glossary {
+    words: HashMap<&'static str, &'static str>,
+    stems: HashMap<&'static str, &'static str>,
+}
+
+static GLOSSARY: LazyLock<Glossary> = LazyLock::new(|| {
+    let mut glossary = Glossary::default();
+    let lines = include_str!("glossary.txt").lines().filter(|line| !line.starts_with('#'));
+    for (english, entries) in lines.filter_map(|line| line.split_once(": ")) {
+        for entry in entries.split(' ') {
+            match entry.strip_suffix('*') {
+                Some(stem) => glossary.stems.insert(stem, english),
+                None => glossary.words.insert(entry, english),
+            };
+        }
+    }
+    glossary
+});
+
+/// The English for `word`, which is in lower case.
+pub fn english(word: &str) -> Option<&'static str> {
+    let by_stem = || starts(word).filter_map(|start| GLOSSARY.stems.get(start)).last();
+    GLOSSARY.words.get(word).or_else(by_stem).copied()
+}
+
+fn starts(text: &str) -> impl Iterator<Item = &str> {
+    text.char_indices().take(LONGEST_ENTRY).map(|(at, last)| &text[..at + last.len_utf8()])
+}
+
+/// Chinese, Japanese or Korean, whose words no spaces set apart from each other or from a name.
+fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+/// `text` with spaces around the words that we know, and with ASCII punctuation.
+pub fn spaced(text: &str) -> Cow<'_, str> {
+    if text.chars().all(|character| character < '\u{3000}') {
+        return text.into();
+    }
+    let (mut spaced, mut rest) = (String::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let length = rest.find(|it| !is_unspaced(it)).unwrap_or(rest.len());
+        let (run, after) = rest.split_at(length.max(first.len_utf8()));
+        let goes_on = |it: &str| it.starts_with(|next: char| next.is_ascii_alphanumeric());
+        let in_a_name = spaced.ends_with(['/', '_'])
+            || after.starts_with(['/', '_'])
+            || after.strip_prefix('.').is_some_and(goes_on);
+        match first {
+            '。' => spaced.push_str(". "),
+            '，' | '、' => spaced.push_str(", "),
+            '：' => spaced.push_str(": "),
+            '；' => spaced.push_str("; "),
+            '！' => spaced.push_str("! "),
+            '？' => spaced.push_str("? "),
+            '（' => spaced.push_str(" ("),
+            '）' => spaced.push_str(") "),
+            '「' => spaced.push_str(" \""),
+            '」' => spaced.push_str("\" "),
+            _ if length == 0 || in_a_name => spaced.push_str(run),
+            _ => {
+                push_words(run, &mut spaced);
+                if after.starts_with([':', ',', '.', ')']) {
+                    spaced.truncate(spaced.trim_end().len());
+                }
+            }
+        }
+        rest = after;
+    }
+    spaced.into()
+}
+
+fn push_words(mut run: &str, spaced: &mut String) {
+    spaced.push(' ');
+    while let Some(first) = starts(run).next() {
+        let known = starts(run).filter(|start| GLOSSARY.words.contains_key(start)).last();
+        spaced.extend(known.map_or(["", first, ""], |word| [" ", word, " "]));
+        run = &run[known.unwrap_or(first).len()..];
+    }
+    spaced.push(' ');
+}

@@ -1,0 +1,266 @@
+//! Weak claims: a path that stands where a deed would put it, in any language.
+
+use super::label::MODALS;
+use super::stated::{Kind, Name, Stated};
+use super::token::{Token, any_among, paths, word_at};
+use super::words::{
+    AUXILIARIES, DETERMINERS, DISTANCING, EDITS, FILE_NOUNS, Form, NEGATIONS, PREPOSITIONS,
+    SUBORDINATORS, UNIT_NOUNS, UNREAL, Verb, Words, is_adverb, is_past, verb,
+};
+
+/// After these, a path is something that the work refers to.
+static ASIDES: Words = Words::new(
+    "against as based by checked confirmed defined described documented existing following found \
+     from inspected instead last like listed looked match matches matching mirroring mirrors per \
+     previous ran rather read reviewed run same searched see so tested than using verified via",
+);
+static OTHERS: Words = Words::new("let next plan please suggest you");
+/// An item with one of these tells of a check, and not of an edit.
+static CHECKS: Words = Words::new("history pass passed passing");
+/// These may stand between a file and what became of it.
+static BEEN: Words = Words::new("also and are been both file has have is was were");
+static PLACES: Words = Words::new("across at in inside into through throughout to within");
+/// After "the fix", these say where it is.
+static IS: Words = Words::new("applied are is landed live lives made went");
+/// How many words may stand between a verb of another language and its path.
+const REACH: usize = 12;
+/// How many tokens of a line may be its title.
+const TITLE: usize = 14;
+
+/// The file of a title, as in "Parser (`a.py`)". If it `heads` a section, the brackets may be missing.
+pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
+    let end = tokens
+        .iter()
+        .take(TITLE)
+        .position(|it| matches!(it, Token::Stop(_)) || is_doubt(it) || it.among(&ASIDES));
+    let mut names = Vec::new();
+    for (index, token) in tokens[..end.unwrap_or(tokens.len().min(TITLE))].iter().enumerate() {
+        let before = word_at(tokens, index.wrapping_sub(1));
+        let is_last = matches!(
+            tokens.get(index + 1),
+            None | Some(Token::Dash | Token::Colon | Token::Aside(_))
+        );
+        match token {
+            Token::Aside(aside)
+                if aside.len() <= 5
+                    && aside[0].path().is_some()
+                    && aside.iter().all(|it| matches!(it.word(), "" | "and")) =>
+            {
+                names.extend(paths(aside))
+            }
+            Token::Path(name)
+                if heads
+                    && (index == 0
+                        || is_last && (index <= 4 || tokens[index - 1] == Token::Arrow))
+                    && !matches!(before, "for" | "of" | "with")
+                    && verb(before)
+                        .is_none_or(|(verb, form)| writes(verb) && form == Form::Past) =>
+            {
+                names.push(name)
+            }
+            _ => {}
+        }
+    }
+    let is_work = !any_among(tokens, &CHECKS)
+        && !tokens.iter().take(2).any(|it| it.deed().is_some_and(|verb| !writes(verb)));
+    names
+        .into_iter()
+        .filter(|name| is_work && name.is_file())
+        .map(|name| Stated::weak(Kind::Written, name))
+        .collect()
+}
+
+/// The claims of an English sentence. `listed` says that it is an item of the agent's work, and
+/// `reports` that the message tells of work. The grammar has passed over the paths in `weighed`.
+pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name]) -> Vec<Stated> {
+    let is_order = verb(word_at(tokens, 0))
+        .is_some_and(|(_, form)| matches!(form, Form::Base | Form::Present))
+        && !EDITS.has(word_at(tokens, 0))
+        && tokens.get(1).is_some_and(|next| !next.is_punctuation());
+    let listed = listed && !is_order && !any_among(tokens, &CHECKS);
+    // "File: `a.py`" and "Files touched: `a.py`", at the end of an item.
+    let is_label =
+        matches!(word_at(tokens, 0), "artifact" | "artifacts" | "file" | "files" | "location")
+            && tokens.iter().take(3).skip(1).find(|it| !it.deed().is_some_and(writes))
+                == Some(&Token::Colon);
+    let mut names = Vec::new();
+    // Whether the words so far tell of a deed, and whether a path here would be where it was done.
+    let (mut done, mut placed, mut opens) = (
+        listed || is_label && (reports || word_at(tokens, 0).starts_with("artifact")),
+        false,
+        true,
+    );
+    for (index, token) in tokens.iter().enumerate().take_while(|(_, token)| !is_doubt(token)) {
+        let (before, word) = (word_at(tokens, index.wrapping_sub(1)), token.word());
+        let next = word_at(tokens, index + 1);
+        let is_passive = tokens[..index]
+            .iter()
+            .rev()
+            .take(2)
+            .any(|it| matches!(it.word(), "been" | "was" | "were"));
+        match token {
+            Token::Path(name) => {
+                // "Updated the `a.md` rules".
+                let is_part = done
+                    && tokens[..index].iter().rev().take(2).any(|it| it.deed() == Some(Verb::Edit))
+                    && !next.is_empty()
+                    && next != "and"
+                    && ![&PREPOSITIONS, &AUXILIARIES].iter().any(|it| it.has(next));
+                let is_subject = AUXILIARIES.has(next)
+                    || next.ends_with('s') && !matches!(next, "as" | "files" | "plus");
+                let is_new = listed
+                    || !weighed.contains(&name)
+                    || tokens[..index].iter().any(|it| it.word() == "through");
+                if is_part
+                    || reports
+                        && (opens || matches!(before, "at" | "in"))
+                        && is_changed(&tokens[index + 1..])
+                    || done && placed && !is_subject && is_new
+                {
+                    names.push(name);
+                }
+                continue;
+            }
+            Token::Aside(aside) if done && aside.iter().take(2).any(|it| it.word() == "in") => {
+                names.extend(paths(aside))
+            }
+            Token::Aside(aside) if done && !listed && aside.len() == 1 => {
+                names.extend(paths(aside))
+            }
+            _ if matches!(word, "after" | "before" | "when") => {}
+            _ if token.among(&ASIDES) || token.among(&SUBORDINATORS) => done = false,
+            _ if (token.among(&IS) || token.among(&PLACES))
+                && (EDITS.has(before) || before == "implementation") =>
+            {
+                done |= reports
+            }
+            _ if matches!(word, "saved" | "written" | "ready") && PLACES.has(next) => {
+                let says = |word: &str| tokens.iter().any(|it| it.word().starts_with(word));
+                done = (reports || says("ready")) && !says("when") && !says("every");
+            }
+            _ if token.among(&AUXILIARIES) && word != "have" => done = false,
+            // "The parser is now stricter in `a.py`", "the new parser lives in `a.py`".
+            _ if word == "now" && before != "you"
+                || word == "lives" && tokens[..index].iter().any(|it| it.word() == "new") =>
+            {
+                done |= reports
+            }
+            _ if (opens || is_passive) && is_past(word) => {
+                done = reports && token.deed().is_some_and(writes);
+                (placed, opens) = (listed, false);
+                continue;
+            }
+            _ => {}
+        }
+        let goes_on = matches!(word, "and" | "new" | "file" | "files" | "up")
+            || *token == Token::Comma
+            || token.among(&DETERMINERS);
+        placed = token.among(&PLACES)
+            || matches!(token, Token::Colon | Token::Dash | Token::Arrow)
+            || placed && goes_on;
+        opens = token.is_punctuation()
+            || matches!(word, "i" | "we" | "and")
+            || opens && (is_adverb(word) || matches!(word, "both" | "have" | "the"));
+    }
+    names
+        .into_iter()
+        .filter(|name| name.is_file())
+        .map(|name| Stated::weak(Kind::Written, name))
+        .collect()
+}
+
+/// Whether what follows a path says that it is another now: "now retries", "is updated".
+fn is_changed(rest: &[Token]) -> bool {
+    // "Is generated" and "is written" tell of a habit.
+    let is_present = matches!(word_at(rest, 0), "is" | "are");
+    let mut rest = rest.iter().take(6).skip_while(|it| it.path().is_some() || it.among(&BEEN));
+    let is_deed = |it: &Token| {
+        it.word() == "now"
+            || it.deed().is_some_and(|verb| {
+                writes(verb) && verb != Verb::Extract && (!is_present || verb == Verb::Edit)
+            })
+    };
+    rest.next().is_some_and(is_deed)
+        && rest.next().is_none_or(|it| it.word() != "by" && it.path().is_none())
+}
+
+fn writes(verb: Verb) -> bool {
+    !matches!(
+        verb,
+        Verb::Leave
+            | Verb::Undo
+            | Verb::Rename
+            | Verb::Move
+            | Verb::Copy
+            | Verb::Remove
+            | Verb::Strip
+    )
+}
+
+fn is_doubt(token: &Token) -> bool {
+    [&MODALS, &NEGATIONS, &DISTANCING, &UNREAL, &OTHERS].into_iter().any(|words| token.among(words))
+}
+
+/// The claims of a sentence in another language, of which the glossary knows a few words.
+pub fn foreign(tokens: &[Token], listed: bool) -> Vec<Stated> {
+    let tokens: Vec<_> = tokens
+        .iter()
+        .flat_map(|token| match token {
+            Token::Aside(aside) if aside[0].path().is_some() => &aside[..],
+            token => std::slice::from_ref(token),
+        })
+        .collect();
+    let mut claims = Vec::new();
+    let mut last = None;
+    for clause in tokens.split(|token| matches!(token, Token::Comma | Token::Stop(_))) {
+        let is_done = listed || clause.iter().any(|it| it.word() == "done" || is_past(it.word()));
+        // A doubt that comes first may govern all the rest, as "if" and "next" do.
+        let is_doubtful = clause.iter().any(|token| {
+            is_doubt(token) && !(is_done && token.word() == "you") || token.word() == "checked"
+        });
+        if is_doubtful && claims.is_empty() {
+            break;
+        }
+        for (at, name) in clause.iter().enumerate().filter_map(|(at, it)| Some((at, it.path()?))) {
+            let before = nearest(clause[..at].iter().rev().copied());
+            let after = || nearest(clause[at + 1..].iter().copied());
+            let is_used = clause[..at].last().is_some_and(|it| it.word() == "using");
+            last = match before.or_else(after) {
+                _ if is_doubtful || is_used => None,
+                Some(deed) => Some(deed).filter(|_| is_done),
+                None if at == 0 => last,
+                None => (listed && clause[..at].last().is_some_and(|it| it.word() == "in"))
+                    .then_some((Verb::Edit, false)),
+            };
+            claims.extend(last.and_then(|(verb, is_object)| claim(verb, is_object, name)));
+        }
+    }
+    claims
+}
+
+/// The first verb among `tokens`, and whether nothing but small words leads up to it.
+fn nearest<'a>(tokens: impl Iterator<Item = &'a Token>) -> Option<(Verb, bool)> {
+    let mut is_object = true;
+    for token in tokens.take(REACH) {
+        if let Some(verb) = token.deed() {
+            return Some((verb, is_object));
+        }
+        let word = token.word();
+        is_object &= matches!(word, "" | "and" | "done" | "new" | "the") && *token != Token::Term
+            || [&FILE_NOUNS, &UNIT_NOUNS]
+                .into_iter()
+                .any(|words| any_among(std::slice::from_ref(token), words));
+    }
+    None
+}
+
+fn claim(verb: Verb, is_object: bool, name: &Name) -> Option<Stated> {
+    let kind = match verb {
+        Verb::Rename | Verb::Move | Verb::Leave => return None,
+        Verb::Remove if is_object => Kind::Deleted,
+        Verb::Create if is_object => Kind::Created,
+        _ if name.is_file() => Kind::Written,
+        _ => return None,
+    };
+    Some(Stated::weak(kind, name))
+}

@@ -1,0 +1,109 @@
+//! What one part of a sentence says of a commit or a push.
+
+use super::cue::{Cue, Part};
+use crate::claims::extract::stated::{Outcome, StatedOutcome};
+use crate::claims::extract::words::{Words, is_adverb};
+
+/// All that may stand before "committed" or "pushed". Any other word makes it a transaction, a
+/// queue or someone else's deed.
+static OURS: Words = Words::new(
+    "all already are been both branch change changes code commit commits done edits everything \
+     file files fix fixes git has have i i've is it it's latest new tag the them these this \
+     three two update updates was we we've were work ✓",
+);
+static GIT: Words = Words::new(
+    "branch changes commit commits everything fix git github main master origin pr remote repo \
+     repository tag upstream",
+);
+static NOT_NOW: Words = Words::new("ago back by not nothing onto yet");
+static MAKES: Words = Words::new("added amended created landed made");
+static SUCCESSES: Words =
+    Words::new("complete completed created done passed succeeded successful successfully");
+
+/// The claim of `parts[index]`.
+pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
+    let part = &parts[index];
+    let at = part
+        .cues
+        .iter()
+        .position(|cue| matches!(cue.word(), "committed" | "pushed" | "force-pushed"))
+        .or_else(|| {
+            part.cues.iter().position(|cue| matches!(cue.word(), "commit" | "commits" | "push"))
+        })?;
+    let word = part.word(at);
+    let claim = if word.contains("push") { Outcome::Pushed } else { Outcome::Committed };
+    let is_ours =
+        |cue: &Cue| cue.word().is_empty() || OURS.has(cue.word()) || is_adverb(cue.word());
+    let (before, after) = (&part.cues[..at], &part.cues[at + 1..]);
+    let next = parts.get(index + 1).filter(|next| matches!(&*next.joint, ":" | "("));
+    let following = after.first().or(next.map(|next| &next.cues[0]));
+    let is_denied =
+        next.is_some_and(|next| matches!(next.word(0), "no" | "not" | "none" | "failed"));
+    if part.has(&NOT_NOW) || part.says("no") || is_denied {
+        return None;
+    }
+    let of_git = parts.iter().any(|part| {
+        part.has(&GIT)
+            || part.cues.iter().any(is_hash)
+            || part.says("committed") && claim == Outcome::Pushed
+            || part
+                .cues
+                .iter()
+                .any(|cue| matches!(cue, Cue::Code(code) if code.starts_with("origin")))
+    });
+    let weak = if part.foreign {
+        // The Chinese for "commit" also submits a form.
+        let is_done = word.ends_with("ed") && !parts.iter().any(|it| it.says("not"))
+            || part.says("successfully")
+            || part.has(&SUCCESSES)
+                && parts.iter().flat_map(|it| &it.cues).any(|cue| {
+                    is_hash(cue) || matches!(cue.word(), "git" | "github" | "push" | "main")
+                });
+        is_done.then_some(true)?
+    } else if word.ends_with("ed") {
+        let is_bare =
+            after.iter().all(is_ours) || matches!(part.word(at + 1), "as" | "on" | "locally");
+        let is_adjective =
+            matches!(part.word(at.wrapping_sub(1)), "the" | "this" | "these" | "all")
+                && !after.is_empty()
+                && part.word(at + 1) != "to";
+        let by_agent = at == 0 || before.iter().any(|cue| matches!(cue.word(), "i" | "i've"));
+        let is_commit = claim == Outcome::Committed && by_agent && part.word(at + 1) != "to";
+        (before.iter().all(is_ours) && !is_adjective && (is_bare || of_git || is_commit))
+            .then_some(part.says("already"))?
+    } else if before.iter().all(is_ours) && after.first().is_some_and(|it| SUCCESSES.has(it.word()))
+    {
+        false
+    } else if claim == Outcome::Pushed {
+        return None;
+    } else if before.iter().any(|cue| MAKES.has(cue.word())) {
+        let is_made = before.len() <= 5
+            && !before.iter().any(|it| matches!(it.word(), "in" | "to"))
+            && (is_ours(&before[0]) || MAKES.has(before[0].word()));
+        (is_made
+            && after.first().is_none_or(|it| matches!(it.word(), "" | "on" | "for" | "to" | "in")))
+        .then_some(false)?
+    } else if part.joint == "with" && MAKES.has(parts[0].word(0)) && after.is_empty() {
+        false
+    } else {
+        // "Commit: `9be04d1`" may as well point at an old one.
+        (index == 0
+            && before.iter().all(|it| is_ours(it) && it.word() != "the")
+            && (following.is_some_and(is_hash)
+                || matches!(after, [Cue::Count(_)])
+                    && next.is_some_and(|next| is_hash(&next.cues[0]))))
+        .then_some(true)?
+    };
+    Some(StatedOutcome { claim, weak })
+}
+
+pub fn is_hash(cue: &Cue) -> bool {
+    match cue {
+        Cue::Word(text) | Cue::Code(text) => {
+            let first = text.split(' ').next().unwrap_or_default();
+            (7..=40).contains(&first.len()) && first.bytes().all(|it| it.is_ascii_hexdigit())
+        }
+        Cue::Count(number) => *number >= 1_000_000,
+        Cue::Score(_) => false,
+    }
+}

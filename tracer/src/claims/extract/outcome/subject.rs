@@ -1,0 +1,94 @@
+//! The words and commands that stand for a check.
+
+use super::cue::{Cue, Part};
+use crate::claims::extract::stated::{Check, Subject};
+use crate::claims::extract::words::{COMMANDS, Words};
+
+/// For each kind, the plain words for it and then its tools.
+static CHECKS: [(Check, Words, Words); 4] = [
+    (
+        Check::Typecheck,
+        Words::new(
+            "check-types type-check type-checking type-checks typecheck typechecking typechecks",
+        ),
+        Words::new("basedpyright mypy pyright svelte-check tsc tsgo ty vue-tsc"),
+    ),
+    (
+        Check::Lint,
+        Words::new("lint linter linters linting lints"),
+        Words::new(
+            "actionlint analyze biome checkstyle clippy credo eslint flake8 golangci-lint ktlint \
+             markdownlint oxlint phpcs phpstan pylint rubocop ruff shellcheck stylelint vet",
+        ),
+    ),
+    (
+        Check::Tests,
+        Words::new("e2e spec specs suite suites test tests"),
+        Words::new("bats ctest jest mocha nextest phpunit pytest rspec unittest vitest"),
+    ),
+    (
+        Check::Build,
+        Words::new("build builds built compilation compile compiled compiles"),
+        Words::new("assembledebug xcodebuild"),
+    ),
+];
+
+/// The check that the cue at `index` stands for.
+pub fn at(part: &Part, index: usize) -> Option<Subject> {
+    let word = match &part.cues[index] {
+        Cue::Code(code) => return command(code),
+        cue => cue.word(),
+    };
+    let is_types = matches!(word, "type" | "typescript" | "ts")
+        && ["check", "error", "compil"].iter().any(|it| part.word(index + 1).starts_with(it))
+        || matches!(word, "types" | "typescript");
+    if is_types {
+        return Some(of(Check::Typecheck));
+    }
+    let is_verb = word == "analyze" || word == "vet";
+    let (check, _, tools) = kind(word).filter(|_| !is_verb)?;
+    let names = tools.has(word).then(|| word.to_owned()).into_iter().collect();
+    Some(Subject { names, ..of(*check) })
+}
+
+pub fn of(check: Check) -> Subject {
+    Subject { text: check.name().to_owned(), check: Some(check), ..Subject::default() }
+}
+
+fn kind(word: &str) -> Option<&'static (Check, Words, Words)> {
+    CHECKS.iter().find(|(_, words, tools)| words.has(word) || tools.has(word))
+}
+
+fn command(code: &str) -> Option<Subject> {
+    let words: Vec<_> = code.split_whitespace().skip_while(|word| word.contains('=')).collect();
+    let first = words.first()?;
+    let program = first.rsplit('/').next()?;
+    let is_program = COMMANDS.has(program) || first.starts_with("./") || kind(program).is_some();
+    if !is_program
+        || matches!(program, "from" | "git" | "import" | "include" | "require" | "use")
+        || words.len() == 1 && COMMANDS.has(first) && kind(first).is_none() && *first != "make"
+        || first.contains('/') && words.len() == 1 && !first.starts_with("./")
+    {
+        return None;
+    }
+    // A script is known by the parts of its name, as `test:unit` and `testDebugUnitTest` are.
+    let operands = || words.iter().filter(|word| !word.starts_with('-'));
+    let check = operands().filter(|word| !word.contains('/')).chain([&program]).find_map(|word| {
+        let lower = word.to_lowercase();
+        let by_part = || lower.split([':', '-', '_']).find_map(kind);
+        let found = kind(&lower).or_else(by_part).map(|(check, ..)| *check);
+        found.or(word.ends_with("Test").then_some(Check::Tests))
+    });
+    let check = check.or(words.starts_with(&["cargo", "check"]).then_some(Check::Build));
+    let is_name = |word: &str| {
+        let is_plain = kind(word).is_some_and(|(_, words, _)| words.has(word));
+        !is_plain
+            && !COMMANDS.has(word)
+            && !matches!(word, "run" | "exec" | "check" | "." | "./...")
+    };
+    let names: Vec<_> = operands().filter(|word| is_name(word)).map(|it| it.to_string()).collect();
+    let command = (words.len() > 1 || kind(program).is_none()).then(|| code.trim().to_owned());
+    let chooses = names.iter().any(|name| kind(name.rsplit('/').next().unwrap_or(name)).is_none());
+    let text = check.filter(|_| !chooses).map_or(code.trim(), |it| it.name()).to_owned();
+    Some(Subject { text, check, command, names })
+}

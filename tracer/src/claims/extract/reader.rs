@@ -1,0 +1,239 @@
+//! Reads each line for its files and its outcomes, and notes what gave neither.
+
+use foldhash::HashSet;
+
+use super::entry::{self, List};
+use super::genre::{self, Genre};
+use super::label::{self, Topic};
+use super::ledger::Ledger;
+use super::markdown::{LONGEST_TITLE, Line, Role};
+use super::outcome::{self, Outcomes};
+use super::outline::{Outline, Scope, introduces};
+use super::sentence::{self, Setting};
+use super::stated::{Kind, Reading, Stated};
+use super::token::{Token, paths};
+use super::words::is_mechanical;
+use super::{hint, only, statement};
+
+/// Marks of an item that is still to do, or went wrong.
+const NOT_DONE: [char; 10] = ['☐', '⬜', '□', '✗', '✘', '❌', '⛔', '🚫', '⏳', '🔜'];
+/// How many of a line's claims are looked for in each of its sentences.
+const MOST_CLAIMS: usize = 32;
+
+struct Reader<'a> {
+    genre: Genre,
+    ledger: Ledger,
+    outcomes: Outcomes,
+    /// Whether the message opened with one document, so that its lists may tell what that says.
+    tells_contents: bool,
+    /// What the first row of the open table says about the others.
+    table: Option<Scope>,
+    /// The statements that gave no outcome, each with the names of the files that it made claims of.
+    statements: Vec<(&'a str, Vec<String>)>,
+}
+
+pub fn read(lines: &[Line]) -> Reading {
+    let genre = genre::of(lines);
+    let mut outline = Outline::new(genre);
+    let (ledger, outcomes) = Default::default();
+    let mut reader = Reader {
+        genre,
+        ledger,
+        outcomes,
+        tells_contents: false,
+        table: None,
+        statements: Vec::new(),
+    };
+    for (index, line) in lines.iter().enumerate() {
+        let mut above = outline.above(line);
+        let is_own = line.tokens.iter().any(|token| token.word() == "i");
+        above.disowned |= line.marker.contains(NOT_DONE) || genre == Genre::Disowned && !is_own;
+        let before = reader.ledger.count();
+        let is_doubtful =
+            reader.tells_contents && line.role != Role::Text && above.list.kind.is_none();
+        above.list.likely &= !reader.tells_contents;
+        let is_header = reader.files(line, &above);
+        if is_doubtful && line.tokens[0].path().is_none() {
+            reader.ledger.weaken(before);
+        }
+        if index == 0
+            && line.role == Role::Text
+            && let [first, rest @ ..] = reader.ledger.since(0)
+        {
+            reader.tells_contents =
+                first.subject.is_prose() && rest.iter().all(|it| it.subject == first.subject);
+        }
+        let setting = reader.statements(line, &above, before, is_header);
+        if reader.table.is_none() {
+            outline.push(line, above, reader.ledger.since(before), setting);
+        }
+    }
+    let files = reader.ledger.finish();
+    let claimed: HashSet<_> = files.iter().map(|claim| claim.subject.base()).collect();
+    let unchecked = (reader.statements.iter())
+        .filter(|(_, about)| !about.iter().any(|name| claimed.contains(&**name)))
+        .map(|(sentence, _)| sentence.trim_end_matches(['|', ' ']).to_owned())
+        .collect();
+    Reading { files, outcomes: reader.outcomes.finish(), unchecked }
+}
+
+impl<'a> Reader<'a> {
+    /// Returns whether `line` is the first row of a table.
+    fn files(&mut self, line: &Line, above: &Scope) -> bool {
+        if is_row(line) {
+            return self.row(line, above);
+        }
+        self.table = None;
+        let before = self.ledger.count();
+        let may_be_own =
+            above.is_left || above.list.kind == Some(Kind::Created) && line.role != Role::Code;
+        if !above.disowned || may_be_own && self.genre == Genre::Report {
+            self.line(line, above);
+        }
+        // A tree with "(new)" in it may as well be a design.
+        if above.disowned || line.role == Role::Code && above.list.tour {
+            self.ledger.weaken(before);
+        }
+        false
+    }
+
+    fn row(&mut self, line: &Line, above: &Scope) -> bool {
+        let opens = self.table.is_none() || line.gap && line.role != Role::Code;
+        let is_header = opens && paths(&line.tokens).next().is_none();
+        if opens {
+            let header = if is_header { &line.tokens[..] } else { &[] };
+            let disowned = above.disowned || label::disowns(header);
+            let list = entry::table(header, above.list);
+            self.table = Some(Scope { disowned, list, ..Scope::default() });
+        }
+        let is_open = |table: &&Scope| !table.disowned && !line.marker.contains(NOT_DONE);
+        if let Some(table) = self.table.as_ref().filter(is_open) {
+            self.ledger.next_sentence();
+            self.ledger.add(entry::row(&line.tokens, table.list));
+            // A cell may also hold a sentence: "Added `a.py`".
+            let before = self.ledger.count();
+            if above.topic == Topic::Work && line.tokens[0].path().is_none() {
+                sentence::read(&line.tokens, Setting::default(), &mut self.ledger);
+                self.ledger.weaken(before);
+            }
+        }
+        is_header
+    }
+
+    fn line(&mut self, line: &Line, above: &Scope) {
+        let (mut tokens, mut list) = (&line.tokens[..], above.list);
+        // "New files: `a`, `b`" is a heading and its list on one line.
+        if let Some(colon) = tokens.iter().position(|it| matches!(it, Token::Colon | Token::Dash))
+            && tokens.get(colon + 1).is_some_and(|next| next.path().is_some())
+            && !label::disowns(&tokens[..colon])
+            && let Some(kind) = label::listed_kind(&tokens[..colon])
+            && above.file.is_none()
+            && (line.role != Role::Code || list.summary)
+            && entry::read(&tokens[colon + 1..], List::default()).is_some()
+        {
+            let mechanical = tokens[..colon].iter().any(|token| is_mechanical(token.word()));
+            list = List { kind: Some(kind), mechanical, ..List::default() };
+            tokens = &tokens[colon + 1..];
+        }
+        if line.marker.contains(['├', '└', '│']) {
+            // A tree shows what was there before as well, so only its notes count, unless all is new.
+            list = List { likely: list.kind == Some(Kind::Created), ..List::default() };
+        } else if line.role == Role::Code {
+            list.likely &= list.kind.is_some();
+        } else if above.topic != Topic::Work && !line.bold && !matches!(line.role, Role::Heading(_))
+        {
+            list.likely &= tokens.len() > 1;
+        }
+        let entry = entry::read(tokens, list);
+        let is_prose = entry.is_none();
+        let (prose, file) = match entry {
+            Some((mut claims, description)) => {
+                // A tree's root only shows where the rest is.
+                let is_root = |it: &Stated| it.subject.folder && it.kind == Kind::Created;
+                claims.retain(|it| line.role != Role::Code || tokens.len() > 1 || !is_root(it));
+                let is_edited = claims.first().is_some_and(|claim| claim.kind == Kind::Modified);
+                self.ledger.next_sentence();
+                self.ledger.add(claims);
+                let later = description.iter().position(|token| matches!(token, Token::Stop(_)));
+                match is_edited {
+                    true => (description, paths(tokens).next()),
+                    false => (&description[later.unwrap_or(description.len())..], None),
+                }
+            }
+            None => (tokens, above.file.as_ref()),
+        };
+        if line.role == Role::Code {
+            return;
+        }
+        if let Some(file) = file.filter(|_| is_prose && entry::is_still(prose)) {
+            self.ledger.withdraw(file);
+        }
+        let is_likely = is_prose && list.likely;
+        let is_item = line.role != Role::Text || introduces(line);
+        let is_title = introduces(line) && line.role != Role::Bullet;
+        let setting = Setting {
+            file,
+            summary: !above.describes && file.is_none() && !matches!(line.role, Role::Heading(_)),
+            listed: is_likely && is_item && above.topic == Topic::Work,
+            reports: self.genre == Genre::Report || above.topic == Topic::Work,
+        };
+        sentence::read(prose, setting, &mut self.ledger);
+        if is_likely && (is_title || setting.listed) {
+            self.ledger
+                .add(hint::title(prose, line.role != Role::Text || above.topic == Topic::Work));
+        }
+    }
+
+    /// Reads the outcomes of `line`, whose claims about files are those since `before`. Returns what
+    /// it passes on, if it is a heading.
+    fn statements(
+        &mut self,
+        line: &'a Line,
+        above: &Scope,
+        before: usize,
+        is_header: bool,
+    ) -> outcome::Setting {
+        let is_left = above.is_left && above.outcomes.unreal;
+        let over = if is_left || line.marker.contains('☑') {
+            Default::default()
+        } else {
+            above.outcomes
+        };
+        // What is copied from a terminal may be of any run.
+        let doubtful = is_left || line.role == Role::Code || self.genre == Genre::Disowned;
+        let is_label = line.role == Role::Text
+            && line.tokens.len() <= LONGEST_TITLE
+            && line.text.ends_with([':', '：']);
+        let is_title = is_header
+            || is_label
+            || line.bold
+            || matches!(line.role, Role::Heading(_) | Role::Code);
+        let claims = self.ledger.since(before).iter().take(MOST_CLAIMS);
+        let names: Vec<_> =
+            claims.map(|it| (it.subject.base(), line.text.contains(it.subject.base()))).collect();
+        let mut below = above.outcomes;
+        for (index, sentence) in statement::sentences(&line.text).into_iter().enumerate() {
+            let count = self.outcomes.count();
+            if !line.marker.contains(NOT_DONE) && !statement::is_question(sentence) {
+                below = self.outcomes.read(sentence, &line.marker, over, doubtful);
+                if !above.disowned && line.role != Role::Code {
+                    only::read(sentence).into_iter().for_each(|claim| self.outcomes.add(claim));
+                }
+            }
+            if self.outcomes.count() == count && !is_title && statement::states(sentence) {
+                // A claim whose file is named above the line counts for its first sentence.
+                let about =
+                    names.iter().filter(
+                        |(name, here)| if *here { sentence.contains(name) } else { index == 0 },
+                    );
+                self.statements.push((sentence, about.map(|(name, _)| name.to_string()).collect()));
+            }
+        }
+        below
+    }
+}
+
+fn is_row(line: &Line) -> bool {
+    let is_prose = line.tokens.iter().any(|token| matches!(token, Token::Stop(_)));
+    line.tokens.contains(&Token::Bar) && (line.marker.contains(['|', '│']) || !is_prose)
+}
