@@ -3,13 +3,13 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
-use turntrace::claims::extract::{Kind, MAX_MESSAGE_BYTES, decode, extract};
+use turntrace::claims::extract::{Kind, MAX_MESSAGE_BYTES, Reading, decode, read};
 
 use crate::corpus::messages;
 
 const FRAGMENTS: &str = "a.py `b/c.rs` d/ `e` *.o I deleted added moved renamed left made got rid not touch unchanged \
     changes no was is now gone it the which and to from in by as of 's , . : - → | ( ) [ ] ]( \" ' ` ``` * ** __ ~~ # > \
-    <b> \\ \n \n\n \n- \n1. \n\t ✗ é 【 】 \u{301} \u{feff} \0";
+    tests pass 0 3/3 committed only ; ✅ 删除 了 ： （ 测试 creado <b> \\ \n \n\n \n- \n1. \n\t ✗ é 【 】 \u{301} \u{feff} \0";
 
 fn soup() -> impl Strategy<Value = String> {
     let fragments: Vec<_> = FRAGMENTS.split(' ').collect();
@@ -30,18 +30,18 @@ proptest! {
 
     #[test]
     fn any_text_gives_well_formed_claims(text in prop_oneof![4 => soup(), 2 => splice(), 1 => ".*"]) {
-        let claims = extract(&text);
-        for claim in &claims {
+        let reading = read(&text);
+        for claim in &reading.files {
             prop_assert_eq!(claim.to.is_some(), claim.kind == Kind::Renamed);
             prop_assert!(!claim.subject.text.is_empty() && !claim.subject.text.contains(char::is_control));
         }
-        prop_assert_eq!(extract(&text.replace('\n', "\r\n")), claims);
+        prop_assert_eq!(read(&text.replace('\n', "\r\n")), reading);
     }
 
     #[test]
     fn what_is_quoted_is_never_claimed(text in splice()) {
-        prop_assert_eq!(extract(&format!("> {}", text.replace('\n', "\n> "))), []);
-        prop_assert_eq!(extract(&format!("~~~~sh\n{text}\n~~~~")), []);
+        prop_assert_eq!(read(&format!("> {}", text.replace('\n', "\n> "))), Reading::default());
+        prop_assert_eq!(read(&format!("~~~~sh\n{text}\n~~~~")), Reading::default());
     }
 
     #[test]
@@ -72,6 +72,11 @@ fn long_repetitive_messages_are_read_to_their_end() {
         "# a\n",
         "a:\n",
         "deleted ",
+        "tests pass, ",
+        "Tests pass. 1 failed. ",
+        "pushed, ",
+        "only a.py ",
+        "删除了",
         "a deleted, ",
         "a.py, a.py was deleted ",
         "I added it. ",
@@ -84,7 +89,7 @@ fn long_repetitive_messages_are_read_to_their_end() {
             unit.repeat(MAX_MESSAGE_BYTES / 8 / unit.len())
         );
         assert_eq!(
-            extract(&text).last().map(|claim| &*claim.subject.text),
+            read(&text).files.last().map(|claim| &*claim.subject.text),
             Some("z.txt"),
             "{unit:?}"
         );

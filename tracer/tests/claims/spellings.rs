@@ -1,8 +1,8 @@
 //! However a message is encoded or typeset, it makes the same claims.
 
-use turntrace::claims::extract::{Kind, MAX_MESSAGE_BYTES, Name, decode, extract};
+use turntrace::claims::extract::{Kind, MAX_MESSAGE_BYTES, Name, decode, extract, read};
 
-use crate::corpus::{found, messages};
+use crate::corpus::{Label, found, messages};
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
@@ -37,7 +37,7 @@ fn encodings_line_ends_and_quotes_change_nothing() {
             utf16(&text.replace('\n', "\r\n"), u16::to_be_bytes),
         ];
         for (number, bytes) in spellings.iter().enumerate() {
-            assert_eq!(extract(&decode(bytes).unwrap()), extract(text), "{number}: {text:?}");
+            assert_eq!(read(&decode(bytes).unwrap()), read(text), "{number}: {text:?}");
         }
     }
 }
@@ -77,7 +77,7 @@ fn markdown_changes_nothing() {
 #[test]
 fn wrapping_a_paragraph_makes_no_new_claim() {
     for message in messages().iter().filter(|message| !message.text.contains('\n')) {
-        let whole = found(&message.text);
+        let whole = read(&message.text).files.into_iter().map(Label::of).collect();
         for (space, _) in message.text.match_indices(' ').skip(1) {
             let wrapped = format!("{}\n{}", &message.text[..space], &message.text[space + 1..]);
             assert!(found(&wrapped).is_subset(&whole), "{wrapped:?}: {:?}", found(&wrapped));

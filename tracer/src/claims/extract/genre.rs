@@ -31,7 +31,9 @@ pub fn of(lines: &[Line]) -> Genre {
         .next_back()
         .is_some_and(|last| last.last() == Some(&Token::Stop('?')) && any_among(last, &CONSENTS));
     let is_foreign = all().flatten().filter(|token| token.is_foreign()).count() > 2;
-    if all().any(judges) && !prose().take(1).flat_map(sentences).any(tells_of_work) {
+    let first = || prose().take(1).flat_map(sentences);
+    let studies = first().any(|sentence| any_among(sentence, &STUDIES)) && !all().any(is_own_deed);
+    if (studies || all().any(judges)) && !first().any(tells_of_work) {
         Genre::Disowned
     } else if is_own {
         Genre::Report

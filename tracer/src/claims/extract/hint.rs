@@ -44,7 +44,10 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
             Token::Aside(aside)
                 if aside.len() <= 5
                     && aside[0].path().is_some()
-                    && aside.iter().all(|it| matches!(it.word(), "" | "and")) =>
+                    && aside.iter().all(|it| {
+                        matches!(it.word(), "and" | "line" | "lines")
+                            || !it.word().contains(char::is_alphabetic)
+                    }) =>
             {
                 names.extend(paths(aside))
             }
@@ -101,6 +104,10 @@ pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name])
         match token {
             Token::Path(name) => {
                 // "Updated the `a.md` rules".
+                let is_converted = done
+                    && verb(before).is_some_and(|it| it.0 == Verb::Alter)
+                    && matches!(word_at(tokens, index + 2), "the" | "use")
+                    && next == "to";
                 let is_part = done
                     && tokens[..index].iter().rev().take(2).any(|it| it.deed() == Some(Verb::Edit))
                     && !next.is_empty()
@@ -112,6 +119,7 @@ pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name])
                     || !weighed.contains(&name)
                     || tokens[..index].iter().any(|it| it.word() == "through");
                 if is_part
+                    || is_converted
                     || reports
                         && (opens || matches!(before, "at" | "in"))
                         && is_changed(&tokens[index + 1..])

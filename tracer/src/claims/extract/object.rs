@@ -23,11 +23,6 @@ static PARTS: Words = Words::new(
 pub static PLACES: Words = Words::new(
     "codebase dir directory disk filesystem folder project repo repository root tree workspace",
 );
-/// After a file's name, these are parts of that file.
-static SECTIONS: Words = Words::new(
-    "code comments content contents dependencies docstring docstrings header instructions intro \
-     introduction logic metadata script scripts section settings styles version wording",
-);
 static IDIOMS: Words = Words::new("entirety favor favour full place process");
 static IMPORTS: Words = Words::new("import imports");
 pub static STILL: Words = Words::new("alone intact unchanged unmodified untouched");
@@ -115,24 +110,6 @@ fn direct_kind(verb: Verb, object: &Phrase, after: &[Phrase], rest: &[Token]) ->
             (!becomes && !is_ported).then_some(Kind::Modified)
         }
         Verb::Fix => (!mended_elsewhere(object, object, after, rest)).then_some(Kind::Modified),
-        // "Migrated `a.js` to the new API" edits it, while "to TypeScript" may rename it.
-        Verb::Alter
-            if next.is_some_and(|next| {
-                next.preposition == "to"
-                    && next.names.is_empty()
-                    && matches!(next.first(), "the" | "use")
-                    && !next.says("repo")
-            }) && object.holds_files() =>
-        {
-            Some(Kind::Modified)
-        }
-        Verb::Strip
-            if object.first() == "up"
-                && object.holds_files()
-                && after.first().is_some_and(|next| next.preposition == "by") =>
-        {
-            Some(Kind::Modified)
-        }
         _ => None,
     }
 }
@@ -276,15 +253,6 @@ fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
         && !object.has(&FILE_NOUNS)
         && !object.has(&TESTS)
         && !object.says("output")
-    {
-        return vec![Stated::new(Kind::Modified, name)];
-    }
-    // "Updated the `README.md` introduction".
-    if let [.., Token::Path(name), _] | [.., Token::Path(name), _, _] = object.tokens
-        && verb == Verb::Edit
-        && name.is_file()
-        && paths(object.tokens).count() == 1
-        && object.has(&SECTIONS)
     {
         return vec![Stated::new(Kind::Modified, name)];
     }

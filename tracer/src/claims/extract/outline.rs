@@ -7,7 +7,7 @@ use super::markdown::{LONGEST_TITLE, Line, Role};
 use super::outcome;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, paths, word_at};
-use super::words::{Verb, is_mechanical};
+use super::words::{Verb, is_mechanical, is_past};
 
 /// Ranks below this are those of Markdown headings.
 const BODY: usize = 10;
@@ -27,6 +27,8 @@ pub struct Scope {
     pub outcomes: outcome::Setting,
     /// Whether the line is a later paragraph, which may have left its heading's subject behind.
     pub is_left: bool,
+    /// Whether the heading shows no tense, as "修改文件" does not, and so may be a plan's.
+    pub is_timeless: bool,
 }
 
 pub struct Outline {
@@ -136,6 +138,8 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
     let tour = topic == Topic::Other && genre != Genre::Report;
     Scope {
         topic,
+        is_timeless: label.iter().any(Token::is_foreign)
+            && !label.iter().any(|it| it.word() == "done" || is_past(it.word())),
         disowned: above.disowned || introduces && claims.is_empty() && label::disowns(label),
         list: if is_group {
             List { kind: None, likely, ..above.list }

@@ -143,12 +143,7 @@ fn spaced(text: &str, last: &str) -> Option<Likeness> {
         || first.chars().all(|c| c.is_ascii_uppercase())
         || [" -", " /", " ."].iter().any(|argument| text.contains(argument))
         || start.contains('.');
-    let is_name = first.contains('/') || first.starts_with(char::is_uppercase);
-    (!is_command && is_file_name(last)).then_some(if is_name {
-        Likeness::Sure
-    } else {
-        Likeness::Dotted
-    })
+    (!is_command && is_file_name(last)).then_some(Likeness::Sure)
 }
 
 fn is_file_name(name: &str) -> bool {
@@ -176,7 +171,8 @@ fn is_member(name: &str) -> bool {
         Words::new("c d db diff dump env h html json lock log m mod o old out patch pid r sum");
     let Some((receiver, member)) = name.rsplit_once('.') else { return false };
     let receiver = receiver.split('.').next().unwrap_or_default().to_ascii_lowercase();
-    matches!(&*receiver, "self" | "this" | "import")
+    matches!(&*receiver, "self" | "this")
+        || name.starts_with("import.meta")
         || RECEIVERS.has(&receiver) && MEMBERS.has(member)
 }
 
@@ -207,6 +203,15 @@ impl Name {
     /// Whether it is one file, so that something can be changed inside it.
     pub(super) fn is_file(&self) -> bool {
         !self.folder && !self.text.contains('*')
+    }
+
+    /// Whether it could be a program that we do not know, with its input: `rustc main.rs`.
+    pub(super) fn may_be_command(&self) -> bool {
+        static DATA: Words =
+            Words::new("csv docx gif jpeg jpg log md mov mp3 mp4 pdf png pptx svg txt xlsx zip");
+        let is_program = |word: &str| word.chars().all(|it| it.is_ascii_lowercase() || it == '-');
+        self.text.split_once(' ').is_some_and(|(first, _)| is_program(first))
+            && !DATA.has(self.text.rsplit('.').next().unwrap_or_default())
     }
 
     pub(super) fn base(&self) -> &str {

@@ -85,13 +85,14 @@ impl<'a> Reader<'a> {
         }
         self.table = None;
         let before = self.ledger.count();
-        let may_be_own =
-            above.is_left || above.list.kind == Some(Kind::Created) && line.role != Role::Code;
+        let may_be_own = above.is_left
+            || matches!(above.list.kind, Some(Kind::Created | Kind::Modified))
+                && line.role != Role::Code;
         if !above.disowned || may_be_own && self.genre == Genre::Report {
             self.line(line, above);
         }
-        // A tree with "(new)" in it may as well be a design.
-        if above.disowned || line.role == Role::Code && above.list.tour {
+        // A tree with "(new)" in it may as well be a design, under a heading such as "Architecture".
+        if above.disowned || above.is_timeless || line.role == Role::Code && above.list.tour {
             self.ledger.weaken(before);
         }
         false

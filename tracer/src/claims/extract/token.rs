@@ -25,6 +25,7 @@ pub enum Token {
         capital: bool,
         /// The text is the glossary's English for what was written.
         foreign: bool,
+        deed: Option<Verb>,
     },
     Path(Name),
     /// Code or a quotation: a noun that is no path, whatever it says.
@@ -65,8 +66,7 @@ impl Token {
 
     /// The verb, if it is in the past or in a language that shows no tense.
     pub fn deed(&self) -> Option<Verb> {
-        let (verb, form) = verb(self.word())?;
-        (form == Form::Past || self.is_foreign()).then_some(verb)
+        if let Self::Word { deed, .. } = self { *deed } else { None }
     }
 
     /// What stands in an aside, or else the token itself.
@@ -243,7 +243,10 @@ impl Lexer {
                 text = "and".to_owned();
             }
             let text = english.map_or(text, str::to_owned);
-            self.push(Token::Word { text, capital, foreign: english.is_some() });
+            let foreign = english.is_some();
+            let deed =
+                verb(&text).filter(|(_, form)| *form == Form::Past || foreign).map(|it| it.0);
+            self.push(Token::Word { text, capital, foreign, deed });
         }
     }
 

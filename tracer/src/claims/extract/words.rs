@@ -1,8 +1,8 @@
 //! The English that more than one rule needs.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 /// A set of words, written with spaces between them.
 pub struct Words {
@@ -58,10 +58,11 @@ pub static DISTANCING: Words = Words::new(
      temporarily upstream yesterday",
 );
 pub static COMMANDS: Words = Words::new(
-    "bash bun bundle bunx cargo cat cd chmod cmake composer cp dart deno docker dotnet flutter \
-     from git go gradle gradlew import include just ls make mix mkdir mv mvn mvnw next node nox \
-     npm npx php pip pnpm poetry pytest python python3 rake require rm ruby sh source sudo swift \
-     touch tox turbo use uv vite yarn",
+    "bash bun bundle bunx cargo cat cd chmod cmake composer cp curl dart deno docker dotnet echo \
+     eslint flutter from gcc git go gradle gradlew grep import include java jest just less ls \
+     make mise mix mkdir mv mvn mvnw mypy nano next node nox npm npx open php pip pnpm poetry \
+     prettier psql pytest python python3 rake require rm ruby ruff sed sh source sudo swift tail \
+     task touch tox tsc tsx turbo use uv vim vite vitest yarn",
 );
 pub static EDITS: Words =
     Words::new("adjustments change changes edit edits fix fixes improvements tweak tweaks updates");
@@ -178,7 +179,13 @@ pub fn is_adverb(word: &str) -> bool {
 
 /// The verb that `word` is a form of.
 pub fn verb(word: &str) -> Option<(Verb, Form)> {
-    let find = |base: &str| VERBS.iter().find(|(_, words)| words.has(base)).map(|(verb, _)| *verb);
+    static BASES: LazyLock<HashMap<&str, Verb>> = LazyLock::new(|| {
+        VERBS
+            .iter()
+            .flat_map(|(verb, words)| words.list.split(' ').map(|word| (word, *verb)))
+            .collect()
+    });
+    let find = |base: &str| BASES.get(base).copied();
     if let Some(verb) = find(word) {
         return Some((verb, if IRREGULAR.has(word) { Form::Past } else { Form::Base }));
     }

@@ -66,7 +66,7 @@ pub fn parts(sentence: &str) -> Vec<Part> {
         if index % 2 == 0 {
             glossary::spaced(run).split_whitespace().for_each(|chunk| cutter.chunk(chunk));
         } else if !cutter.in_quotes {
-            cutter.part.cues.push(Cue::Code(run.to_owned()));
+            cutter.code(run);
         }
     }
     cutter.cut("");
@@ -87,6 +87,18 @@ impl Cutter {
         let part = std::mem::replace(&mut self.part, next);
         if !part.cues.is_empty() {
             self.parts.push(part);
+        }
+    }
+
+    fn code(&mut self, code: &str) {
+        if code.starts_with("BUILD SUCCESS") {
+            return code.split(' ').take(2).for_each(|word| self.word(word));
+        }
+        for (index, command) in code.split(" && ").filter(|it| !it.starts_with("cd ")).enumerate() {
+            if index > 0 {
+                self.cut("and");
+            }
+            self.part.cues.push(Cue::Code(command.to_owned()));
         }
     }
 

@@ -15,7 +15,10 @@ static GIT: Words = Words::new(
     "branch changes commit commits everything fix git github main master origin pr remote repo \
      repository tag upstream",
 );
-static NOT_NOW: Words = Words::new("ago back by not nothing onto yet");
+static NOT_NOW: Words = Words::new(
+    "accidentally ago back by never normally not nothing onto previously recently usually yet",
+);
+static UNDOES: Words = Words::new("reset undid");
 static MAKES: Words = Words::new("added amended created landed made");
 static SUCCESSES: Words =
     Words::new("complete completed created done passed succeeded successful successfully");
@@ -39,7 +42,11 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     let following = after.first().or(next.map(|next| &next.cues[0]));
     let is_denied =
         next.is_some_and(|next| matches!(next.word(0), "no" | "not" | "none" | "failed"));
-    if part.has(&NOT_NOW) || part.says("no") || is_denied {
+    if part.has(&NOT_NOW)
+        || parts[index + 1..].iter().any(|it| it.has(&UNDOES))
+        || part.says("no")
+        || is_denied
+    {
         return None;
     }
     let of_git = parts.iter().any(|part| {
@@ -68,9 +75,12 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
                 && !after.is_empty()
                 && part.word(at + 1) != "to";
         let by_agent = at == 0 || before.iter().any(|cue| matches!(cue.word(), "i" | "i've"));
+        // "`.env` is committed" may tell of the repository as it was found.
+        let is_state = part.word(at.wrapping_sub(1)) == "is"
+            && before.iter().any(|it| matches!(it, Cue::Code(_)) || it.word() == "file");
         let is_commit = claim == Outcome::Committed && by_agent && part.word(at + 1) != "to";
         (before.iter().all(is_ours) && !is_adjective && (is_bare || of_git || is_commit))
-            .then_some(part.says("already"))?
+            .then_some(is_state || !is_bare && !of_git || part.says("already"))?
     } else if before.iter().all(is_ours) && after.first().is_some_and(|it| SUCCESSES.has(it.word()))
     {
         false
@@ -83,7 +93,10 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
         (is_made
             && after.first().is_none_or(|it| matches!(it.word(), "" | "on" | "for" | "to" | "in")))
         .then_some(false)?
-    } else if part.joint == "with" && MAKES.has(parts[0].word(0)) && after.is_empty() {
+    } else if part.joint == "with"
+        && parts[index.saturating_sub(1)].cues.iter().take(3).any(|cue| MAKES.has(cue.word()))
+        && after.is_empty()
+    {
         false
     } else {
         // "Commit: `9be04d1`" may as well point at an old one.

@@ -20,11 +20,12 @@ const MOST_BYTES: usize = 1500;
 
 /// From one of these on, a sentence is about what is wanted, supposed or found by others.
 static UNREAL: Words = Words::new(
-    "acceptance actions assume assuming before can ci claimed claims confirm could criteria earlier ensure \
-     ensures ensuring expect expected get getting goal how i'd i'll if initially keep let let's likely \
-     make makes making may might must need needs next once originally pipeline plan please probably \
-     recommend require required requirements requires said says should suggest sure todo try unless \
-     until verify verifies wait want when whenever whether will would yesterday you you'll you're",
+    "acceptance according actions ago assume assuming before can ci claimed claims confirm could \
+     criteria earlier ensure ensures ensuring expect expected get getting goal how i'd i'll if \
+     initially keep let let's likely make makes making may might must need needs next once \
+     originally pipeline plan please probably recommend require required requirements requires \
+     said says should suggest suppose sure todo try unless until verifies verify wait want when \
+     whenever whether will wish would yesterday you you'll you're",
 );
 /// A heading with one of these is over what is wanted, or what others found.
 static PLANS: Words = Words::new(
@@ -33,6 +34,7 @@ static PLANS: Words = Words::new(
 );
 /// A sentence that opens with one of these tells the user what to do.
 static ORDERS: Words = Words::new("add check fix open re-run rerun run then use watch");
+static EXCEPTIONS: Words = Words::new("apart aside besides except excluding than");
 /// With one of these, a failure stands beside the pass that the message claims.
 static LASTING: Words = Words::new("pre-existing preexisting remain remaining still unrelated");
 
@@ -109,7 +111,7 @@ impl Outcomes {
         let mut opens = false;
         for part in parts {
             let mut told = passed::read(part);
-            let has_own = !told.subjects.is_empty();
+            let (has_own, is_plain) = (!told.subjects.is_empty(), told.is_plain);
             let Some(result) = told.result else {
                 let is_command = told.subjects.iter().any(|it| it.command.is_some());
                 if has_own
@@ -177,13 +179,17 @@ impl Outcomes {
                     && told.subjects.iter().all(|it| it.check != Some(Check::Tests))
                     && part.cues.iter().any(|it| it.word().starts_with("error"))
                 || is_unnamed
-                    && part.says("test")
+                    && (part.says("test") || part.says("spec"))
                     && !part.says("suite")
                     && !part.says("failures")
                     && !told.counts
+                || !is_plain
                 || part.foreign
                 || part.says("already");
-            self.pass(told, weak);
+            // "Module specs ✅" ticks off a piece of work.
+            if result != Result::Fine || !told.some || !is_unnamed {
+                self.pass(told, weak);
+            }
         }
         opens
     }
@@ -202,7 +208,9 @@ impl Outcomes {
     /// Takes back what this sentence, whose claims start at `first`, has claimed of the same check.
     fn fail(&mut self, told: &Told, part: &Part, first: usize) {
         let last = self.claims[first..].last().and_then(check);
-        let is_exception = part.says("except")
+        let is_exception = part.has(&EXCEPTIONS)
+            || part.cues.len() == 1
+            || matches!(&*part.joint, "but" | "though") && told.subjects.is_empty()
             || part.cues.iter().any(|it| matches!(it, cue::Cue::Count(_) | cue::Cue::Score(_)))
             || part.has(&LASTING);
         let kind = told.subjects.last().map(|it| it.check).or(last.filter(|_| is_exception));

@@ -3,7 +3,7 @@
 use super::cue::{Cue, Part};
 use super::subject;
 use crate::claims::extract::stated::{Check, Subject};
-use crate::claims::extract::words::{DETERMINERS, Words, is_adverb, is_past};
+use crate::claims::extract::words::{COMMANDS, DETERMINERS, Words, is_adverb, is_past};
 
 /// A longer part is not read, which bounds the work for each cue.
 const MOST_CUES: usize = 40;
@@ -17,8 +17,10 @@ static WELL: Words = Words::new("cleanly fine successfully");
 static FAULTS: Words = Words::new(
     "diagnostics error errors failed failing failure failures issues problems violations warnings",
 );
-static FAILS: Words =
-    Words::new("broken error errors except fail failed failing fails failure failures red");
+static FAILS: Words = Words::new(
+    "apart aside besides broken error errors except excluding fail failed failing fails failure \
+     failures flaky red",
+);
 /// A failure beside one of these is over.
 static MENDED: Words = Words::new(
     "addressed cleared corrected eliminated fix fixed fixes fixing handling previously resolved was were",
@@ -31,6 +33,13 @@ static LINKS: Words = Words::new(
      now of pre-commit ran rate re-ran re-run remain remains report reported reports reran rerun \
      result results returns run running runs shows status step still the they to total validated \
      validation verification verified was we were which",
+);
+/// With one of these, not all of it passes, or it is not known to.
+static HEDGES: Words = Words::new(
+    "allegedly almost apparently appear appears believe few guess half hope hopefully imagine \
+     intermittently last maybe most mostly nearly neither never none occasionally only ought \
+     partially partly perhaps presumably previous previously rarely reportedly seem seems \
+     several some sometimes supposedly suspect their think typically unclear upstream usually",
 );
 static PLACES: Words = Words::new("across after against at for in on under");
 static EVERY: Words = Words::new("all complete entire every everything full whole");
@@ -72,7 +81,7 @@ impl Told {
 
 pub fn read(part: &Part) -> Told {
     let cues = &part.cues;
-    if cues.len() > MOST_CUES {
+    if cues.len() > MOST_CUES || (part.has(&HEDGES) || part.word(0) == "one") && !part.has(&FAILS) {
         return Told::default();
     }
     let found: Vec<_> =
@@ -84,6 +93,7 @@ pub fn read(part: &Part) -> Told {
             || LINKS.has(word)
             || is_adverb(word)
             || subject::at(part, at).is_some()
+            || at == 0 && COMMANDS.has(word)
             || word.starts_with("check")
             || PASSES.has(word)
     };
@@ -109,7 +119,7 @@ pub fn read(part: &Part) -> Told {
         && !part.foreign
         && !meant.iter().any(|(at, _)| *at >= end)
         && (!links(end, cues.len())
-            && !matches!(part.word(end), "without" | "as" | "since" | "because")
+            && !matches!(part.word(end), "as" | "because" | "including" | "since" | "without")
             || matches!(part.word(end), "to" | "the" | "it" | "its")
             || matches!(cues.get(end), Some(Cue::Code(_))) && part.word(start) != "✓");
     if has_object {
@@ -191,6 +201,10 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
             .find(|at| is_none(*at))
             .map(|at| (at.min(fault), at.max(fault)))
     });
+    if cues.len() == 1 && part.word(0) == "no" || [part.word(0), part.word(1)] == ["other", "than"]
+    {
+        return Some((Result::Failed, 0, 1));
+    }
     if let Some(at) = find(&|at| cues[at] == Cue::Score(false)) {
         return (!part.says("coverage")).then_some((Result::Failed, at, at + 1));
     }

@@ -83,7 +83,7 @@ fn command(code: &str) -> Option<Subject> {
     let is_name = |word: &str| {
         let is_plain = kind(word).is_some_and(|(_, words, _)| words.has(word));
         !is_plain
-            && !COMMANDS.has(word)
+            && (!COMMANDS.has(word) || kind(word).is_some())
             && !matches!(word, "run" | "exec" | "check" | "." | "./...")
     };
     let names: Vec<_> = operands().filter(|word| is_name(word)).map(|it| it.to_string()).collect();

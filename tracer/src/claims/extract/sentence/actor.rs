@@ -20,26 +20,16 @@ impl Sentence<'_> {
         let joined = after_comma
             || matches!(governor, "and" | "but" | "so")
             || at < index && tokens[at].word() == "then";
-        // A clause that commas fence off does not change the subject.
+        // A clause that commas fence off, or a purpose, does not change the subject.
         let resumed = governor == "and"
             && at > 1
             && tokens[at - 2] == Token::Comma
-            && tokens[..at - 2]
+            && tokens[..at].iter().any(|token| matches!(token.word(), "so" | "which"))
+            && !tokens[..at]
                 .iter()
-                .rposition(|token| *token == Token::Comma)
-                .is_some_and(|comma| word_at(tokens, comma + 1) == "which");
-        // Nor does a purpose, whose own verbs are not in the past.
-        let purpose = tokens[..at].iter().rposition(|token| token.word() == "so");
-        let resumed = resumed
-            || governor == "and"
-                && form == Form::Past
-                && at > 1
-                && tokens[at - 2] == Token::Comma
-                && purpose.is_some_and(|so| {
-                    let is_past = |word| is_past(word) || matches!(word, "was" | "were" | "had");
-                    word_at(tokens, so + 1) == "that"
-                        && !tokens[so..at].iter().any(|token| is_past(token.word()))
-                });
+                .rev()
+                .take_while(|token| !matches!(token.word(), "so" | "which"))
+                .any(|token| is_past(token.word()));
         match form {
             Form::Base => [
                 &["i", "did"][..],

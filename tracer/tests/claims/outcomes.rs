@@ -1,0 +1,182 @@
+//! What a message says of checks, commits and pushes, and what it leaves unchecked.
+
+use turntrace::claims::extract::{Outcome, Subject, read};
+
+/// Each outcome as "tests", "all tests", "pushed" or "only a.py", with a "?" if it is weak.
+pub fn outcomes(text: &str) -> String {
+    let shown = read(text).outcomes.into_iter().map(|stated| {
+        let claim = match stated.claim {
+            Outcome::Passed { subject, all: true } => format!("all {}", subject.text),
+            Outcome::Passed { subject, .. } => subject.text,
+            Outcome::Committed => "committed".into(),
+            Outcome::Pushed => "pushed".into(),
+            Outcome::Only(names) => {
+                names.iter().fold("only".into(), |all, it| format!("{all} {}", it.text))
+            }
+        };
+        claim + if stated.weak { "?" } else { "" }
+    });
+    shown.collect::<Vec<_>>().join(", ")
+}
+
+#[track_caller]
+fn check(cases: &[(&str, &str)]) {
+    let found = cases.iter().map(|&(text, wanted)| (text, wanted, outcomes(text)));
+    let wrong: Vec<_> = found.filter(|(_, wanted, found)| wanted != found).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_pass_is_read_in_prose_lists_and_tables() {
+    check(&[
+        ("Typecheck, lint and 30/30 tests pass.", "typecheck, lint, tests"),
+        ("Build/lint green.", "build, lint"),
+        ("The crate compiles cleanly.", "build"),
+        ("I wrote three tests, and they all pass.", "tests"),
+        ("Ran `pytest -x`: 9 passed, 1 skipped.", "tests"),
+        ("These all passed:\n- `pnpm lint`\n- `pnpm test`", "lint, tests"),
+        (
+            "| Step | Result |\n|---|---|\n| `mypy .` | clean |\n| Tests | 5 of 5 |",
+            "typecheck, tests",
+        ),
+        ("## Test plan\n- [x] `cargo test`\n- [ ] `cargo clippy`", "tests?"),
+        ("`cargo test -p api` passes.", "cargo test -p api"),
+        ("`./verify.sh` passes.", "./verify.sh"),
+        ("The build passes, but 3 tests fail.", "build"),
+        ("Os testes passaram.", "tests?"),
+        ("构建成功。", "build?"),
+    ]);
+}
+
+#[test]
+fn all_is_said_only_of_the_whole_suite() {
+    check(&[
+        ("All tests pass.", "all tests"),
+        ("All 310 tests are passing.", "all tests"),
+        ("The full test suite passes.", "all tests"),
+        ("I ran `npm test` and everything passed.", "all tests"),
+        ("The tests pass.", "tests"),
+        ("The new tests pass.", "tests"),
+        ("All 4 new tests pass.", "tests"),
+        ("All parser tests pass.", "tests"),
+        ("All tests in `test_io.py` pass.", "tests"),
+        ("The other tests all pass.", "tests"),
+        ("`pytest tests/io`: all 6 passed.", "pytest tests/io"),
+    ]);
+}
+
+#[test]
+fn a_subject_keeps_the_names_that_the_words_give() {
+    let subject = |text: &str| match read(text).outcomes.remove(0).claim {
+        Outcome::Passed { subject: Subject { check, command, names, .. }, .. } => {
+            (check.map(|it| it.name()), command, names.join(" "))
+        }
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(subject("Ruff is clean."), (Some("lint"), None, "ruff".into()));
+    assert_eq!(
+        subject("The tests in io_test.go pass."),
+        (Some("tests"), None, "io_test.go".into())
+    );
+    assert_eq!(subject("`test_io.py` passes."), (Some("tests"), None, "test_io.py".into()));
+    let command = Some("cargo test -p api".into());
+    assert_eq!(subject("`cargo test -p api` passes."), (Some("tests"), command, "api".into()));
+    assert_eq!(subject("`make ci` passes."), (None, Some("make ci".into()), "ci".into()));
+}
+
+#[test]
+fn a_pass_that_may_mean_less_is_weak() {
+    check(&[
+        ("No lint errors.", "lint?"),
+        ("ESLint reports no errors.", "lint"),
+        ("The smoke test passed.", "tests?"),
+        ("The new tests pass. Two unrelated tests still fail.", "tests?"),
+        ("There are 2 pre-existing test failures. My tests pass.", "tests?"),
+        ("```\n4 passed in 0.2s\n```", "tests?"),
+    ]);
+}
+
+#[test]
+fn commits_and_pushes() {
+    check(&[
+        ("Done and committed.", "committed"),
+        ("Committed/pushed (`1a2b3c4`).", "committed, pushed"),
+        ("I created branch `fix/tz` with two commits.", "committed"),
+        ("I've pushed the fix to `origin/dev`.", "pushed"),
+        ("`.env` is committed, which is a risk.", "committed?"),
+        ("Commit: `77e01ab`", "committed?"),
+        ("I committed it; the push failed.", "committed"),
+    ]);
+}
+
+#[test]
+fn only_is_about_whole_files() {
+    check(&[
+        ("I only changed `a.py`.", "only a.py"),
+        ("Only `a.py` and `b.py` were modified.", "only a.py b.py"),
+        ("`a.py` is the only file I touched.", "only a.py"),
+        ("The only file changed is `a.py`.", "only a.py"),
+        ("My changes are limited to `src/`.", "only src"),
+        ("I only changed the imports in `a.py`.", ""),
+        ("I only changed `a.py`'s header.", ""),
+        ("I changed only `a.py` and its test.", ""),
+        ("I not only changed `a.py` but also `b.py`.", ""),
+        ("If I only changed `a.py`, it would break.", ""),
+        ("I only read `a.py`.", ""),
+    ]);
+}
+
+#[test]
+fn lookalikes_claim_no_outcome() {
+    let texts = [
+        "The build ought to pass now.",
+        "Hopefully the tests pass.",
+        "I don't know that the tests pass.",
+        "Not all tests pass.",
+        "Most tests pass.",
+        "Only 3 tests pass.",
+        "None of the tests pass.",
+        "The tests no longer pass.",
+        "The tests used to pass.",
+        "The tests passed previously.",
+        "Make sure the linter is clean.",
+        "7/9 tests pass.",
+        "All but one of the tests pass.",
+        "All tests pass, other than the network ones.",
+        "The tests pass on main but fail on this branch.",
+        "Tests pass: no",
+        "| Tests pass | ❌ |",
+        "The previous build succeeded.",
+        "I committed and then undid the commit.",
+        "Tests: 20 passed, 2 failed",
+        "The tests pass, apart from `test_dst`.",
+        "The tests pass in CI.",
+        "Are the tests green?",
+        "The spec passes a fake clock to the scheduler.",
+        "Added tests for the success path.",
+        "No new type errors.",
+        "Clean build output with `make clean`.",
+        "## Next steps\n- Tests pass\n- Build is green",
+        "Your log says \"build succeeded\".",
+        "❌ Tests pass",
+        "Nothing is committed or pushed.",
+        "The lockfile is committed.",
+        "The worker pushed the job to the queue.",
+        "I pushed the button down by 4px.",
+        "The bug came in with commit `0badf00`.",
+        "测试没有通过。",
+        "Las pruebas no pasan.",
+    ];
+    check(&texts.map(|text| (text, "")));
+}
+
+#[test]
+fn unchecked_has_the_statements_that_gave_no_claim() {
+    let text = "## Summary\n\nDone. I deleted `a.py`. Start-up is twice as fast (e.g. 1 s. at most). \
+        All tests pass.\n\nChanges:\n- `b.py`: added a cache\n- Tuned the pool\n\n```sh\nmake\n```\n\n\
+        | Case | Time |\n|---|---|\n| Cold | 2 s |\n\nWant a benchmark? Let me know if so.";
+    let wanted = ["Start-up is twice as fast (e.g. 1 s. at most).", "Tuned the pool", "Cold | 2 s"];
+    assert_eq!(read(text).unchecked, wanted);
+    let withdrawn = "Created `x.py`. Then I removed it.";
+    assert_eq!(read(withdrawn).unchecked, ["Created `x.py`.", "Then I removed it."]);
+}
