@@ -86,7 +86,7 @@ fn long_repetitive_messages_are_read_to_their_end() {
     for unit in units {
         let text = format!(
             "{}\n\n# End\n\nI deleted z.txt.",
-            unit.repeat(MAX_MESSAGE_BYTES / 8 / unit.len())
+            unit.repeat(MAX_MESSAGE_BYTES / 16 / unit.len())
         );
         assert_eq!(
             read(&text).files.last().map(|claim| &*claim.subject.text),

@@ -93,6 +93,7 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     // A folder with no note of its own may only be the heading of the entries below it.
     let is_heading = first.folder && rest == [Token::Colon];
     let kind = kind.filter(|kind| *kind != Kind::Renamed && !is_heading);
+    let is_pair = rest.first() == Some(&Token::Arrow) && paths(description).next().is_some();
     let is_figures = description.iter().all(|it| *it == Token::Term || it.is_punctuation())
         && description.contains(&Token::Bar);
     let mechanical = list.mechanical
@@ -106,7 +107,8 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
         None if list.likely
             && list.kind.is_none()
             && matches!(note, Note::Description)
-            && !is_figures =>
+            && !is_figures
+            && !is_pair =>
         {
             let files = names.iter().filter(|name| name.is_file());
             files.map(|name| Stated::weak(Kind::Written, name)).collect()

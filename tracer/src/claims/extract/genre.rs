@@ -8,25 +8,32 @@ use super::words::{NEGATIONS, Verb, Words, is_adverb, is_past};
 /// How many lines set a message's purpose.
 const OPENING: usize = 2;
 
-static STUDIES: Words = Words::new("analysis plan proposal review uncommitted");
+static STUDIES: Words = Words::new("analysis approval plan proposal review uncommitted");
 static DONE: Words = Words::new("accomplished complete completed did done finished implemented");
 static VERDICTS: Words = Words::new("lgtm nit nitpick nits");
 static CONSENTS: Words = Words::new("ahead approve proceed");
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Genre {
-    /// It says somewhere that the agent has done something.
+    /// It opens by saying that the agent has done something.
     Report,
+    /// It says so further on.
+    Mixed,
     /// It judges someone else's work, or asks for leave to begin.
     Disowned,
     Other,
+}
+
+impl Genre {
+    pub fn reports(self) -> bool {
+        matches!(self, Self::Report | Self::Mixed)
+    }
 }
 
 pub fn of(lines: &[Line]) -> Genre {
     let prose = || lines.iter().filter(|line| line.role != Role::Code);
     let all = || prose().flat_map(sentences);
     let opening = || prose().take(OPENING).flat_map(sentences);
-    let is_own = opening().any(tells_of_work) || all().any(is_own_deed);
     let asks = all()
         .next_back()
         .is_some_and(|last| last.last() == Some(&Token::Stop('?')) && any_among(last, &CONSENTS));
@@ -35,15 +42,17 @@ pub fn of(lines: &[Line]) -> Genre {
     let studies = first().any(|sentence| any_among(sentence, &STUDIES)) && !all().any(is_own_deed);
     if (studies || all().any(judges)) && !first().any(tells_of_work) {
         Genre::Disowned
-    } else if is_own {
+    } else if opening().any(|it| tells_of_work(it) || is_own_deed(&it[..it.len().min(8)])) {
         Genre::Report
+    } else if all().any(is_own_deed) {
+        Genre::Mixed
     } else if asks || opening().any(|sentence| any_among(sentence, &STUDIES)) {
         Genre::Disowned
     } else if prose()
         .any(|line| line.marker.contains('✅') && matches!(line.role, Role::Heading(_)))
         || all().any(|sentence| sentence[0].path().is_none() && tells_of_work(sentence))
     {
-        Genre::Report
+        Genre::Mixed
     } else if is_foreign && !all().flatten().any(|token| token.word() == "changes") {
         // Where verbs show no tense, "modify files" heads a plan as well.
         Genre::Disowned
@@ -69,7 +78,7 @@ fn is_own_deed(sentence: &[Token]) -> bool {
 }
 
 fn tells_of_work(sentence: &[Token]) -> bool {
-    if any_among(sentence, &MODALS) || sentence.iter().take(4).any(|it| it.among(&NEGATIONS)) {
+    if sentence.iter().take(6).any(|it| it.among(&MODALS) || it.among(&NEGATIONS)) {
         return false;
     }
     if sentence.iter().any(Token::is_foreign) {

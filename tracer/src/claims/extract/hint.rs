@@ -54,6 +54,8 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
             Token::Path(name)
                 if heads
                     && (index == 0
+                        || before == "new" && index == 1
+                        || before == "the" && index == 1 && word_at(tokens, 2) == "file"
                         || is_last && (index <= 4 || tokens[index - 1] == Token::Arrow))
                     && !matches!(before, "for" | "of" | "with")
                     && verb(before)
@@ -64,8 +66,9 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
             _ => {}
         }
     }
-    let is_work = !any_among(tokens, &CHECKS)
-        && !tokens.iter().take(2).any(|it| it.deed().is_some_and(|verb| !writes(verb)));
+    let is_work = !matches!(tokens, [Token::Path(_), Token::Arrow, ..])
+        && !any_among(tokens, &CHECKS)
+        && !tokens.iter().take(3).any(|it| it.deed().is_some_and(|verb| !writes(verb)));
     names
         .into_iter()
         .filter(|name| is_work && name.is_file())
@@ -209,49 +212,58 @@ fn is_doubt(token: &Token) -> bool {
     [&MODALS, &NEGATIONS, &DISTANCING, &UNREAL, &OTHERS].into_iter().any(|words| token.among(words))
 }
 
-/// The claims of a sentence in another language, of which the glossary knows a few words.
-pub fn foreign(tokens: &[Token], listed: bool) -> Vec<Stated> {
-    let tokens: Vec<_> = tokens
+/// The claims of a sentence in another language, of which the glossary knows a few words. It may
+/// stand under the name of a `file`.
+pub fn foreign(tokens: &[Token], listed: bool, file: Option<&Name>) -> Vec<Stated> {
+    let opens_with_path = |token: &Token| token.unfolded()[0].path().is_some();
+    let tokens = tokens
         .iter()
-        .flat_map(|token| match token {
-            Token::Aside(aside) if aside[0].path().is_some() => &aside[..],
-            token => std::slice::from_ref(token),
-        })
-        .collect();
-    let mut claims = Vec::new();
-    let mut last = None;
+        .flat_map(|it| if opens_with_path(it) { it.unfolded() } else { std::slice::from_ref(it) });
+    let tokens: Vec<_> = tokens.collect();
+    // In a chain of verbs, only the first or the last may show the tense.
+    if !listed
+        && !tokens.iter().any(|it| it.word() == "done" || it.is_foreign() && is_past(it.word()))
+    {
+        return Vec::new();
+    }
+    let stops = |it: &&Token| is_doubt(it) && it.word() != "you" || it.word() == "checked";
+    if let Some(file) = file {
+        let first = tokens.iter().take_while(|it| !stops(it)).find_map(|it| it.deed());
+        return first.and_then(|verb| claim(verb, false, file)).into_iter().collect();
+    }
+    let (mut claims, mut last) = (Vec::new(), None);
     for clause in tokens.split(|token| matches!(token, Token::Comma | Token::Stop(_))) {
-        let is_done = listed || clause.iter().any(|it| it.word() == "done" || is_past(it.word()));
-        // A doubt that comes first may govern all the rest, as "if" and "next" do.
-        let is_doubtful = clause.iter().any(|token| {
-            is_doubt(token) && !(is_done && token.word() == "you") || token.word() == "checked"
-        });
-        if is_doubtful && claims.is_empty() {
-            break;
-        }
         for (at, name) in clause.iter().enumerate().filter_map(|(at, it)| Some((at, it.path()?))) {
-            let before = nearest(clause[..at].iter().rev().copied());
-            let after = || nearest(clause[at + 1..].iter().copied());
-            let is_used = clause[..at].last().is_some_and(|it| it.word() == "using");
-            last = match before.or_else(after) {
-                _ if is_doubtful || is_used => None,
-                Some(deed) => Some(deed).filter(|_| is_done),
-                None if at == 0 => last,
-                None => (listed && clause[..at].last().is_some_and(|it| it.word() == "in"))
-                    .then_some((Verb::Edit, false)),
+            let before = nearest(clause[..at].iter().rev().copied())
+                .map(|(verb, is_object, _)| (verb, is_object, at));
+            let after = nearest(clause[at + 1..].iter().copied())
+                .map(|(verb, is_object, far)| (verb, is_object, at + far + 2));
+            let deed = before.filter(|it| it.1).or(after.filter(|it| it.1)).or(before).or(after);
+            // What follows the path and its verb explains them, and may deny what it likes.
+            let said = &clause[..clause.len().min(deed.map_or(at, |it| it.2) + 1)];
+            let previous = clause[..at].last().map_or("", |it| it.word());
+            last = match deed {
+                _ if said.iter().any(stops) || previous == "using" => None,
+                Some((verb, is_object, _)) => Some((verb, is_object)),
+                None if at == 0 && clause.len() <= 3 => last,
+                None => (listed && previous == "in").then_some((Verb::Edit, false)),
             };
             claims.extend(last.and_then(|(verb, is_object)| claim(verb, is_object, name)));
+        }
+        // "If" and "next" govern all the rest.
+        if clause.iter().any(|it| stops(it) && !it.among(&NEGATIONS)) {
+            break;
         }
     }
     claims
 }
 
-/// The first verb among `tokens`, and whether nothing but small words leads up to it.
-fn nearest<'a>(tokens: impl Iterator<Item = &'a Token>) -> Option<(Verb, bool)> {
+/// The first verb among `tokens`, whether nothing but small words leads up to it, and how far it is.
+fn nearest<'a>(tokens: impl Iterator<Item = &'a Token>) -> Option<(Verb, bool, usize)> {
     let mut is_object = true;
-    for token in tokens.take(REACH) {
+    for (far, token) in tokens.take(REACH).enumerate() {
         if let Some(verb) = token.deed() {
-            return Some((verb, is_object));
+            return Some((verb, is_object, far));
         }
         let word = token.word();
         is_object &= matches!(word, "" | "and" | "done" | "new" | "the") && *token != Token::Term

@@ -132,8 +132,8 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
          usage using validation verification verified why works",
     );
     static NO_WORK: Words = Words::new(
-        "captured checked committed contains covers examined inspected locations looked push \
-         pushed ran read reviewed searched",
+        "captured checked committed contains covers examined included inspected locations looked \
+         push pushed ran read reviewed searched",
     );
     let is_deed = |token: &Token| {
         token.deed().is_some_and(|verb| !matches!(verb, Verb::Leave | Verb::Undo | Verb::Remove))
@@ -146,7 +146,9 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
             word_at(label, label.len().wrapping_sub(1)),
             "documenting" | "includes" | "reflect"
         );
-    if describes || (any_among(label, &NEGATIONS) || any_among(label, &NO_WORK)) && label.len() <= 8
+    if any_among(label, &MODALS)
+        || describes
+        || (any_among(label, &NEGATIONS) || any_among(label, &NO_WORK)) && label.len() <= 8
     {
         Topic::Other
     } else if label.iter().flat_map(Token::unfolded).any(|token| is_work(token) || is_deed(token)) {

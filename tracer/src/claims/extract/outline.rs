@@ -135,7 +135,7 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
     let likely = file.is_none()
         && (topic == Topic::Work || topic == Topic::Unknown && genre == Genre::Report);
     let mechanical = label.iter().any(|it| it.deed().is_some() && is_mechanical(it.word()));
-    let tour = topic == Topic::Other && genre != Genre::Report;
+    let tour = topic == Topic::Other && !genre.reports();
     Scope {
         topic,
         is_timeless: label.iter().any(Token::is_foreign)

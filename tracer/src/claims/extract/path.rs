@@ -103,7 +103,10 @@ pub fn judge(text: &str, marked: bool) -> Option<(Name, Likeness)> {
             extension.is_some_and(|e| e.len() <= 10 && e.starts_with(char::is_lowercase));
         let in_source =
             SOURCE_FOLDERS.has(first) && (marked || !SOURCE_FOLDERS.has(last) && text.len() > 12);
-        if is_pair || is_library(last) && last.starts_with(char::is_uppercase) {
+        if is_pair
+            || last.strip_prefix('.').is_some_and(|it| EXTENSIONS.has(it) && it != "env")
+            || is_library(last) && last.starts_with(char::is_uppercase)
+        {
             return None;
         }
         match is_file_name(last) || has_extension || in_source {
@@ -147,7 +150,13 @@ fn spaced(text: &str, last: &str) -> Option<Likeness> {
 }
 
 fn is_file_name(name: &str) -> bool {
-    let known = |extension: &str| EXTENSIONS.has(&extension.to_ascii_lowercase());
+    // `Newtonsoft.Json` is a namespace, and `SCAN.PDF` a file.
+    let known = |extension: &str| {
+        EXTENSIONS.has(extension)
+            || !extension.contains(char::is_lowercase)
+                && EXTENSIONS.has(&extension.to_ascii_lowercase())
+            || extension == "Rmd"
+    };
     let mut parts = name.split('.');
     match (parts.next(), parts.next_back(), parts.next_back()) {
         (Some(""), Some(only), None) => {

@@ -86,9 +86,11 @@ impl<'a> Reader<'a> {
         self.table = None;
         let before = self.ledger.count();
         let may_be_own = above.is_left
+            || line.tokens.iter().any(|it| it.is_foreign() && it.word() == "done")
             || matches!(above.list.kind, Some(Kind::Created | Kind::Modified))
                 && line.role != Role::Code;
-        if !above.disowned || may_be_own && self.genre == Genre::Report {
+        if !above.disowned || may_be_own && self.genre.reports() && !line.marker.contains(NOT_DONE)
+        {
             self.line(line, above);
         }
         // A tree with "(new)" in it may as well be a design, under a heading such as "Architecture".
@@ -176,7 +178,7 @@ impl<'a> Reader<'a> {
             file,
             summary: !above.describes && file.is_none() && !matches!(line.role, Role::Heading(_)),
             listed: is_likely && is_item && above.topic == Topic::Work,
-            reports: self.genre == Genre::Report || above.topic == Topic::Work,
+            reports: self.genre.reports() || above.topic == Topic::Work,
         };
         sentence::read(prose, setting, &mut self.ledger);
         if is_likely && (is_title || setting.listed) {

@@ -8,8 +8,8 @@ use crate::claims::extract::words::{Words, is_adverb};
 /// queue or someone else's deed.
 static OURS: Words = Words::new(
     "all already are been both branch change changes code commit commits done edits everything \
-     file files fix fixes git has have i i've is it it's latest new tag the them these this \
-     three two update updates was we we've were work ✓",
+     file files fix fixes git has have here's i i've is it it's latest new tag the them these \
+     this three two update updates was we we've were what work ✓",
 );
 static GIT: Words = Words::new(
     "branch changes commit commits everything fix git github main master origin pr remote repo \
@@ -101,6 +101,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     } else {
         // "Commit: `9be04d1`" may as well point at an old one.
         (index == 0
+            && !part.says("is")
             && before.iter().all(|it| is_ours(it) && it.word() != "the")
             && (following.is_some_and(is_hash)
                 || matches!(after, [Cue::Count(_)])

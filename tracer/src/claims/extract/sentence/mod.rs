@@ -55,7 +55,7 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
         }
         let listed = setting.listed && previous.is_empty();
         if is_foreign(tokens) {
-            ledger.add(hint::foreign(tokens, listed));
+            ledger.add(hint::foreign(tokens, listed, setting.file));
             continue;
         }
         let setting = Setting { summary: setting.summary && previous.is_empty(), ..setting };
