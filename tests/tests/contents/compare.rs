@@ -120,6 +120,20 @@ fn a_file_that_stays_open_is_read_at_each_mark() {
 }
 
 #[test]
+fn a_write_beside_a_stream_of_the_trees_is_noticed() {
+    let project = Project::new();
+    project.sh("echo one > a");
+    let _person = Person::new(&project, &["exec 4>> a; echo two >&4"]);
+    let stream = format!(
+        "while :; do echo; done > log & sleep 0.2; {} kill $!; wait; : > log",
+        Person::ACTS
+    );
+    let receipt = project.record(&(marked("1", "c1", &stream) + &marked("1", "c2", "rm a")));
+    assert_eq!(compared(&project, receipt.call("c1"), "log"), "differs ? 0");
+    assert_eq!(compared(&project, receipt.call("c2"), "a"), "? ? ?");
+}
+
+#[test]
 fn only_work_of_others_that_git_lacks_is_discarded() {
     let project = Project::new();
     let tracked = "reverted stashed committed mixed its clean";

@@ -1,20 +1,17 @@
 //! The comparing thread's loop: when to listen, when to read, and when to let a caller go on.
 
-use std::hash::BuildHasher;
-
 use foldhash::HashMap;
 
 use super::act::{Act, Clock, Input, MILLISECOND, Pause, now};
 use super::baseline::Baseline;
+use super::due::{Occasion, QUIET, Reads};
 use super::intake::Intake;
 use super::limits::{self, Cap};
-use super::pending::Group;
+use super::mute::{mute, unmute};
 use super::project::{Project, Tools};
 use super::settle::Settler;
 use super::steps::Steps;
 
-/// How long a file is left alone before it is read in the middle of a call. It doubles each time.
-const QUIET: Clock = 100 * MILLISECOND;
 /// The least and the most time between two rounds while files keep changing.
 const REST: [Clock; 2] = [MILLISECOND, 8 * MILLISECOND];
 /// How long the baseline and the storing of copies go on before anything else is looked at.
@@ -47,8 +44,7 @@ pub struct Comparer {
     drained: Clock,
     /// How many calls that only variables name are running.
     calls: usize,
-    /// How often each path has been read since a call began or ended, by its hash.
-    reads: HashMap<u64, u8>,
+    reads: Reads,
     rest: Clock,
     next_round: Clock,
     reported: Clock,
@@ -114,7 +110,7 @@ impl Comparer {
             _busy,
         });
         self.intake.begin_call();
-        self.reads.clear();
+        self.reads = Reads::default();
     }
 
     fn act(&mut self, act: Act) {
@@ -195,49 +191,29 @@ impl Comparer {
         let is_heard = self.intake.listen(project, &mut self.tools);
         self.intake.adopt(project);
         project.pending.retire_writers();
-        let waiting = || self.waiters.iter().filter(|it| !it.is_settled);
-        let is_edge = waiting().next().is_some();
-        let is_end = waiting().any(|it| it.pause == Some(Pause::End));
-        let marked = waiting()
-            .filter_map(|it| if let Some(Pause::Mark(time)) = it.pause { Some(time) } else { None })
-            .max();
-        let (mut due, mut next, mut active) = (Vec::new(), None, 0);
-        for (&id, Group { names, tally, is_altered }) in &mut project.pending.groups {
-            let last = tally.noticed.max(tally.acted);
-            active = active.max(last);
-            if !is_heard || tally.noticed >= self.drained {
-                continue;
-            }
-            // What the tree does later must not seem to account for it.
-            tally.has_had_others |= tally.has_others();
-            // After a mark, the probe reports the next write anew, unless it goes through a mapping.
-            let is_told =
-                !tally.is_mapped && (is_end || marked.is_some_and(|it| tally.written < it));
-            if tally.is_open() && (tally.is_blank() || !is_told && !tally.has_others()) {
-                continue;
-            }
-            let key = self.reads.hasher().hash_one(&names[0].path);
-            let quiet = match self.reads.get(&key).copied().unwrap_or(0) {
-                _ if is_edge => 0,
-                // The sooner that a person's edit is read, the surer that no call has overtaken it.
-                ..4 if !*is_altered && !tally.is_unfinished => 0,
-                reads => QUIET << reads.min(8),
-            };
-            if last + quiet <= began {
-                due.push(id);
-                self.reads.entry(key).and_modify(|it| *it = it.saturating_add(1)).or_insert(1);
-            } else {
-                next = next.into_iter().chain([last + quiet]).min();
-            }
-        }
-        due.sort_unstable();
+        let waiting = || self.waiters.iter().filter(|it| !it.is_settled).map(|it| it.pause);
+        let marked = waiting().filter_map(|pause| match pause? {
+            Pause::Mark(time) => Some(time),
+            Pause::End => Some(Clock::MAX),
+            Pause::Baseline | Pause::Flush => None,
+        });
+        let (is_edge, marked) = (waiting().next().is_some(), marked.max().unwrap_or(0));
+        let occasion =
+            Occasion { drained: if is_heard { self.drained } else { 0 }, is_edge, marked };
+        let mut due = self.reads.choose(&mut project.pending, occasion);
         let (tools, intake, steps) = (&mut self.tools, &mut self.intake, &mut self.steps);
-        Settler { project, tools, intake, steps, open: HashMap::default() }.settle(&due);
+        if (is_edge || !due.groups.is_empty()) && unmute(project, tools) {
+            due.groups.clear();
+        }
+        Settler { project, tools, intake, steps, open: HashMap::default() }.settle(&due.groups);
         let is_behind = !is_heard || project.pending.tallies().any(|it| it.noticed >= self.drained);
-        for waiter in &mut self.waiters {
+        for waiter in self.waiters.iter_mut().filter(|_| !due.has_more) {
             waiter.is_settled |= !is_behind || waiter.tries >= TRIES;
         }
-        if is_end && self.waiters.iter().all(|it| it.is_settled) {
+        if !is_edge && is_behind && self.rest == REST[1] {
+            mute(project, tools);
+        }
+        if marked == Clock::MAX && self.waiters.iter().all(|it| it.is_settled) {
             let rest: Vec<_> = project.pending.groups.keys().copied().collect();
             let mut settler = Settler { project, tools, intake, steps, open: HashMap::default() };
             rest.into_iter().for_each(|id| settler.abandon(id));
@@ -248,16 +224,19 @@ impl Comparer {
             project.roots.iter().for_each(|root| self.baseline.add(root.clone()));
         }
         // Only the probe tells when a call that variables name has ended.
-        let is_busy = is_behind || self.calls > 0 && began < active + QUIET;
+        let is_busy = is_behind || self.calls > 0 && began < due.active + QUIET;
         self.rest = if is_behind { (self.rest * 2).min(REST[1]) } else { REST[0] };
         self.next_round = now() + self.rest.max(((now() - began) * 4).min(REST[1] * 2));
-        if is_busy {
+        if due.has_more {
+            self.next_round = 0;
+        }
+        if is_busy || due.has_more {
             tools.sink.drain();
             return Some(self.next_round);
         }
-        if due.is_empty() && intake.heard < began {
+        if due.groups.is_empty() && intake.heard < began {
             self.next_round = 0;
         }
-        next
+        due.next
     }
 }

@@ -92,6 +92,11 @@ impl Files {
         self.folders.insert(folder, files);
     }
 
+    /// Those that are right in a folder, by their last components.
+    pub fn in_folder(&self, folder: &[u8]) -> impl Iterator<Item = (&[u8], &Known)> + use<'_> {
+        self.folders.get(folder.as_bstr()).into_iter().flatten().map(|(name, it)| (&**name, it))
+    }
+
     pub fn into_all(self) -> impl Iterator<Item = Known> {
         self.folders.into_values().flat_map(HashMap::into_values)
     }

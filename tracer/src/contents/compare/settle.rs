@@ -179,7 +179,13 @@ impl Settler<'_> {
             }
             self.remember(&name.path, &tally, old, new);
             // A reader takes an event that is in no step for one of which nothing is known.
-            let is_news = name.was_carried || before != State::Unknown || after.held().is_some();
+            let is_news = match (before, after) {
+                _ if name.was_carried => true,
+                (State::Unknown, State::Unknown | State::Absent) => false,
+                // Temporary files must not use up the cap.
+                (State::Absent, State::Absent) => self.steps.count < limits::STEPS / 10,
+                _ => true,
+            };
             if if name.events.is_empty() { tally.is_lost && old.is_some() } else { is_news } {
                 self.steps.count += 1;
                 let Touched { path, events, .. } = name;

@@ -16,6 +16,10 @@ use crate::paths::{join, within};
 /// How many notices are taken at a time, so that a flood holds nothing up.
 const MOST: usize = 20_000;
 
+/// All that is heard of a folder, but for writes.
+const MUTED: WatchFlags = (WatchFlags::CREATE.union(WatchFlags::DELETE).union(WatchFlags::MOVE))
+    .union(WatchFlags::CLOSE_WRITE.union(WatchFlags::ATTRIB));
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notice {
     /// The name was made or removed.
@@ -47,6 +51,7 @@ pub struct Watch {
     paths: HashMap<i32, BString>,
     /// Each folder's watch, and since when it has had it.
     folders: BTreeMap<BString, (i32, Clock)>,
+    muted: Vec<i32>,
 }
 
 /// The paths below a folder sort within this.
@@ -57,28 +62,39 @@ pub fn below(folder: &[u8]) -> std::ops::Range<BString> {
 impl Watch {
     pub fn new() -> std::io::Result<Watch> {
         let inotify = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
-        Ok(Watch { inotify, paths: HashMap::default(), folders: BTreeMap::new() })
+        Ok(Watch {
+            inotify,
+            paths: HashMap::default(),
+            folders: BTreeMap::new(),
+            muted: Vec::new(),
+        })
     }
 
     /// False if there is no room for it.
     pub fn add(&mut self, path: &[u8], folder: &Folder) -> bool {
-        type Flags = WatchFlags;
-        let flags = Flags::CREATE
-            | Flags::DELETE
-            | Flags::MOVE
-            | Flags::MODIFY
-            | Flags::CLOSE_WRITE
-            | Flags::ATTRIB;
         if self.paths.len() >= limits::FOLDERS && self.since(path).is_none() {
             return false;
         }
-        let Ok(id) = inotify::add_watch(&self.inotify, path_of(&folder.0), flags) else {
+        let Ok(id) =
+            inotify::add_watch(&self.inotify, path_of(&folder.0), MUTED | WatchFlags::MODIFY)
+        else {
             return false;
         };
         let earlier = self.paths.insert(id, path.into());
         let since = earlier.and_then(|it| self.forget(&it, id)).unwrap_or_else(now);
         self.folders.insert(path.into(), (id, since));
         true
+    }
+
+    pub fn mute(&mut self, path: &[u8], folder: &Folder) {
+        if self.folders.get(path.as_bstr()).is_some_and(|(id, _)| !self.muted.contains(id)) {
+            self.muted.extend(inotify::add_watch(&self.inotify, path_of(&folder.0), MUTED));
+        }
+    }
+
+    /// Where the muted folders are now. To add one again ends that.
+    pub fn take_muted(&mut self) -> Vec<BString> {
+        self.muted.drain(..).filter_map(|id| self.paths.get(&id).cloned()).collect()
     }
 
     pub fn since(&self, folder: &[u8]) -> Option<Clock> {

@@ -1,0 +1,43 @@
+//! Stops hearing of writes in a folder while the tree streams into a file there, since each notice
+//! slows the write that causes it. Nothing is read meanwhile, and change times make up for it.
+
+use super::act::now;
+use super::project::{Project, Tools};
+use super::watch::Notice;
+use crate::facts::FileType;
+use crate::paths::{join, split};
+
+/// With more open files than this, it is no stream.
+const MOST: usize = 16;
+
+/// Does nothing unless all that is pending is open.
+pub fn mute(project: &Project, tools: &mut Tools) {
+    let groups = project.pending.groups.values();
+    if groups.len() > MOST || !groups.clone().all(|it| it.tally.is_open()) {
+        return;
+    }
+    let streams = groups.filter(|it| it.tally.is_unfinished).flat_map(|it| &it.names);
+    for (path, _) in streams.filter_map(|it| split(&it.path)) {
+        project.disk.folder(path).inspect(|folder| tools.watch.mute(path, folder));
+    }
+}
+
+/// False if nothing was muted.
+pub fn unmute(project: &mut Project, tools: &mut Tools) -> bool {
+    let muted = tools.watch.take_muted();
+    for path in &muted {
+        let Some(folder) = project.disk.folder(path).filter(|it| tools.watch.add(path, it)) else {
+            continue;
+        };
+        for (name, known) in project.files.in_folder(path) {
+            let (path, is_file) = (join(path, name), known.stat.kind == FileType::File);
+            let is_written = || folder.stat(name).is_some_and(|it| it != known.stat);
+            if is_file && project.pending.get(&path).is_none() && is_written() {
+                project.pending.hear(&path, Notice::Modified, now());
+            }
+        }
+    }
+    // Any of these may have been written since the last event.
+    project.pending.tallies().filter(|_| !muted.is_empty()).for_each(|it| it.noticed = now());
+    !muted.is_empty()
+}
