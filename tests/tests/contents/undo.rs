@@ -88,6 +88,16 @@ fn a_file_that_was_moved_in_from_another_filesystem_stays() {
 }
 
 #[test]
+fn a_name_that_was_moved_away_and_made_again_is_no_source_from_outside() {
+    let project = Project::new();
+    project.sh("mkdir d; echo a | tee f > d/g");
+    let before = tree(&project.root);
+    record(&project, "mv f f.bak; cp f.bak f; mv d e; mkdir d");
+    project.turntrace("undo --yes").succeeds();
+    assert_eq!(tree(&project.root), before);
+}
+
+#[test]
 fn a_turn_can_be_undone_before_the_whole() {
     let project = Project::new();
     project.sh("echo a > f");

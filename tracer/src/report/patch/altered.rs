@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use bstr::BString;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::file::{Altered, on_host};
 use super::net::Net;
@@ -93,7 +93,7 @@ impl Alterations {
                     .or_insert(effect);
             }
         }
-        let mut all = Alterations::default();
+        let (mut all, mut elsewhere) = (Alterations::default(), HashSet::default());
         for (path, mut file) in files {
             file.edits
                 .iter()
@@ -108,6 +108,7 @@ impl Alterations {
             for edits in [&mut file.edits, &mut file.pieces] {
                 edits.retain(|it| !it.before.equals(&it.after));
             }
+            elsewhere.insert(path.clone());
             let is_special = |it: &State| it.held().is_none_or(|it| it.kind == FileType::Other);
             let passed = &mut all.passed_over;
             match recording.timeline.project.locate(&path) {
@@ -140,7 +141,8 @@ impl Alterations {
                 _ => _ = all.files.insert(path, file),
             }
         }
-        renames::follow(&mut all.files, recording, &changes, net);
+        elsewhere.retain(|path| !all.files.contains_key(path));
+        renames::follow(&mut all.files, &elsewhere, recording, &changes, net);
         all
     }
 }

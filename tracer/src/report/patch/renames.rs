@@ -9,15 +9,21 @@ use crate::facts::command::basename;
 use crate::paths::upwards;
 use crate::receipt::{Change, Effect, Recording};
 
-/// Fills in `is_moved_in`, `moved_to` and `others_from`.
-pub fn follow(files: &mut Files, recording: &Recording, changes: &[Change], net: &Net) {
+/// Fills in `is_moved_in`, `moved_to` and `others_from`. `elsewhere` has the changed paths that are not put back.
+pub fn follow(
+    files: &mut Files,
+    elsewhere: &HashSet<BString>,
+    recording: &Recording,
+    changes: &[Change],
+    net: &Net,
+) {
     let names = &recording.names;
     let renames = changes
         .iter()
         .filter_map(|it| Some((names.shown(it.from.as_ref()?), names.shown(&it.name))));
     let renames: HashMap<_, _> = renames.collect();
-    let mut moved_in = from_elsewhere(files, recording, changes, net);
-    moved_in.extend(renames.iter().filter(|it| !files.contains_key(it.0)).map(|it| it.1.clone()));
+    let mut moved_in = from_elsewhere(elsewhere, recording, changes, net);
+    moved_in.extend(renames.iter().filter(|it| elsewhere.contains(it.0)).map(|it| it.1.clone()));
 
     let mut arrivals = HashMap::<BString, usize>::default();
     for (path, file) in files.iter_mut() {
@@ -49,7 +55,7 @@ pub fn follow(files: &mut Files, recording: &Recording, changes: &[Change], net:
 
 /// The names taken by files that the receipt shows as deleted from a place that is not put back.
 fn from_elsewhere(
-    files: &Files,
+    elsewhere: &HashSet<BString>,
     recording: &Recording,
     changes: &[Change],
     net: &Net,
@@ -57,7 +63,7 @@ fn from_elsewhere(
     let (mut names, mut movers) = (HashSet::default(), HashSet::default());
     for change in changes.iter().filter(|it| it.effect == Effect::Deleted) {
         let (path, cause) = (recording.names.shown(&change.name), &change.cause);
-        if !files.contains_key(&path) {
+        if elsewhere.contains(&path) {
             names.extend(net.travels(&path, 0).pop());
         }
         // From another filesystem, `mv` copies and deletes.
