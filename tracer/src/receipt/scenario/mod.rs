@@ -96,12 +96,12 @@ impl Scenario {
         self.emit(Operation::Exec(Box::new(Exec {
             program: normalize(b"/bin", argv[0].as_bytes()),
             argv: argv.iter().map(|&word| word.into()).collect(),
-            argv_cut: false,
             cwd: Some(name(".")),
             uid: 1000,
             host: "box".into(),
             variables: BString::default(),
             labels: labels.iter().map(label).collect(),
+            ..Exec::default()
         })))
     }
 
@@ -331,7 +331,9 @@ impl Scenario {
                 Fact::End(End { time, status: Some(status), early: false, survivors }),
             );
         }
-        outline.finish()
+        let mut recording = outline.finish();
+        self.numbered().for_each(|(seq, fact)| recording.scripts.settle(seq, &fact));
+        recording
     }
 
     pub fn file_events(&self, recording: &Recording) -> Vec<Placed> {
