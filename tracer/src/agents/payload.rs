@@ -51,9 +51,8 @@ pub fn conversation(payload: &Value) -> Option<Statement> {
     Some(Statement::Conversation { id, resumed })
 }
 
-/// The end of a turn, with the agent's answer.
-pub fn answer(payload: &Value, turn: Option<String>, words: Option<String>) -> Vec<Statement> {
-    let again = payload["stop_hook_active"] == true;
+/// The end of a turn, with the agent's answer. With `again`, the one before it was sent back.
+pub fn answer(again: bool, turn: Option<String>, words: Option<String>) -> Vec<Statement> {
     let sent_back = again.then(|| Statement::SentBack { turn: turn.clone() });
     let said = words.map(|text| Statement::Said { turn: turn.clone(), text });
     sent_back.into_iter().chain(said).chain([Statement::TurnEnded { turn }]).collect()
@@ -70,7 +69,11 @@ pub fn turn_event(
         ("UserPromptSubmit", None) => {
             vec![Statement::TurnBegan { turn, prompt: text(&payload["prompt"]) }]
         }
-        ("Stop", None) => answer(payload, turn, text(&payload["last_assistant_message"])),
+        ("Stop", None) => answer(
+            payload["stop_hook_active"] == true,
+            turn,
+            text(&payload["last_assistant_message"]),
+        ),
         ("Interrupt" | "StopFailure" | "SessionEnd", None) => {
             vec![Statement::TurnEnded { turn: None }]
         }

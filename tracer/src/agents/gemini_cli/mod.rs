@@ -20,6 +20,9 @@ use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 const EVENTS: &[&str] =
     &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd"];
 
+/// How the words begin with which `--feedback` sends an agent back.
+const OBJECTION: &str = "turntrace compared your answer";
+
 #[derive(Debug)]
 pub struct GeminiCli;
 
@@ -69,7 +72,12 @@ impl Adapter for GeminiCli {
                 vec![Statement::CallBegan(ToolCall { id, caller, ..call() })]
             }
             "AfterTool" => vec![Statement::CallEnded(call(), Outcome::default())],
-            "AfterAgent" => answer(payload, None, last_message(payload)),
+            "AfterAgent" => {
+                let transcript = Transcript::of(payload);
+                let again = payload["stop_hook_active"] == true
+                    || transcript.as_ref().is_some_and(follows_our_objection);
+                answer(again, None, last_message(payload, transcript.as_ref()))
+            }
             "SessionEnd" => vec![Statement::TurnEnded { turn: None }],
             _ => Vec::new(),
         }
@@ -113,16 +121,26 @@ impl Habits for GeminiCli {
 
 /// The payload has all that the model said in the turn, with a space wherever the stream paused. So
 /// it only serves where there is no transcript.
-fn last_message(payload: &Value) -> Option<String> {
+fn last_message(payload: &Value, transcript: Option<&Transcript>) -> Option<String> {
     let is_message = |row: &Value| row["type"] == "gemini" || row["type"] == "user";
-    let row = Transcript::of(payload).and_then(|it| it.newest_first().find(is_message));
+    let row = transcript.and_then(|it| it.newest_first().find(is_message));
     let Some(row) = row else { return text(&payload["prompt_response"]) };
     let calls = row["toolCalls"].as_array().is_some_and(|calls| !calls.is_empty());
+    words(&row).filter(|_| row["type"] == "gemini" && !calls)
+}
+
+/// Gemini CLI forgets that it was sent back as soon as it calls a tool.
+fn follows_our_objection(transcript: &Transcript) -> bool {
+    let mut prompts = transcript.newest_first().filter(|row| row["type"] == "user");
+    prompts.find_map(|row| words(&row)).is_some_and(|prompt| prompt.contains(OBJECTION))
+}
+
+fn words(row: &Value) -> Option<String> {
     let parts = row["content"].as_array().into_iter().flatten();
     let parts =
         parts.filter(|part| part["thought"] != true).filter_map(|part| part["text"].as_str());
     let words: String = row["content"].as_str().into_iter().chain(parts).collect();
-    (row["type"] == "gemini" && !calls && !words.is_empty()).then_some(words)
+    (!words.is_empty()).then_some(words)
 }
 
 /// The IDs of the calls in the model's latest response that are like this one and have yet to end.
