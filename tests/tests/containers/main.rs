@@ -2,6 +2,7 @@
 //! namespaces and folders of its own. `cargo xtask test --containers` installs them.
 
 mod bad_input;
+mod contents;
 mod engine;
 mod receipts;
 mod rights;

@@ -107,6 +107,17 @@ fn a_save_during_a_call_is_never_the_calls() {
 }
 
 #[test]
+fn a_project_that_was_swapped_for_another_is_not_taken_for_the_old_one() {
+    let project = Project::new();
+    project.sh("echo one > a");
+    let _person =
+        Person::new(&project, &["cd ..; mv project old; mkdir project; echo two > project/a"]);
+    let call = marked("1", "c1", "cd ../project; echo two > a");
+    let receipt = project.record(&format!("sleep 0.1; {}{call}", Person::ACTS));
+    assert_eq!(compared(&project, &receipt, "a"), "? ? ?");
+}
+
+#[test]
 fn a_file_that_stays_open_is_read_at_each_mark() {
     let project = Project::new();
     let step = |id, text| {

@@ -164,7 +164,7 @@ fn check(
 /// Gives for each file that a call changed whether `same` is known.
 fn run(seed: u64, overlaps: bool) -> Vec<bool> {
     eprintln!("seed {seed}");
-    let (project, mut random) = (Project::new(), Rng::with_seed(seed));
+    let (mut project, mut random) = (Project::new(), Rng::with_seed(seed));
     let setup = "mkdir d; echo one > a; echo two > b; echo three > d/a; : > log";
     if seed % 2 == 0 {
         commit(&project, setup)
@@ -174,13 +174,21 @@ fn run(seed: u64, overlaps: bool) -> Vec<bool> {
     project.sh(&format!("echo seven > d/b\n{} true", logged("editor", "true", "")));
     let (script, saves) = history(&mut random, overlaps);
     let _editor = Person::new(&project, &saves);
-    let receipt = project.record_with(if seed % 4 < 2 { "" } else { "--contents" }, &script);
+    project.env.insert("TURNTRACE_LOG".into(), "contents=debug".into());
+    let flags = if seed % 4 < 2 { "" } else { "--contents" };
+    let log = project.start(flags, &script).finish().succeeds().stderr;
+    let receipt = project.receipt();
     let truth = read_truth(&project);
     check(&project, &truth, &receipt, &|by| by != "editor");
     for turn in items(&receipt["turns"]) {
         check(&project, &truth, turn, &|by| by.split('.').next() == turn["id"].as_str());
     }
-    receipt.calls().flat_map(|call| check(&project, &truth, call, &|by| call["id"] == by)).collect()
+    let of_call = |call| check(&project, &truth, call, &|by| call["id"] == by);
+    let known: Vec<_> = receipt.calls().flat_map(of_call).collect();
+    if !overlaps && known.contains(&false) {
+        eprintln!("{known:?}\n{log}");
+    }
+    known
 }
 
 fn share_known(overlaps: bool) -> f64 {

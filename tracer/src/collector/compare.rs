@@ -151,8 +151,8 @@ impl Sink for Relay {
         self.batch.push(Output::Other(Outcome::Notice(Notice::Warning(warning))));
     }
 
-    fn progress(&mut self, files: u64, bytes: u64) {
-        self.batch.push(Output::Other(Outcome::Notice(Notice::Copying { files, bytes })));
+    fn progress(&mut self, files: u64, of: u64) {
+        self.batch.push(Output::Other(Outcome::Notice(Notice::Copying { files, of })));
     }
 }
 

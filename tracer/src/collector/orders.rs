@@ -119,10 +119,10 @@ pub enum Notice {
         number: usize,
         failure: Failure,
     },
-    /// The baseline has copied this much, and goes on.
+    /// The baseline has copied this many files of about that many, and goes on.
     Copying {
         files: u64,
-        bytes: u64,
+        of: u64,
     },
     Warning(String),
     Log(String),

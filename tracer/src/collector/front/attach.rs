@@ -195,7 +195,7 @@ impl Session {
 
     fn hear(&mut self, notice: Notice) {
         match notice {
-            Notice::Copying { files, bytes } => self.copying.show(files, bytes),
+            Notice::Copying { files, of } => self.copying.show(files, of),
             _ => self.copying.clear(),
         }
         let title = |number| self.titles.get(&number).cloned().unwrap_or_default();

@@ -1,18 +1,19 @@
 //! Shows how far the baseline has come with its copies, if standard error is a terminal.
 
-use indicatif::{HumanBytes, HumanCount, ProgressBar, ProgressFinish};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 #[derive(Default)]
 pub struct Copying(Option<ProgressBar>);
 
 impl Copying {
-    /// How much there is in all is known only at the end.
-    pub fn show(&mut self, files: u64, bytes: u64) {
-        let new = || ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
-        let (bar, files, bytes) =
-            (self.0.get_or_insert_with(new), HumanCount(files), HumanBytes(bytes));
-        bar.set_message(format!("copying the project: {files} files, {bytes}"));
-        bar.tick();
+    pub fn show(&mut self, files: u64, of: u64) {
+        let bar = self.0.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("copying the project {wide_bar} {pos} files");
+            let bar = style.map_or(ProgressBar::hidden(), |it| ProgressBar::new(of).with_style(it));
+            bar.with_finish(ProgressFinish::AndClear)
+        });
+        bar.set_length(of);
+        bar.set_position(files);
     }
 
     pub fn clear(&mut self) {

@@ -135,7 +135,7 @@ impl Session {
         let (id, socket) = loop {
             match collector.notice()? {
                 Some(Notice::Recording { id, socket }) => break (id, socket),
-                Some(Notice::Copying { files, bytes }) => copying.show(files, bytes),
+                Some(Notice::Copying { files, of }) => copying.show(files, of),
                 Some(Notice::Warning(warning)) => {
                     copying.clear();
                     tell(&format!("warning: {warning}"));

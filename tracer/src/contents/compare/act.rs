@@ -145,6 +145,6 @@ pub trait Sink {
     /// Asks for the events up to now.
     fn drain(&mut self);
     fn warn(&mut self, warning: String);
-    /// How many files and bytes the baseline has copied.
-    fn progress(&mut self, files: u64, bytes: u64);
+    /// How many files the baseline has copied, and how many it knows of so far.
+    fn progress(&mut self, files: u64, of: u64);
 }

@@ -29,21 +29,46 @@ pub struct Baseline {
     folders: VecDeque<(BString, Tracking)>,
     /// When the recording began, in nanoseconds since 1970. What is older is not the tree's work.
     began: i64,
+    /// How many more files may be added that are not known yet.
+    spare: usize,
     pub files: u64,
-    pub bytes: u64,
+    /// How many files the indexes that were met have.
+    tracked: u64,
+    bytes: u64,
 }
 
 impl Baseline {
     pub fn new() -> Baseline {
-        Baseline { folders: VecDeque::new(), began: wall(now()), files: 0, bytes: 0 }
+        Baseline {
+            folders: VecDeque::new(),
+            began: wall(now()),
+            spare: usize::MAX,
+            files: 0,
+            tracked: 0,
+            bytes: 0,
+        }
     }
 
     pub fn add(&mut self, root: BString) {
+        self.spare = usize::MAX;
         self.folders.push_back((root, Tracking::NoRepository));
+    }
+
+    /// Looks at every folder again. Few files are added, since a flood of them is the usual cause.
+    pub fn start_over(&mut self, roots: &[BString]) {
+        if self.is_done() {
+            self.spare = limits::NEW_IN_A_CALL;
+        }
+        self.folders = roots.iter().map(|root| (root.clone(), Tracking::NoRepository)).collect();
     }
 
     pub fn clear(&mut self) {
         self.folders.clear();
+    }
+
+    /// A guess at how many files there are to copy.
+    pub fn expected(&self) -> u64 {
+        self.tracked.max(self.files + self.folders.len() as u64)
     }
 
     pub fn is_done(&self) -> bool {
@@ -69,10 +94,16 @@ impl Baseline {
             let repository = Repository::open(&project.on_disk(&top));
             let fits = |it: &Repository| *tools.hash.get_or_insert(it.hash()) == it.hash();
             let index = repository.filter(fits).and_then(|it| it.index(&top));
+            self.tracked += index.as_ref().map_or(0, Index::files);
             tracking = index.map_or(Tracking::NoIndex, |it| Tracking::Index(Rc::new(it)));
         }
-        new.reserve(names.len());
+        new.reserve(names.len().min(self.spare.saturating_add(old.len())));
         for (name, _) in names.into_iter().take(room) {
+            let is_new = !old.contains_key(name.as_slice());
+            if is_new && self.spare == 0 {
+                continue;
+            }
+            self.spare -= usize::from(is_new);
             let path = join(&top, &name);
             let Some(stat) = project.compares(&path).then(|| folder.stat(&name)).flatten() else {
                 continue;

@@ -154,7 +154,7 @@ impl Comparer {
         let is_awaited = self.waiters.iter().any(|it| it.pause == Some(Pause::Baseline));
         if is_awaited && self.tools.scratch.is_some() && now() > self.reported + QUIET {
             self.reported = now();
-            self.tools.sink.progress(self.baseline.files, self.baseline.bytes);
+            self.tools.sink.progress(self.baseline.files, self.baseline.expected());
         }
         while self.steps.has_copies() && !is_urgent && now() < end {
             self.steps.store(&mut self.tools);
@@ -220,12 +220,12 @@ impl Comparer {
         }
         if intake.must_start_over && (is_edge || !is_behind) {
             intake.must_start_over = false;
-            self.baseline.clear();
-            project.roots.iter().for_each(|root| self.baseline.add(root.clone()));
+            self.baseline.start_over(&project.roots);
         }
         // Only the probe tells when a call that variables name has ended.
-        let is_busy = is_behind || self.calls > 0 && began < due.active + QUIET;
-        self.rest = if is_behind { (self.rest * 2).min(REST[1]) } else { REST[0] };
+        let is_busy = is_behind || due.wants_events || self.calls > 0 && began < due.active + QUIET;
+        self.rest =
+            if is_behind || due.wants_events { (self.rest * 2).min(REST[1]) } else { REST[0] };
         self.next_round = now() + self.rest.max(((now() - began) * 4).min(REST[1] * 2));
         if due.has_more {
             self.next_round = 0;

@@ -75,6 +75,10 @@ impl Repository {
 }
 
 impl Index {
+    pub fn files(&self) -> u64 {
+        self.entries.entries().len() as u64
+    }
+
     /// The blob that it has for a path, and whether the file is provably still the one that git read.
     pub fn blob(&self, path: &[u8], stat: &Stat) -> Option<(ObjectId, bool)> {
         let name = within(path, &self.root)?.as_bstr();

@@ -11,6 +11,7 @@ use crate::paths::{join, within};
 #[derive(Default)]
 pub struct Intake {
     /// How many names have been met for the first time: since a call began or ended, and in all.
+    /// With copies, those that have gone since are counted off.
     new_in_call: usize,
     pub new: usize,
     /// The folders that the tree may have moved in from where nothing is compared.
@@ -40,7 +41,7 @@ impl Intake {
             return true;
         }
         let is_full = match tools.scratch {
-            Some(_) => project.files.len() >= limits::FILES,
+            Some(_) => project.pending.len() >= limits::PENDING_NEW || self.new >= limits::GAINED,
             None => self.new_in_call >= limits::NEW_IN_A_CALL || self.new >= limits::NEW,
         };
         if is_full && tools.warned.contains(&Cap::New) || !project.compares(path) {

@@ -5,9 +5,12 @@ pub const FILES: usize = 150_000;
 pub const FOLDERS: usize = 30_000;
 /// How many may be waiting to be read.
 pub const PENDING: usize = 100_000;
+/// With copies, how many may be waiting when a new file is still followed, and how many the project may gain.
+pub const PENDING_NEW: usize = 40_000;
+pub const GAINED: usize = 50_000;
 /// How many of the tree's events may be waiting for their steps, and how many to be looked at.
 pub const EVENTS: usize = 500_000;
-pub const BACKLOG: usize = 100_000;
+pub const BACKLOG: usize = 60_000;
 /// In nanoseconds: how long events are taken at a stretch, and how long any one piece of work is waited for.
 pub const TAKING: u64 = 5_000_000;
 pub const STUCK: u64 = 10_000_000_000;

@@ -17,7 +17,9 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(file: File, room: u64) -> Scratch {
-        Scratch { file, end: 0, room }
+        // The recording and the agent need the disk more.
+        let free = rustix::fs::fstatvfs(&file).map(|it| it.f_bavail.saturating_mul(it.f_frsize));
+        Scratch { file, end: 0, room: free.map_or(room, |free| room.min(free / 2)) }
     }
 
     /// Gives where the copy begins.
@@ -39,8 +41,6 @@ impl Scratch {
         // Only whole blocks can be shared.
         let start = if size >= 4 * BLOCK { self.end.next_multiple_of(BLOCK) } else { self.end };
         if write(&self.file, start).is_err() {
-            // The disk is full, and the recording needs what is left of it more.
-            self.room = 0;
             let _ = self.file.set_len(self.end);
             return None;
         }

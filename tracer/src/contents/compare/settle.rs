@@ -2,6 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
+use tracing::debug;
 
 use super::act::{Clock, Found, MILLISECOND, now, wall};
 use super::disk::open_for_writing;
@@ -145,6 +146,9 @@ impl Settler<'_> {
     fn conclude(&mut self, group: Group, looks: Vec<Look>) {
         let is_own = group.is_altered && self.is_own(&group, &looks);
         let Group { names, tally, .. } = group;
+        if !is_own && !tally.is_blank() {
+            debug!("{:?} is not known to be the tree's work alone: {tally:?}", names[0].path);
+        }
         let (mut unsaved, mut halves) = (Vec::new(), Vec::new());
         for (name, look) in names.into_iter().zip(looks) {
             if tally.is_open() && self.is_held(&tally, &name.path) {
@@ -237,7 +241,10 @@ impl Settler<'_> {
 
     fn remember(&mut self, path: &[u8], tally: &Tally, old: Option<Known>, new: Option<Known>) {
         self.tools.release(old);
-        let Some(mut new) = new else { return };
+        let Some(mut new) = new else {
+            let is_gone = old.is_some() && self.tools.scratch.is_some();
+            return self.intake.new = self.intake.new.saturating_sub(is_gone.into());
+        };
         if self.project.files.len() >= limits::FILES {
             self.tools.reach(Cap::Files);
             return self.tools.release(Some(new));

@@ -119,9 +119,9 @@ impl Tally {
         !(self.wrote || self.is_stale || self.has_others() || self.names > 0)
     }
 
-    /// Whether the tree made or removed a name unheard. Equal notices in a row are heard as one,
-    /// so the other counts may be above zero.
+    /// Whether the tree worked unheard, as in a folder that took the place of the watched one. Equal
+    /// notices in a row are heard as one, so only the count of names must come out even.
     pub fn has_unheard(&self) -> bool {
-        self.names > 0
+        self.names > 0 || self.noticed == 0
     }
 }
