@@ -166,7 +166,7 @@ fn run(seed: u64, overlaps: bool) -> Vec<bool> {
     eprintln!("seed {seed}");
     let (mut project, mut random) = (Project::new(), Rng::with_seed(seed));
     let setup = "mkdir d; echo one > a; echo two > b; echo three > d/a; : > log";
-    if seed % 2 == 0 {
+    if seed.is_multiple_of(2) {
         commit(&project, setup)
     } else {
         drop(project.sh(setup))

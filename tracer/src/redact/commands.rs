@@ -184,10 +184,13 @@ impl<'a> Reader<'a> {
                 }
                 *operands += 1;
             }
-            Takes::Last if is_operand && rule.is_sure && index + 1 == self.words.len() => {
-                if !self.text(index - 1).starts_with(b"-") {
-                    self.take_from(index, 0);
-                }
+            Takes::Last
+                if is_operand
+                    && rule.is_sure
+                    && index + 1 == self.words.len()
+                    && !self.text(index - 1).starts_with(b"-") =>
+            {
+                self.take_from(index, 0)
             }
             Takes::Fields(sign) if is_operand && !word.contains_str("://") => {
                 if let Some(at) = word.find_byte(sign).filter(|_| !word.contains_str("=@")) {

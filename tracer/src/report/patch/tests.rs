@@ -48,12 +48,10 @@ fn a_key_is_redacted_though_its_first_line_is_in_no_hunk() {
     };
     let [one, two] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let (report, _) = recorded(one.path(), &key("b2xk"), &(key("bmV3") + "plain\n"));
-    let (text, lacking) = report.redacted_patch(Scope::All).unwrap();
-    assert!(text.contains("+plain") && lacking.is_empty(), "{text}");
+    let diffs = report.diffs(Scope::All).unwrap();
+    let text = diffs.files[0].lines.join("\n");
+    assert!(text.contains("+plain") && diffs.missing.is_empty(), "{text}");
     assert!(["c2VjcmV0", "b2xk", "bmV3", "index"].iter().all(|it| !text.contains(it)), "{text}");
     let (report, _) = recorded(two.path(), &key("b2xk"), &key("bmV3"));
-    assert_eq!(
-        report.redacted_patch(Scope::All).unwrap().0,
-        "Only redacted text differs in \"f\"\n"
-    );
+    assert_eq!(report.diffs(Scope::All).unwrap().files[0].lines, ["Only redacted text differs."]);
 }
