@@ -72,8 +72,12 @@ impl<'a> ScopeCheck<'a> {
             let subjects = |mention: &Mention| -> Vec<(Subject, Vec<Alias>)> {
                 let mut found = Vec::new();
                 for path in mention.paths.iter().filter(|_| claim.kind != Kind::Ran) {
-                    for mut subject in resolver.subjects(path, claim.kind) {
-                        let others = other_trees(recording, mention, &subject.path);
+                    for (rank, mut subject) in
+                        resolver.subjects(path, claim.kind).into_iter().enumerate()
+                    {
+                        let mut others = other_trees(recording, mention, &subject.path);
+                        // The other readings are names that a mount covers, or a sandbox's own.
+                        others.retain(|_| rank == 0);
                         let others = others
                             .iter()
                             .filter_map(|it| resolver.subjects(it, claim.kind).into_iter().next());

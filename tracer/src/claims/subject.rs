@@ -175,7 +175,12 @@ impl Resolver<'_> {
             true if self.names.durability(&name) == Durability::Volume => self.names.on_host(&name),
             // What the host shows of a container's own layer goes when the container does.
             true => None,
-            false => self.names.is_own(&name).then(|| self.names.shown(&name)),
+            // A name that another mount covers is not what the disk shows at its path.
+            false => {
+                self.names.is_own(&name).then(|| self.names.shown(&name)).filter(|path| {
+                    self.names.at(path, View::Own).is_some_and(|it| same(&it, &name))
+                })
+            }
         };
         self.alias_at(name, role, path)
     }
