@@ -31,7 +31,7 @@ use foldhash::HashMap;
 
 pub use builder::{Agents, Builder};
 pub use calls::{Basis, Call, CallIx, Command, Folder, Missing, Owner, Turn, TurnIx};
-pub use housekeeping::Housekeeping;
+pub use housekeeping::{Housekeeping, Role};
 use process::{Membership, Processes};
 pub use project::Project;
 use windows::{Cover, Openings, Window};
