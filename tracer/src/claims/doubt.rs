@@ -1,6 +1,7 @@
 //! Holds a finding against what the scope's events cannot show: other scopes, misread names, lost
 //! events, and programs that were not recorded.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use bstr::BString;
@@ -25,12 +26,13 @@ pub struct Doubt<'a> {
     scope: Scope,
     start: Time,
     pub end: Option<Time>,
+    client: OnceCell<Option<Rc<Placed>>>,
 }
 
 impl<'a> Doubt<'a> {
     pub fn new(recording: &'a Recording, question: Question<'a>) -> Doubt<'a> {
         let (start, end) = question.scope.period(recording);
-        Doubt { recording, question, scope: question.scope, start, end }
+        Doubt { recording, question, scope: question.scope, start, end, client: OnceCell::new() }
     }
 
     pub fn standing(&self, owner: &Owner) -> Standing {
@@ -50,7 +52,8 @@ impl<'a> Doubt<'a> {
     pub fn client(&self) -> Option<Rc<Placed>> {
         let commands = self.recording.timeline.commands.iter();
         let mut ours = commands.filter(|it| self.standing(&it.owner) != Standing::Outside);
-        ours.find(|it| is_client(&it.exec.program)).map(|it| Rc::new(Placed::of(it)))
+        let find = || ours.find(|it| is_client(&it.exec.program)).map(|it| Rc::new(Placed::of(it)));
+        self.client.get_or_init(find).clone()
     }
 
     /// A process of one of the scope's calls that outlived the recording.
