@@ -18,7 +18,7 @@ const LAYERS: &[(&str, &str)] = &[
     ("receipt", "facts"),
     ("claims", "facts receipt"),
     ("report", "facts journal agents host contents collector receipt claims"),
-    ("render", "facts host receipt claims report"),
+    ("render", "facts host contents receipt claims report"),
     ("export", "facts journal host receipt report render"),
     (
         "cli",
