@@ -42,7 +42,7 @@ pub fn follow(
     let mut reached = Vec::new();
     for (path, since) in files.iter().filter_map(|(path, it)| Some((path, it.after_others()?))) {
         let names = net.travels(path, since);
-        if !renamed_to(files, path).is_some_and(|to| names == std::slice::from_ref(to)) {
+        if renamed_to(files, path).is_none_or(|to| names != std::slice::from_ref(to)) {
             reached.extend(names.into_iter().map(|name| (name, path.clone())));
         }
     }
