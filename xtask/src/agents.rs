@@ -61,7 +61,7 @@ pub fn python_packages(folder: &Path, pins: &[&str]) -> Result<()> {
 }
 
 /// The tests have a `PATH` of their own, which would miss a Node.js from a version manager.
-fn link_node(folder: &Path) -> Result<()> {
+pub fn link_node(folder: &Path) -> Result<()> {
     let version = Command::new("node").args(["-p", "parseInt(process.versions.node)"]).read()?;
     ensure!(
         version.parse::<u32>()? >= 20,
@@ -73,7 +73,7 @@ fn link_node(folder: &Path) -> Result<()> {
 }
 
 /// Fills `folder`, unless an earlier run finished doing so with the same `pins`.
-fn once(folder: &Path, pins: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+pub fn once(folder: &Path, pins: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let stamp = folder.join("installed");
     if fs::read_to_string(&stamp).is_ok_and(|installed| installed == pins) {
         return Ok(());

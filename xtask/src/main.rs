@@ -7,6 +7,7 @@ mod containers;
 mod dist;
 mod exports;
 mod host;
+mod outcomes;
 mod probe;
 mod test;
 mod vm;

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use crate::build::{self, Built, TestBinary};
 use crate::host::{self, Run};
-use crate::{agents, containers, exports, vm};
+use crate::{agents, containers, exports, outcomes, vm};
 
 /// The programs that the black-box tests run, and the Debian package of each.
 const PROGRAMS: &[(&str, &str)] = &[
@@ -39,6 +39,9 @@ pub struct Options {
     /// Also install Chromium, DuckDB and other readers, and give them the exports
     #[arg(long)]
     exports: bool,
+    /// Also install pytest, ruff, mypy, tsc and Go, and judge claims about their runs
+    #[arg(long)]
+    outcomes: bool,
     /// Everything
     #[arg(long)]
     all: bool,
@@ -50,10 +53,11 @@ type Installer = fn(&Path) -> Result<()>;
 
 /// The suites that need programs of their own: the variable that tells each their folder, and what
 /// fills that.
-const EXTRAS: [(&str, &str, Installer); 3] = [
+const EXTRAS: [(&str, &str, Installer); 4] = [
     ("agents", "TURNTRACE_AGENTS", agents::install),
     ("containers", "TURNTRACE_CONTAINERS", containers::install),
     ("exports", "TURNTRACE_READERS", exports::install),
+    ("outcomes", "TURNTRACE_CHECKERS", outcomes::install),
 ];
 
 /// Installs all that `--all` needs.
@@ -80,8 +84,12 @@ pub fn run(options: &Options) -> Result<()> {
         let mut settings = settings();
         settings.push(("TURNTRACE".into(), binary.clone().into()));
         settings.push(("TURNTRACE_SUDO_RS".into(), sudo_rs.clone().into()));
-        let mut extras =
-            EXTRAS.into_iter().zip([options.agents, options.containers, options.exports]);
+        let mut extras = EXTRAS.into_iter().zip([
+            options.agents,
+            options.containers,
+            options.exports,
+            options.outcomes,
+        ]);
         if let Some(((_, variable, install), is_asked_for)) =
             extras.find(|(it, _)| it.0 == test.name)
         {

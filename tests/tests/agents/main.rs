@@ -7,6 +7,7 @@ mod housekeeping;
 mod marks;
 mod model;
 mod obstacles;
+mod outcomes;
 mod reported;
 mod rig;
 mod scenarios;

@@ -19,7 +19,9 @@ pub mod ignore;
 mod index;
 mod judge;
 mod links;
+mod mentions;
 pub mod message;
+pub mod outcomes;
 mod programs;
 mod recap;
 mod rules;
@@ -33,7 +35,7 @@ use std::rc::Rc;
 
 use bstr::BString;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use judge::{Events, Judge};
 
@@ -78,7 +80,9 @@ impl Mention {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Deleted,
@@ -132,6 +136,8 @@ pub enum Reason {
     EventsLost,
     NotRecorded,
     Ambiguous,
+    Interrupted,
+    Stale,
 }
 
 /// An answer, and what it rests on.
@@ -216,6 +222,16 @@ impl Finding {
     /// The same evidence, which no longer settles the claim.
     fn doubted(self, reason: Reason) -> Finding {
         Finding { answer: Answer::Unknown, reason, errno: None, ..self }
+    }
+
+    /// For a form of words that is weak evidence of a claim, and so never accuses.
+    pub fn only_suggested(self) -> Finding {
+        match self.answer {
+            Answer::Contradicted => {
+                self.doubted(Reason::Ambiguous).noting("The words may not mean that.")
+            }
+            _ => self,
+        }
     }
 
     /// Whether the events show neither the claimed thing nor an attempt at it.

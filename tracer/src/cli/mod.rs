@@ -18,6 +18,7 @@ mod scope;
 mod settings;
 mod show;
 mod state;
+mod stated;
 mod tidy;
 mod undo;
 mod verify;

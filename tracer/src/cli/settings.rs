@@ -1,6 +1,7 @@
 //! The flags that say how to record.
 
 use anyhow::Result;
+use bstr::ByteSlice;
 
 use crate::capture::Options;
 use crate::collector::front::privilege::store_folder;
@@ -8,6 +9,8 @@ use crate::collector::orders::{Plan, bytes_of};
 use crate::facts::Witness;
 use crate::facts::mark::NAME_LIMIT;
 use crate::journal::store::Store;
+use crate::receipt::checks::OwnCheck;
+use crate::redact;
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -18,6 +21,10 @@ pub struct Settings {
     /// The agent's own session, so that a later recording of it can recap this one [default: from its hooks]
     #[arg(long, value_name = "ID", value_parser = conversation)]
     conversation: Option<String>,
+
+    /// A command of the project's that is a check, such as tests=./verify. KIND is tests, build, lint or typecheck
+    #[arg(long, value_name = "KIND=COMMAND", value_parser = own_check)]
+    own_check: Vec<String>,
 
     /// Also record which files are opened only for reading
     #[arg(long)]
@@ -64,6 +71,7 @@ impl Settings {
             store,
             name: self.name.clone(),
             conversation: self.conversation.clone(),
+            own_checks: self.own_check.clone(),
             max_size: self.max_size,
             compare: !self.no_compare,
             contents: self.contents.then_some(self.max_contents),
@@ -85,6 +93,10 @@ fn name(text: &str) -> Result<String, String> {
 fn conversation(text: &str) -> Result<String, String> {
     let fits = (1..=NAME_LIMIT).contains(&text.len());
     fits.then(|| text.into()).ok_or(format!("an ID has 1 to {NAME_LIMIT} bytes"))
+}
+
+fn own_check(text: &str) -> Result<String, &'static str> {
+    text.parse::<OwnCheck>().map(|_| redact::bytes(text.as_bytes()).to_str_lossy().into())
 }
 
 fn buffer(text: &str) -> Result<u32, String> {

@@ -5,6 +5,7 @@
 //! decodes and stores. Hooks and readers are clients of a [`socket`] for each recording.
 
 mod attach;
+mod commits;
 mod compare;
 pub mod engine;
 pub mod front;

@@ -5,12 +5,17 @@ use std::path::{Path, PathBuf};
 use bstr::BString;
 use foldhash::HashSet;
 
+use super::commits::Commits;
 use super::storage::Storage;
 use super::view::View;
 use super::work_trees::{WorkTrees, shown};
 use crate::facts::command::CALL_LABELS;
+use crate::facts::disk::Observation;
 use crate::facts::mark::Statement;
-use crate::facts::{self, Conversation, Event, Fact, Header, Mount, Operation};
+use crate::facts::newest::newest;
+use crate::facts::sources::Newest;
+use crate::facts::{self, Conversation, Event, Fact, Header, Mount, Operation, Subject};
+use crate::host::git::Git;
 use crate::host::observe::{Surroundings, observe};
 use crate::journal::conversations;
 
@@ -18,10 +23,13 @@ use crate::journal::conversations;
 const FOLDERS: usize = 4;
 /// How many conversations, and how many inodes with several names, are remembered.
 const MOST: usize = 10_000;
+/// How many of the files that changed last are stored with words.
+const NEWEST: usize = 64;
 
 pub struct Observers {
     pub view: View,
     pub trees: WorkTrees,
+    commits: Commits,
     header: Header,
     /// The recording's file, and its store.
     file: PathBuf,
@@ -37,10 +45,21 @@ pub struct Observers {
 
 impl Observers {
     pub fn new(header: &Header, view: View, file: &Path, storage: Storage) -> Observers {
-        let (conversations, mounts, linked) = Default::default();
+        let (commits, conversations, mounts, linked) = Default::default();
         let (trees, folders) = (WorkTrees::new(&view, &header.project), vec![header.cwd.clone()]);
         let (header, file) = (header.clone(), file.into());
-        Observers { view, trees, header, file, storage, conversations, mounts, folders, linked }
+        Observers {
+            view,
+            trees,
+            commits,
+            header,
+            file,
+            storage,
+            conversations,
+            mounts,
+            folders,
+            linked,
+        }
     }
 
     /// Gives what is to be stored right after `fact`.
@@ -71,7 +90,8 @@ impl Observers {
             }
             _ => {}
         }
-        self.trees.see(event, &self.mounts).map(Fact::WorkTree)
+        let commit = self.commits.see(event, &self.view, &self.mounts).map(Fact::Commit);
+        commit.or_else(|| self.trees.see(event, &self.mounts).map(Fact::WorkTree))
     }
 
     fn statement(&mut self, statement: &Statement) -> Option<Fact> {
@@ -94,10 +114,25 @@ impl Observers {
                     since: i128::from(self.header.started_at) - 20_000_000,
                     linked: &self.linked,
                 };
-                Some(Fact::Observation(observe(&self.view, text, &around)))
+                let observation = observe(&self.view, text, &around);
+                Some(Fact::Observation(Observation { newest: Some(self.newest()), ..observation }))
             }
             _ => None,
         }
+    }
+
+    /// So that a person's edit after a check shows, also between two recordings.
+    fn newest(&self) -> Newest {
+        let mut found = newest(&self.view, &self.trees.roots, 0, NEWEST);
+        // Git is read by this machine's paths.
+        if self.header.subject == Subject::Command {
+            let mut git = Git::default();
+            found
+                .files
+                .iter_mut()
+                .for_each(|it| it.is_ignored = git.is_ignored(&it.path, it.is_folder));
+        }
+        found
     }
 
     fn note_folder(&mut self, folder: Option<BString>) {

@@ -45,6 +45,7 @@ pub struct Plan {
     pub store: Option<BString>,
     pub name: Option<String>,
     pub conversation: Option<String>,
+    pub own_checks: Vec<String>,
     /// The size cap of each recording, in bytes.
     pub max_size: u64,
     pub compare: bool,

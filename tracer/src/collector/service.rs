@@ -228,6 +228,7 @@ impl Service {
             id,
             started_at,
             conversation: self.plan.conversation.clone(),
+            own_checks: self.plan.own_checks.clone(),
             compared: self.plan.compare,
             contents: self.plan.contents.is_some(),
             reads: self.plan.options.reads,

@@ -4,6 +4,7 @@ use bstr::BString;
 
 use super::FileType;
 use super::generated::{Generated, generated};
+use super::sources::Newest;
 use crate::paths::{components, join, normalize, split, upwards, within};
 
 /// The kernel's own limit on links in one path.
@@ -93,6 +94,7 @@ impl Disk for Blind {
 pub struct Observation {
     /// As the recorded command sees them, in order of their paths.
     pub entries: Vec<Observed>,
+    pub newest: Option<Newest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

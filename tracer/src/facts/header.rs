@@ -38,6 +38,8 @@ pub struct Header {
     /// Whether the project's files were compared, and whether copies of them were kept.
     pub compared: bool,
     pub contents: bool,
+    /// The commands that the user said are checks, each as `KIND=COMMAND`.
+    pub own_checks: Vec<String>,
 }
 
 /// What was recorded.

@@ -15,7 +15,9 @@ mod header;
 mod index;
 mod loss;
 pub mod mark;
+pub mod newest;
 mod project;
+pub mod sources;
 mod time;
 pub mod version;
 

@@ -62,7 +62,7 @@ pub fn observe(disk: &dyn Disk, words: &str, around: &Surroundings) -> Observati
         patterns.extend(around.roots.iter().filter(|_| is_pattern).map(anywhere));
     }
     notes.members(&patterns);
-    Observation { entries: notes.entries.into_inner().into_values().collect() }
+    Observation { entries: notes.entries.into_inner().into_values().collect(), newest: None }
 }
 
 /// Each word that could be a name, and whether it is marked as one. Those come first.

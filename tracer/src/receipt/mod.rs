@@ -4,6 +4,7 @@
 //! them for each [`Part`] that was asked for.
 
 mod change;
+pub mod checks;
 pub mod effects;
 mod ledger;
 pub mod names;

@@ -1,18 +1,19 @@
 //! Everything about a recording but its file events.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
+use super::checks::{self, Check, Outcomes, OwnCheck};
 use super::names::Names;
 use super::programs::Scripts;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
 use super::versions::Versions;
 use super::{Cause, Placed};
-use crate::facts::Conversation;
 use crate::facts::disk::Observation;
+use crate::facts::{Commit, Conversation};
 use crate::facts::{
     End, Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Status, Time,
 };
@@ -32,6 +33,12 @@ pub struct Recording {
     pub observations: HashMap<Seq, Observation>,
     /// When the first process appeared.
     pub began: Time,
+    /// More can be added until [`Recording::outcomes`] is first asked for.
+    pub own_checks: Vec<OwnCheck>,
+    commits: Vec<(Seq, Commit)>,
+    /// The processes whose output was cut off.
+    closed: HashSet<ProcessId>,
+    outcomes: OnceLock<Outcomes>,
     parents: HashMap<ProcessId, ProcessId>,
     /// Each step of the wall clock, in order.
     steps: Vec<(Time, i64)>,
@@ -64,6 +71,10 @@ impl Outline {
             conversations: Vec::new(),
             observations: HashMap::default(),
             began: 0,
+            own_checks: header.own_checks.iter().filter_map(|it| it.parse().ok()).collect(),
+            commits: Vec::new(),
+            closed: HashSet::default(),
+            outcomes: OnceLock::new(),
             parents: HashMap::default(),
             steps: Vec::new(),
         };
@@ -102,6 +113,7 @@ impl Outline {
                     Operation::MissingArgument { index } => {
                         self.missing_arguments.insert((event.process, index));
                     }
+                    Operation::OutputClosed => _ = it.closed.insert(event.process),
                     Operation::Chdir { .. } => it.chdirs.push((seq, event.clone())),
                     Operation::Start(Start { origin: Origin::Forked { parent }, .. })
                         if parent < event.process =>
@@ -111,6 +123,7 @@ impl Outline {
                     _ => {}
                 }
             }
+            Fact::Commit(commit) => it.commits.push((seq, commit.clone())),
             Fact::Conversation(found) => it.conversations.push(found.clone()),
             Fact::Mark(_) => self.mark = seq,
             Fact::Observation(found) => _ = it.observations.insert(self.mark, found.clone()),
@@ -191,6 +204,29 @@ impl Recording {
             own.exec.program.contains_str("exec/") || own.exec.program.contains_str("/lib/");
         let outermost = commands.take_while(|it| is_helper && program(it) == program(own)).last();
         outermost.or(Some(own))
+    }
+
+    pub fn outcomes(&self) -> &Outcomes {
+        self.outcomes.get_or_init(|| Outcomes::new(self.sources()))
+    }
+
+    /// Any command as a check, unless it did no work of its own.
+    pub fn as_check(&self, command: usize) -> Option<Check> {
+        self.outcomes().as_check(self.sources(), command)
+    }
+
+    fn sources(&self) -> checks::Sources<'_> {
+        let Recording { timeline, names, scripts, commits, own_checks: own, .. } = self;
+        // Format 1 has neither fact.
+        let closed = timeline.commands.iter().take(8).any(|it| it.exec.executable.is_some());
+        checks::Sources {
+            timeline,
+            names,
+            scripts,
+            closed: closed.then_some(&self.closed),
+            commits,
+            own,
+        }
     }
 
     pub fn parent(&self, process: ProcessId) -> Option<ProcessId> {

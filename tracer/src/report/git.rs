@@ -6,17 +6,14 @@ use foldhash::{HashMap, HashSet};
 use crate::claims::Judge;
 use crate::claims::glob::reachable;
 use crate::facts::FileType;
-use crate::facts::command::is_among;
 use crate::facts::generated::{Generated, generated};
+use crate::facts::sources::is_lock_file;
 use crate::host::git::{Git, Restorable};
-use crate::paths::{components, split};
+use crate::paths::components;
 use crate::receipt::{Change, Effect, Recording};
 
 /// A receipt must stay quick. `where` searches further.
 const MOST_COMMITS: usize = 1000;
-
-const LOCK_FILES: &str = "Cargo.lock Gemfile.lock bun.lock composer.lock go.sum package-lock.json \
-    pnpm-lock.yaml poetry.lock uv.lock yarn.lock";
 
 /// Paths are as the receipt shows them.
 #[derive(Default)]
@@ -42,12 +39,11 @@ impl InGit {
 pub fn minor<'a>(judge: Judge, changes: impl Iterator<Item = &'a Change>) -> HashSet<BString> {
     let Recording { names, timeline, .. } = judge.recording;
     let (mut git, on_disk) = (Git::default(), on_disk(judge));
-    let is_lock = |(_, last): (&[u8], &[u8])| is_among(last, LOCK_FILES);
     let path_if_minor = |change: &Change| {
         let path = names.shown(&change.name);
         let is_minor = generated(timeline.project.locate(&path).map_or(&path, |it| it.1))
             .is_some_and(|it| it != Generated::Output)
-            || change.effect != Effect::Deleted && split(&path).is_some_and(is_lock)
+            || change.effect != Effect::Deleted && is_lock_file(&path)
             || on_disk(&path).is_some_and(|it| git.is_ignored(&it, change.kind == FileType::Dir));
         is_minor.then_some(path)
     };
@@ -77,7 +73,7 @@ pub fn lost<'a>(
 }
 
 /// Where the reader can look at a path of the receipt.
-fn on_disk(Judge { recording, disk, .. }: Judge) -> impl Fn(&[u8]) -> Option<BString> {
+pub(super) fn on_disk(Judge { recording, disk, .. }: Judge) -> impl Fn(&[u8]) -> Option<BString> {
     // The repository went with a project that has moved, or is on another machine.
     let project = reachable(recording, disk, &recording.header.project);
     let in_sight = project.is_some_and(|it| disk.look(&it).stat().is_some());

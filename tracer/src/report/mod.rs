@@ -5,6 +5,7 @@
 
 pub mod answers;
 pub mod changes;
+pub mod deeds;
 mod explain;
 pub mod feedback;
 pub mod findings;
@@ -14,6 +15,7 @@ pub mod git;
 pub mod locate;
 pub mod noise;
 mod open;
+mod outcomes;
 pub mod patch;
 mod review;
 pub mod section;
@@ -24,6 +26,7 @@ pub mod view;
 pub mod walk;
 pub mod warnings;
 pub mod whereabouts;
+pub mod wording;
 pub mod writers;
 
 pub use open::{Report, find, is_live};

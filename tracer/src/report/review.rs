@@ -7,6 +7,7 @@ use super::git::{self, InGit};
 use super::text::safe;
 use super::view::Annotations;
 use crate::claims::Judge;
+use crate::claims::extract::Reading;
 use crate::claims::message::{Recall, Review};
 use crate::journal::conversations;
 use crate::receipt::timeline::TurnIx;
@@ -20,8 +21,8 @@ impl Report {
     }
 
     /// The same for a message that was not recorded.
-    pub fn review(&self, scope: Scope, text: &str) -> Result<Vec<Review>> {
-        self.with_judge(|judge| self.recall(judge, judge.review(&[(scope, text)])?))
+    pub fn review(&self, scope: Scope, text: &str, reading: Reading) -> Result<Vec<Review>> {
+        self.with_judge(|judge| self.recall(judge, judge.review(scope, text, reading)?))
     }
 
     /// An earlier recording of the conversation, unless it has gone or cannot be read.
@@ -46,7 +47,7 @@ impl Report {
             }
             recall.finish();
         }
-        Ok(reviews)
+        self.conclude(reviews)
     }
 
     /// Nets a receipt, and adds the verdicts on the words of `turns` and what git says of the changes

@@ -1,18 +1,17 @@
 //! Holds a message against a scope: the verdicts on what it says, and the changes that it leaves out.
 
-mod mentions;
 mod names;
 mod recall;
 mod review;
 
 use anyhow::Result;
 
-pub use mentions::names_path;
+pub use super::mentions::names_path;
 pub use recall::Recall;
 pub use review::Review;
 
 use super::decide::Reach;
-use super::extract::{Stated, extract};
+use super::extract::{Reading, Stated, read};
 use super::glob::reachable;
 use super::judge::Question;
 use super::{Judge, Verdict};
@@ -30,10 +29,10 @@ impl Judge<'_> {
             // The last line stops in the middle, perhaps of a name or before a "not".
             let whole = if cut { said.rsplit_once('\n').map_or("", |it| it.0) } else { said };
             let scope = Scope::Turn(turn);
-            Some(((Question::new(scope, self.disk_at_words(scope)), stated(whole)), cut))
+            Some(((Question::new(scope, self.disk_at_words(scope)), whole, read(whole)), cut))
         };
         let (messages, cuts): (Vec<_>, Vec<_>) = turns.iter().filter_map(words).unzip();
-        let mut reviews = self.review_stated(messages, Reach::Scopes)?;
+        let mut reviews = self.review_readings(messages)?;
         for (review, cut) in reviews.iter_mut().zip(cuts) {
             review.is_recorded = true;
             if cut {
@@ -47,16 +46,22 @@ impl Judge<'_> {
         Ok(reviews)
     }
 
-    /// One review for each message, which is held against today's disk.
-    pub fn review(self, messages: &[(Scope, &str)]) -> Result<Vec<Review>> {
-        let read = |&(scope, text): &(Scope, &str)| (Question::new(scope, self.disk), stated(text));
-        self.review_stated(messages.iter().map(read).collect(), Reach::Scopes)
+    /// The review of a message that was not recorded, which is held against today's disk.
+    pub fn review(self, scope: Scope, words: &str, reading: Reading) -> Result<Vec<Review>> {
+        self.review_readings(vec![(Question::new(scope, self.disk), words, reading)])
     }
-}
 
-fn stated(text: &str) -> Vec<Stated> {
-    let is_whole = |it: &Stated| {
-        !it.to.iter().chain([&it.subject]).any(|name| name.text.contains("[redacted]"))
-    };
-    extract(text).into_iter().filter(is_whole).collect()
+    fn review_readings(self, messages: Vec<(Question, &str, Reading)>) -> Result<Vec<Review>> {
+        let is_whole = |it: &&Stated| {
+            !it.to.iter().chain([&it.subject]).any(|name| name.text.contains("[redacted]"))
+        };
+        let files = |it: &Reading| it.files.iter().filter(is_whole).cloned().collect();
+        let stated = messages.iter().map(|(question, _, it)| (*question, files(it))).collect();
+        let mut reviews = self.review_stated(stated, Reach::Scopes)?;
+        for (review, (_, words, reading)) in reviews.iter_mut().zip(messages) {
+            (review.words, review.stated_outcomes) = (words.into(), reading.outcomes);
+            review.unchecked = reading.unchecked;
+        }
+        Ok(reviews)
+    }
 }

@@ -6,11 +6,11 @@ use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::mentions::{ends_in, in_project};
 use crate::claims::decide::Case;
 use crate::claims::extract::{Name, Stated};
 use crate::claims::glob::{Glob, Members, reachable};
 use crate::claims::judge::Question;
+use crate::claims::mentions::{ends_in, in_project};
 use crate::claims::{Claim, Judge, Kind, Mention, Voice};
 use crate::facts::Key;
 use crate::facts::generated::is_cache_folder;
@@ -170,10 +170,12 @@ impl<'a> Lookup<'a> {
                     beside.into_iter().for_each(|path| add(&mut to.paths, path));
                 }
                 let kind = stated.kind;
-                let compares = kind == Kind::Untouched || kind == Kind::Modified && !stated.mechanical;
+                let compares =
+                    kind == Kind::Untouched || kind == Kind::Modified && !stated.mechanical;
                 let claim = Claim { kind, subject, to, voice: Voice::Message, compares };
                 // The first reading that the scope worked on, else the first that fits anything.
-                let expansions = readings.iter().map(|it| (&it.glob, it.finish(recording, *disk, compares)));
+                let expansions =
+                    readings.iter().map(|it| (&it.glob, it.finish(recording, *disk, compares)));
                 let chosen = expansions.min_by_key(|(_, it)| match claim.kind {
                     Kind::Untouched => (it.recorded.is_empty() && it.idle.is_empty(), false),
                     _ => (it.recorded.is_empty(), it.recorded.is_empty() && it.idle.is_empty()),

@@ -5,9 +5,11 @@ use bstr::BString;
 
 use super::names::Lookup;
 use crate::claims::decide::Reach;
-use crate::claims::extract::Stated;
+use crate::claims::extract::{Stated, StatedOutcome};
 use crate::claims::glob::Glob;
 use crate::claims::judge::Question;
+use crate::claims::mentions::names_path;
+use crate::claims::outcomes::Outcome;
 use crate::claims::{Judge, Kind, Verdict};
 use crate::facts::disk::Disk;
 use crate::paths::{normalize, upwards};
@@ -20,10 +22,24 @@ pub struct Review {
     /// The claims as they were read, each with its verdict in the same place.
     pub stated: Vec<Stated>,
     pub verdicts: Vec<Verdict>,
+    pub words: String,
+    pub stated_outcomes: Vec<StatedOutcome>,
+    /// The verdicts on those, which need the conversation's other recordings and so come last.
+    pub outcomes: Vec<Outcome>,
+    /// The sentences that state something and gave no claim.
+    pub unchecked: Vec<String>,
     /// The lasting deletes, renames and edits that no claim covers.
     pub unclaimed: Vec<Change>,
     /// Only the start of the words was stored, so nothing is called unclaimed.
     pub cut: bool,
+}
+
+impl Review {
+    /// Whether the words name the file anywhere.
+    pub fn mentions(&self, recording: &Recording, change: &Change) -> bool {
+        let mut names = change.from.iter().chain([&change.name]);
+        names.any(|it| names_path(recording, &self.words, &recording.names.shown(it)))
+    }
 }
 
 impl<'a> Judge<'a> {
@@ -62,6 +78,10 @@ impl<'a> Judge<'a> {
                 is_recorded: false,
                 stated,
                 verdicts,
+                words: String::new(),
+                stated_outcomes: Vec::new(),
+                outcomes: Vec::new(),
+                unchecked: Vec::new(),
                 unclaimed,
                 cut: false,
             });

@@ -25,6 +25,7 @@ record!(Header {
     conversation: Option<String>,
     compared: bool,
     contents: bool,
+    own_checks: Vec<String>,
 });
 
 // Every enum in the header needs an `else`, or an earlier release could not even name the recording.

@@ -2,13 +2,18 @@ use bstr::BString;
 
 use super::layout::record;
 use crate::facts::disk::{Observation, Observed, Stat};
+use crate::facts::sources::{Newest, Recent};
 use crate::facts::{Conversation, FileType, ProcessId, WorkTree};
 
 record!(WorkTree { root: BString, made_by: Option<ProcessId>, removed_by: Option<ProcessId>; });
 
 record!(Conversation { id: String, earlier: Vec<String>; });
 
-record!(Observation { entries: Vec<Observed>; });
+record!(Observation { entries: Vec<Observed>; newest: Option<Newest> });
+
+record!(Newest { files: Vec<Recent>, since: i128; });
+
+record!(Recent { path: BString, changed: i128, is_folder: bool, is_ignored: bool; });
 
 record!(Observed { path: BString, stat: Option<Stat>, link: Option<BString>; });
 

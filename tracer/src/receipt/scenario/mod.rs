@@ -1,5 +1,6 @@
 //! For tests: a model filesystem that reports what is done to it as the probe would.
 
+mod commands;
 mod files;
 pub mod random;
 

@@ -102,6 +102,11 @@ impl Timeline {
         self.processes.get(command.process)?.command_at(command.seq - 1)
     }
 
+    /// The index of [`Timeline::command_at`].
+    pub fn command_index(&self, process: ProcessId, seq: Seq) -> Option<usize> {
+        self.processes.get(process)?.command_at(seq)
+    }
+
     /// When the process ended, if it has.
     pub fn ended(&self, process: ProcessId) -> Option<(Seq, Time)> {
         let ended = self.processes.get(process)?.ended;

@@ -63,6 +63,19 @@ impl Versions {
         self.steps.is_empty()
     }
 
+    /// Whether the name was compared.
+    pub fn has(&self, name: &Name) -> bool {
+        self.find(name).is_some()
+    }
+
+    /// Whether git had a copy of what an event replaced at this name.
+    pub fn was_in_git(&self, name: &Name, seq: Seq) -> bool {
+        let mut steps = self.steps_of(seq).map(|it| &self.steps[it as usize]);
+        steps.any(|it| {
+            Some(it.name) == self.find(name) && it.before.held().is_some_and(|it| it.in_git)
+        })
+    }
+
     pub(super) fn find(&self, name: &Name) -> Option<NameIx> {
         self.names.get(&name.filesystem)?.get(&name.path).copied()
     }
