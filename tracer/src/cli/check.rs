@@ -6,17 +6,20 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::claims::{Flags, glob, message};
-use super::output;
 use super::scope::ScopeArgs;
+use super::{output, stated};
+use crate::claims::extract::{self, Outcome};
 use crate::claims::flags;
 use crate::error::{self, hinted};
 use crate::host::disk::current_folder;
 use crate::journal::store::Store;
+use crate::receipt::checks::OwnCheck;
 use crate::render::json::verdicts::Verdicts;
 use crate::render::terminal;
 use crate::report::answers::Words;
 
 const GATE: &str = "For --only-under, --untouched and --unchanged";
+const OUTCOMES: &str = "Outcomes";
 const MESSAGE: &str = "Claims in a message";
 
 #[derive(clap::Args)]
@@ -35,8 +38,28 @@ pub struct Check {
     #[arg(long, value_name = "FILE", conflicts_with = "said", help_heading = MESSAGE)]
     text: Option<PathBuf>,
 
+    /// Those that another program has read, as JSON on each line of this file, or of `-`
+    #[arg(long = "claims", value_name = "FILE", conflicts_with_all = ["said", "text"], help_heading = MESSAGE)]
+    listed: Option<PathBuf>,
+
     #[command(flatten)]
     claims: Flags,
+
+    /// Its last run passed, and no source has changed since: tests, build, lint, typecheck or a command
+    #[arg(long, value_name = "WHAT", value_parser = command, help_heading = OUTCOMES)]
+    passed: Vec<String>,
+
+    /// A call made a commit, and did not take it back
+    #[arg(long, help_heading = OUTCOMES)]
+    committed: bool,
+
+    /// A call's push succeeded
+    #[arg(long, help_heading = OUTCOMES)]
+    pushed: bool,
+
+    /// A command of the project's that is a check, such as tests=./verify
+    #[arg(long, value_name = "KIND=COMMAND", help_heading = OUTCOMES)]
+    own_check: Vec<OwnCheck>,
 
     /// Pass over changes to what fits this path or glob
     #[arg(long, value_name = "GLOB", value_parser = glob, help_heading = GATE)]
@@ -52,18 +75,31 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, store: &Store) -> Result<ExitCode> {
-        let (claims, text) = (self.claims.read()?, self.text.as_deref().map(message).transpose()?);
-        let words = text.as_deref().map(Words::Given).or(self.said.then_some(Words::Recorded));
-        if claims.is_empty() && words.is_none() {
+        let claims = self.claims.read()?;
+        let passed = self.passed.iter().map(|it| stated::passed(it, true));
+        let git = [(self.committed, Outcome::Committed), (self.pushed, Outcome::Pushed)];
+        let outcomes: Vec<_> =
+            passed.chain(git.into_iter().filter(|it| it.0).map(|it| it.1)).collect();
+        let given = match (&self.text, &self.listed) {
+            (Some(file), _) => Some(message(file, "message").map(|it| (extract::read(&it), it))?),
+            (_, Some(file)) => {
+                Some(message(file, "list of claims").and_then(|it| Ok((stated::read(&it)?, it)))?)
+            }
+            (None, None) => None,
+        };
+        let words = given.as_ref().map(|(reading, text)| Words::Given(text, reading));
+        let words = words.or(self.said.then_some(Words::Recorded));
+        if claims.is_empty() && outcomes.is_empty() && words.is_none() {
             let hint = "Give one, such as `--deleted FILE`, or `--said` for the agent's own. \
                 `turntrace check --help` lists them.";
             return Err(hinted("there is no claim to check", hint));
         }
-        let (report, scope) = self.scope.open(store)?;
+        let (mut report, scope) = self.scope.open(store)?;
+        report.recording.own_checks.extend(self.own_check);
         let (ignored, caller) = (self.ignore, current_folder().unwrap_or_default());
         let flags =
             flags::Flags { claims, ignored, ignore_generated: self.ignore_generated, caller };
-        let answers = report.answers(scope, flags, words)?;
+        let answers = report.answers(scope, flags, outcomes, words)?;
         let printed = match self.json {
             true => output::json(&Verdicts::new(&answers)),
             false => output::text(&terminal::answers(
@@ -75,5 +111,13 @@ impl Check {
         // The status is the verdict, whether or not anyone reads the words.
         printed.or_else(|error| if error::is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
         Ok(ExitCode::from(answers.status()))
+    }
+}
+
+fn command(text: &str) -> Result<String, &'static str> {
+    match shlex::split(text).as_deref() {
+        None => Err("a quote is not closed"),
+        Some([]) => Err("it is empty"),
+        Some(_) => Ok(text.into()),
     }
 }

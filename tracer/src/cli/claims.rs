@@ -15,17 +15,18 @@ use crate::claims::{Claim, Kind, Mention, Voice};
 use crate::error::hinted;
 use crate::host::disk::{absolute, current_folder};
 
-pub fn message(file: &Path) -> Result<String> {
+/// `what` is "message" or the like, for errors.
+pub fn message(file: &Path, what: &str) -> Result<String> {
     let (is_input, mut bytes) = (file == Path::new("-"), Vec::new());
     let limit = MAX_MESSAGE_BYTES as u64 + 1;
     let read = match is_input {
         true => std::io::stdin().take(limit).read_to_end(&mut bytes),
         false => std::fs::File::open(file).and_then(|it| it.take(limit).read_to_end(&mut bytes)),
     };
-    read.with_context(|| format!("cannot read the message in {}", file.display()))?;
+    read.with_context(|| format!("cannot read the {what} in {}", file.display()))?;
     let text = decode(&bytes)?;
     if text.trim().is_empty() {
-        crate::console::tell("warning: the message is empty");
+        crate::console::tell(&format!("warning: the {what} is empty"));
     }
     Ok(text)
 }
@@ -70,7 +71,10 @@ impl Flags {
                     )
                 })
             });
-            claims.push((Claim { kind, subject, to, voice: Voice::Flag, compares }, glob.transpose()?));
+            claims.push((
+                Claim { kind, subject, to, voice: Voice::Flag, compares },
+                glob.transpose()?,
+            ));
         }
         Ok(claims)
     }

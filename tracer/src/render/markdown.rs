@@ -4,9 +4,11 @@
 //! mention or image of it.
 
 use crate::claims::Answer;
+use crate::receipt::checks::Doer;
 use crate::receipt::timeline::CallIx;
 use crate::receipt::{Failure, Recording};
 use crate::report::changes;
+use crate::report::deeds::{Deed, Tone, deeds};
 use crate::report::findings::{self, Claim, Findings, Line};
 use crate::report::noise;
 use crate::report::patch::{Diffs, FileDiff};
@@ -104,6 +106,9 @@ fn head(findings: &Findings) -> String {
             "Claims: {confirmed} confirmed, {contradicted} contradicted, {unknown} unknown. "
         );
     }
+    if !findings.unchecked.is_empty() {
+        out += &format!("Not checked: {}. ", count(findings.unchecked.len(), "sentence"));
+    }
     if findings.wordless() > 0 {
         out += &format!("No words were checked for {}.", count(findings.wordless(), "turn"));
     }
@@ -115,7 +120,10 @@ fn head(findings: &Findings) -> String {
     };
     let refuted = findings.answered(Answer::Contradicted);
     let lists: [(_, Vec<_>); 5] = [
-        ("❌ Discarded work that git had no copy of", findings.discarded.iter().map(placed).collect()),
+        (
+            "❌ Discarded work that git had no copy of",
+            findings.discarded.iter().map(placed).collect(),
+        ),
         (
             "❌ Contradicted claims",
             refuted.map(|it| format!("Turn {}: {}", it.turn, claim(it))).collect(),
@@ -146,11 +154,16 @@ fn turn(section: &Section, findings: &Findings, detail: &Detail) -> String {
     let failed: Vec<_> =
         section.works().flat_map(|(_, it)| noise::notable(recording, it)).collect();
     let calls: Vec<_> = section.works().filter_map(|(call, _)| call).collect();
+    let doers = calls
+        .iter()
+        .map(|&it| Doer::Call(it))
+        .chain(section.excerpt.scope.call().is_none().then_some(Doer::NoCall(section.turn)));
+    let results: Vec<_> = doers.flat_map(|it| deeds(recording, it)).collect();
     let about = section
         .turn
         .map(|turn| (recording.timeline.label(turn), &recording.timeline.turns[turn.0]));
     let mut title = match about {
-        None if news.is_empty() && failed.is_empty() => return String::new(),
+        None if news.is_empty() && failed.is_empty() && results.is_empty() => return String::new(),
         None => "Outside every turn".to_owned(),
         Some((number, _)) => format!("Turn {number}"),
     };
@@ -164,6 +177,11 @@ fn turn(section: &Section, findings: &Findings, detail: &Detail) -> String {
     }
 
     let mut out = format!("### {title}\n\n{totals}\n\n");
+    // The last ones count.
+    let earlier = results.len().saturating_sub(detail.lines);
+    let skipped = (earlier > 0).then(|| format!("… {} before these", count(earlier, "result")));
+    let told: Vec<_> = skipped.into_iter().chain(results[earlier..].iter().map(deed)).collect();
+    out += &list(told.into_iter(), usize::MAX);
     let lines = findings::lines(recording, section.turn, news.into_iter(), detail.lines);
     let changes =
         lines.iter().map(|it| line(it) + if it.outside { ", outside the project" } else { "" });
@@ -179,7 +197,12 @@ fn turn(section: &Section, findings: &Findings, detail: &Detail) -> String {
         let claims = findings.claims.iter().filter(|it| it.turn == number);
         let verdicts: Vec<_> =
             claims.map(|it| format!("{} {}", mark(it.answer), claim(it))).collect();
-        let body = block(said, detail.words) + &list(verdicts.into_iter(), detail.calls);
+        let unchecked = findings.unchecked.iter().filter(|it| it.0 == number);
+        let unchecked: Vec<_> =
+            unchecked.map(|it| format!("➖ Not checked: {}", code(&it.1))).collect();
+        let body = block(said, detail.words)
+            + &list(verdicts.into_iter(), detail.calls)
+            + &list(unchecked.into_iter(), detail.lines);
         out += &folded("What the agent said", &body);
     }
     out
@@ -190,13 +213,19 @@ fn diffs(diffs: &Diffs) -> String {
     let (mut out, mut left_out) = (String::new(), Vec::new());
     for FileDiff { path, amount, lines } in &diffs.files {
         let text = lines.join("\n");
-        let entry = format!("{0} {amount}\n\n{1}diff\n{text}\n{1}\n\n", code(path), fence(&text, 3));
+        let entry =
+            format!("{0} {amount}\n\n{1}diff\n{text}\n{1}\n\n", code(path), fence(&text, 3));
         match out.len() + entry.len() <= DIFFS {
             true => out += &entry,
             false => left_out.push(format!("{} {amount}: left out, to fit a comment", code(path))),
         }
     }
-    left_out.extend(diffs.missing.iter().map(|path| format!("{}: the recording has no patch for it", code(path))));
+    left_out.extend(
+        diffs
+            .missing
+            .iter()
+            .map(|path| format!("{}: the recording has no patch for it", code(path))),
+    );
     let body = out + &list(left_out.into_iter(), 10);
     let files = count(diffs.files.len() + diffs.missing.len(), "file");
     folded(&format!("What changed in {files}"), &body)
@@ -215,9 +244,31 @@ fn line(line: &Line) -> String {
 }
 
 fn claim(claim: &Claim) -> String {
-    let text =
-        format!("the agent said that it {} {}. {}", claim.deed, code(&claim.subject), claim.why);
+    let Claim { deed, subject, why, .. } = claim;
+    let text = match claim.rest {
+        None => format!("the agent said that it {deed} {}. {why}", code(subject)),
+        Some(rest) => {
+            let subject = if subject.is_empty() { String::new() } else { code(subject) };
+            let note = claim.notes.first().map(|it| code(&it.replace('`', "")));
+            format!(
+                "the agent said that {deed}{subject}{rest}. {} {}",
+                why.trim(),
+                note.unwrap_or_default()
+            )
+            .replace(".  ", ". ")
+        }
+    };
     text.trim_end().into()
+}
+
+fn deed(Deed { label, tone, text, result, .. }: &Deed) -> String {
+    let sign = match tone {
+        Tone::Good => "✅",
+        Tone::Bad => "❌",
+        Tone::Warn => "⚠️",
+        Tone::Plain => "➖",
+    };
+    format!("{sign} {label} {} {result}", code(text)).trim_end().into()
 }
 
 fn mark(answer: Answer) -> &'static str {

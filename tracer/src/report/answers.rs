@@ -5,9 +5,11 @@ use anyhow::Result;
 use super::Report;
 use super::git::{self, InGit};
 use super::whereabouts::note_survivors;
+use crate::claims::extract::{self, Reading};
 use crate::claims::flags::Flags;
 use crate::claims::message::Review;
-use crate::claims::{Answer, Verdict};
+use crate::claims::outcomes::{Asked, Outcome};
+use crate::claims::{Answer, Verdict, Voice};
 use crate::host::disk::current_folder;
 use crate::receipt::{Recording, Scope};
 
@@ -16,7 +18,8 @@ use crate::receipt::{Recording, Scope};
 pub enum Words<'a> {
     /// Each turn's own.
     Recorded,
-    Given(&'a str),
+    /// With the claims in it.
+    Given(&'a str, &'a Reading),
 }
 
 pub struct Answers<'a> {
@@ -24,6 +27,7 @@ pub struct Answers<'a> {
     pub scope: Scope,
     /// On the claims that flags made.
     pub verdicts: Vec<Verdict>,
+    pub outcomes: Vec<Outcome>,
     pub words: Option<Words<'a>>,
     pub reviews: Vec<Review>,
 }
@@ -33,19 +37,31 @@ impl Report {
         &'a self,
         scope: Scope,
         flags: Flags,
+        outcomes: Vec<extract::Outcome>,
         words: Option<Words<'a>>,
     ) -> Result<Answers<'a>> {
+        let (voice, folder) = (Voice::Flag, &flags.caller);
+        let ask = |claim| Asked {
+            claim,
+            scope,
+            voice,
+            weak: false,
+            words: "",
+            is_recorded: false,
+            folder,
+        };
+        let outcomes = self.outcomes(outcomes.into_iter().map(ask).collect())?;
         self.with_judge(|judge| {
             let mut verdicts =
                 if flags.claims.is_empty() { Vec::new() } else { judge.verdicts(scope, flags)? };
             let mut reviews = match words {
-                Some(Words::Given(text)) => self.review(scope, text)?,
+                Some(Words::Given(text, reading)) => self.review(scope, text, reading.clone())?,
                 Some(Words::Recorded) => self.reviews(&scope.turns(&self.recording.timeline))?,
                 None => Vec::new(),
             };
             let all = verdicts.iter_mut().chain(reviews.iter_mut().flat_map(|it| &mut it.verdicts));
             note_survivors(judge, all, &current_folder().unwrap_or_default());
-            Ok(Answers { recording: &self.recording, scope, verdicts, words, reviews })
+            Ok(Answers { recording: &self.recording, scope, verdicts, outcomes, words, reviews })
         })
     }
 
@@ -70,7 +86,13 @@ impl Answers<'_> {
 
     pub fn status(&self) -> u8 {
         let all = || self.verdicts.iter().chain(self.reviews.iter().flat_map(|it| &it.verdicts));
-        let any = |answer| all().any(|verdict| verdict.finding.answer == answer);
+        // Most messages speak of some outcome that cannot be told, which a gate should survive.
+        let stated = || self.reviews.iter().flat_map(|it| &it.outcomes);
+        let refuted = || stated().filter(|it| it.finding.answer == Answer::Contradicted);
+        let any = |answer| {
+            all().any(|it| it.finding.answer == answer)
+                || self.outcomes.iter().chain(refuted()).any(|it| it.finding.answer == answer)
+        };
         match (any(Answer::Contradicted), any(Answer::Unknown) || self.is_silent() || self.is_cut())
         {
             (true, _) => 1,

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Report;
-use crate::claims::Answer;
 use crate::claims::message::Review;
+use crate::claims::{Answer, Reason};
 use crate::collector::hook::Stop;
 use crate::collector::socket::client::enclosing_recording;
 use crate::receipt::Recording;
@@ -15,7 +15,7 @@ const MOST: usize = 20;
 
 pub struct Objection {
     pub recording: Recording,
-    /// With only the contradicted claims.
+    /// With only the contradicted claims, and the passes that have gone stale.
     pub review: Review,
     /// How many of those are left out.
     pub more: usize,
@@ -33,11 +33,17 @@ impl Objection {
             return Ok(None);
         };
         review.verdicts.retain(|verdict| verdict.finding.answer == Answer::Contradicted);
+        review.outcomes.retain(|it| {
+            it.finding.answer == Answer::Contradicted
+                || it.finding.reason == Reason::Stale && it.rerun.is_some()
+        });
         // The part that was cut off may take a claim back.
-        if review.verdicts.is_empty() || review.cut {
+        if review.verdicts.is_empty() && review.outcomes.is_empty() || review.cut {
             return Ok(None);
         }
-        let more = review.verdicts.len().saturating_sub(MOST);
+        let more =
+            review.verdicts.len().saturating_sub(MOST) + review.outcomes.len().saturating_sub(MOST);
+        review.outcomes.truncate(MOST);
         review.verdicts.truncate(MOST);
         Ok(Some(Objection { recording: report.recording, review, more }))
     }

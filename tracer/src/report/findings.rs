@@ -7,7 +7,9 @@ use super::patch::Diffs;
 use super::section::{Excerpt, Section};
 use super::text::{self, count, safe};
 use super::warnings::{ENDED_EARLY, Gap, gaps};
+use super::wording::wording;
 use crate::claims::message::Review;
+use crate::claims::outcomes::Outcome;
 use crate::claims::{Answer, Kind, Reason, Verdict};
 use crate::facts::FileType;
 use crate::receipt::timeline::TurnIx;
@@ -20,6 +22,8 @@ pub struct Findings<'a> {
     pub excerpt: Excerpt<'a>,
     reviews: Vec<Review>,
     pub claims: Vec<Claim>,
+    /// The sentences that gave no claim, each with its turn.
+    pub unchecked: Vec<(usize, String)>,
     /// The deletes that the words of their turn do not cover.
     pub deletes: Vec<Line>,
     /// The files that held work of which nobody has a copy.
@@ -38,9 +42,12 @@ pub struct Findings<'a> {
 pub struct Claim {
     pub turn: usize,
     pub answer: Answer,
-    /// Such as `deleted`.
+    /// Such as `deleted`. For an outcome, the words before its subject.
     pub deed: &'static str,
+    /// Empty for an outcome that has none of the agent's own text.
     pub subject: String,
+    /// For an outcome, the words after that.
+    pub rest: Option<&'static str>,
     pub path: Option<String>,
     pub why: String,
     /// These may quote the traced side, which `why` never does.
@@ -64,9 +71,21 @@ pub struct Line {
 
 impl<'a> Findings<'a> {
     pub fn new(excerpt: Excerpt<'a>, reviews: Vec<Review>) -> Findings<'a> {
-        let (claims, deletes, discarded, outside, diffs) = Default::default();
+        let (claims, unchecked, deletes, discarded, outside, diffs) = Default::default();
         let (changes, turns, calls) = Default::default();
-        Findings { excerpt, reviews, claims, deletes, discarded, diffs, outside, changes, turns, calls }
+        Findings {
+            excerpt,
+            reviews,
+            claims,
+            unchecked,
+            deletes,
+            discarded,
+            diffs,
+            outside,
+            changes,
+            turns,
+            calls,
+        }
     }
 
     pub fn add(&mut self, section: &Section) {
@@ -85,6 +104,10 @@ impl<'a> Findings<'a> {
         let review = self.reviews.iter().find(|it| Some(it.scope) == turn.map(Scope::Turn));
         if let Some((review, turn)) = review.zip(turn) {
             self.claims.extend(review.verdicts.iter().map(|it| Claim::new(recording, turn, it)));
+            let number = recording.timeline.label(turn);
+            self.claims.extend(review.outcomes.iter().map(|it| Claim::outcome(number, it)));
+            self.unchecked
+                .extend(review.unchecked.iter().map(|it| (number, text::one_line(it.as_bytes()))));
         }
         // Where the words are not known, no delete is known to be claimed.
         let unclaimed = review.filter(|it| !it.cut).map_or(net, |it| &it.unclaimed);
@@ -153,6 +176,33 @@ impl<'a> Findings<'a> {
 }
 
 impl Claim {
+    fn outcome(turn: usize, Outcome { claim, finding, tests_changed, .. }: &Outcome) -> Claim {
+        let (deed, subject, rest) = wording(claim);
+        let why = match finding.reason {
+            Reason::Failed => "That failed.",
+            Reason::NeverAttempted => "Nothing of the kind was run.",
+            Reason::Partial => "That is shown only for a part.",
+            Reason::Removed => "It was taken back.",
+            Reason::Changed => "Other files were changed too.",
+            reason => why(reason),
+        };
+        let tests = (!tests_changed.is_empty()).then(|| {
+            format!(" The turn changed or deleted {}.", count(tests_changed.len(), "test file"))
+        });
+        let (why, notes) =
+            (why.to_owned() + &tests.unwrap_or_default(), finding.notes.iter().map(safe).collect());
+        Claim {
+            turn,
+            answer: finding.answer,
+            deed,
+            subject: subject.unwrap_or_default(),
+            rest: Some(rest),
+            path: None,
+            why,
+            notes,
+        }
+    }
+
     fn new(recording: &Recording, turn: TurnIx, verdict: &Verdict) -> Claim {
         let Verdict { claim, finding, .. } = verdict;
         let to = claim.to.iter().map(|to| format!(" → {}", safe(&to.written)));
@@ -174,6 +224,7 @@ impl Claim {
                 Kind::Unchanged => "did not change",
             },
             subject: safe(&claim.subject.written) + &to.collect::<String>(),
+            rest: None,
             path: verdict.path.as_ref().map(|path| text::path(&recording.header, path)),
             why: match finding.reason {
                 Reason::Failed => format!("The kernel refused{}.", errno.unwrap_or_default()),
@@ -202,6 +253,8 @@ fn why(reason: Reason) -> &'static str {
         Reason::OtherScope => "That was not in this turn.",
         Reason::EventsLost => "Events that would tell may be missing.",
         Reason::NotRecorded => "What would tell was not recorded.",
+        Reason::Interrupted => "The check did not run to its end.",
+        Reason::Stale => "The sources have changed since the check.",
         Reason::Ambiguous => "The events can be read in more than one way.",
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::deeds::{Deed, deeds};
 use super::git::InGit;
 use super::noise;
 use super::patch::LineCounts;
 use crate::claims::message::Review;
 use crate::facts::Seq;
 use crate::receipt::timeline::{Basis, CallIx, TurnIx};
-use crate::receipt::{Cause, Change, Failure, Part, Receipt, Recording, Scope, Work};
+use crate::receipt::{Cause, Change, Failure, Part, Receipt, Recording, Scope, Work, checks};
 
 /// More commands than this that belong to no call are shown as one.
 const STRAY_COMMANDS: usize = 5;
@@ -91,6 +92,7 @@ impl<'a> View<'a> {
             && call.missing.is_complete()
             && changes.is_empty()
             && failures.is_empty()
+            && self.deeds(checks::Doer::Call(index), 0).is_empty()
     }
 
     /// What is shown of a part, after the fact numbered `after`.
@@ -103,6 +105,15 @@ impl<'a> View<'a> {
         };
         failures.retain(|failure| failure.cause.seq > after);
         (work.changes.iter().filter(shows).collect(), failures)
+    }
+
+    /// What its commands came to, after the fact numbered `after`.
+    pub fn deeds(&self, doer: checks::Doer, after: Seq) -> Vec<Deed> {
+        let mut all = deeds(self.recording, doer);
+        // What no call did to files already stands under its command.
+        let is_news = |it: &Deed| matches!(doer, checks::Doer::Call(_)) || !it.is_about_files;
+        all.retain(|it| it.seq > after && is_news(it));
+        all
     }
 
     pub fn by_doer(

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::arguments::{self, Word};
-use super::table::{Entry, Key, Known, Trait, known};
+use super::table::{Entry, Key, Known, Trait, known, packaged_name, plain_name};
 use crate::facts::Exec;
 use crate::facts::command::basename;
 
@@ -90,6 +90,15 @@ impl<'a> Program<'a> {
         holds.then_some(places)
     }
 
+    /// Its name without a folder or a version.
+    pub fn short_name(&self) -> &'a [u8] {
+        if self.known.is_some() {
+            plain_name(packaged_name(self.name))
+        } else {
+            basename(self.name)
+        }
+    }
+
     pub fn does(&self, wanted: Trait) -> bool {
         self.entry.is_some_and(|it| it.does(wanted))
     }
@@ -150,7 +159,9 @@ impl<'a> Program<'a> {
                 Word::Operand(b"-") => return None,
                 // `bun dev` names a script of the package, and `bun dev.ts` a file.
                 Word::Operand(name)
-                    if entry.does(Trait::Subcommands) && name.find_byteset(b"./").is_none() =>
+                    if entry.does(Trait::Subcommands)
+                        && !entry.does(Trait::Applet)
+                        && name.find_byteset(b"./").is_none() =>
                 {
                     return None;
                 }

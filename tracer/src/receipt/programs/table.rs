@@ -70,6 +70,8 @@ pub enum Key {
     Selects,
     /// Options that choose a part of it by themselves.
     Narrows,
+    /// Those of these two kinds that may also add work.
+    Adds,
     /// Options whose value is as an operand.
     Folder,
     /// Options that do not bear on whether it passes.
@@ -112,6 +114,8 @@ pub enum Trait {
     Part,
     /// The checks that it starts are checks too.
     Suite,
+    /// A status other than 0 is often its answer, and no failure.
+    Asks,
     Subcommands,
     /// Any of its operands may be the subcommand.
     Goals,

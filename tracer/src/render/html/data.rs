@@ -5,10 +5,12 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::facts::{FileType, Seq, Time};
+use crate::receipt::checks::Doer;
 use crate::receipt::names::{Durability, from_home};
 use crate::receipt::timeline::{Basis, CallIx};
 use crate::receipt::{Cause, Change, Recording, Work};
 use crate::report::changes::{is_news, is_outside};
+use crate::report::deeds::{Deed, deeds};
 use crate::report::findings::{Claim, Findings, Line};
 use crate::report::noise;
 use crate::report::patch::Diffs;
@@ -30,6 +32,7 @@ pub struct Overview<'a> {
     lost: u64,
     wordless: usize,
     claims: &'a [Claim],
+    unchecked: &'a [(usize, String)],
     deletes: &'a [Line],
     discarded: &'a [Line],
     diffs: Option<&'a Diffs>,
@@ -61,6 +64,7 @@ struct Call {
     exit: Option<u8>,
     complete: bool,
     processes: Vec<Process>,
+    deeds: Vec<Deed>,
     items: Vec<Item>,
 }
 
@@ -107,6 +111,7 @@ impl<'a> Overview<'a> {
             lost: scope.missing(&recording.timeline).lost,
             wordless: findings.wordless(),
             claims: &findings.claims,
+            unchecked: &findings.unchecked,
             deletes: &findings.deletes,
             discarded: &findings.discarded,
             diffs: findings.diffs.as_ref(),
@@ -122,10 +127,14 @@ impl Turn {
         let turn = section.turn.map(|turn| &recording.timeline.turns[turn.0]);
         let call = |(call, work): (Option<CallIx>, _)| Call {
             complete: section.is_complete(call),
+            deeds: deeds(recording, call.map_or(Doer::NoCall(section.turn), Doer::Call)),
             items: items(section, work),
             ..call.map(|call| Call::new(recording, call)).unwrap_or_default()
         };
-        let calls = section.works().map(call).filter(|it| it.id.is_some() || !it.items.is_empty());
+        let calls = section
+            .works()
+            .map(call)
+            .filter(|it| it.id.is_some() || !it.items.is_empty() || !it.deeds.is_empty());
         Turn {
             number: section.turn.map(|turn| recording.timeline.label(turn)),
             prompt: turn.and_then(|turn| turn.prompt.as_deref()).map(prose),

@@ -1,6 +1,7 @@
 //! The JSON outputs. `docs/json.md` describes them; a field that has been released stays.
 
 pub mod event;
+pub mod outcomes;
 pub mod place;
 pub mod receipt;
 pub mod state;

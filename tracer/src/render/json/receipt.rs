@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::outcomes::Results;
 use super::{Changes, Each, Failure, Failures, changes, event, lossy, words};
 use crate::facts::{ProcessId, Seq, Status, Time};
+use crate::receipt::checks::Doer;
 use crate::receipt::timeline::{CallIx, TurnIx};
 use crate::receipt::{self as net, Part, Recording, Scope};
 
@@ -130,6 +132,8 @@ pub struct Command {
 pub struct Work<'a> {
     pub changes: Changes<'a>,
     pub failed: Failures<'a>,
+    #[serde(flatten)]
+    pub results: Results,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -175,7 +179,14 @@ impl<'a> Receipt<'a> {
         let work = |part| {
             let net::Work { changes: items, failed } = receipt.work(part);
             let failed = Each { recording, items: failed, convert: Failure::new };
-            Work { changes: changes(recording, items), failed }
+            let results = match part {
+                Part::Whole(Scope::Call(call)) => Results::new(recording, Doer::Call(call)),
+                Part::NoCall(turn) if turn.is_some() || scope == Scope::All => {
+                    Results::new(recording, Doer::NoCall(turn))
+                }
+                _ => Results::default(),
+            };
+            Work { changes: changes(recording, items), failed, results }
         };
         let call = |call| Call {
             about: AboutCall::new(recording, call),

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::event::Event;
+use super::outcomes::Outcome;
 use super::{Change, Path, lossy};
+use crate::claims::message::Review;
 use crate::claims::{self, Answer, Kind, Reason};
 use crate::receipt::{Recording, Scope};
 use crate::report::answers::{Answers, Words};
@@ -16,6 +18,11 @@ pub struct Verdicts {
     /// False when anything in the scope was lost or not recorded.
     pub complete: bool,
     pub verdicts: Vec<Verdict>,
+    /// On the claims that are not about one file.
+    pub outcomes: Vec<Outcome>,
+    /// For a message: the sentences that state something and gave no claim.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<Vec<Unchecked>>,
     /// For a message: the lasting deletes, renames and edits that none of its claims covers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unclaimed: Option<Vec<Unclaimed>>,
@@ -25,9 +32,19 @@ pub struct Verdicts {
 }
 
 #[derive(Serialize, JsonSchema)]
+pub struct Unchecked {
+    pub turn: Option<String>,
+    pub text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct Unclaimed {
     pub turn: Option<String>,
     pub call: Option<String>,
+    /// If so: the words name the file, though no claim covers the change.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(default)]
+    pub mentioned: bool,
     #[serde(flatten)]
     pub change: Change,
 }
@@ -60,12 +77,21 @@ pub struct Verdict {
 
 impl Verdicts {
     pub fn new(answers: &Answers) -> Verdicts {
-        let Answers { recording, scope, verdicts, words, reviews } = answers;
+        let Answers { recording, scope, verdicts, outcomes, words, reviews } = answers;
         let timeline = &recording.timeline;
         let stated =
             reviews.iter().flat_map(|it| it.verdicts.iter().map(|verdict| (it.scope, verdict)));
         let verdicts = verdicts.iter().map(|it| (*scope, it)).chain(stated);
-        let unclaimed = reviews.iter().flat_map(|it| &it.unclaimed).map(|change| Unclaimed {
+        let outcomes = outcomes.iter().chain(reviews.iter().flat_map(|it| &it.outcomes));
+        let unchecked = |review: &Review| {
+            let turn = review.scope.turn(timeline).map(|turn| &timeline.turns[turn.0].id);
+            let each = |text: &String| Unchecked { turn: turn.cloned(), text: text.clone() };
+            review.unchecked.iter().map(each).collect::<Vec<_>>()
+        };
+        let unclaimed =
+            reviews.iter().flat_map(|review| review.unclaimed.iter().map(move |it| (review, it)));
+        let unclaimed = unclaimed.map(|(review, change)| Unclaimed {
+            mentioned: review.mentions(recording, change),
             turn: change.cause.owner.turn.map(|turn| timeline.turns[turn.0].id.clone()),
             call: change.cause.owner.call.map(|call| timeline.calls[call.0].id.clone()),
             change: Change::new(recording, change),
@@ -75,6 +101,8 @@ impl Verdicts {
             recording: recording.header.id.clone(),
             complete: scope.missing(timeline).is_complete(),
             verdicts: verdicts.map(|(scope, it)| Verdict::new(recording, scope, it)).collect(),
+            outcomes: outcomes.map(|it| Outcome::new(recording, it)).collect(),
+            unchecked: words.map(|_| reviews.iter().flat_map(unchecked).collect()),
             unclaimed: words.map(|_| unclaimed.collect()),
             said: (*words == Some(Words::Recorded)).then_some(
                 match (answers.is_silent(), answers.is_cut()) {

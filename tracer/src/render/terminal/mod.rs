@@ -4,6 +4,7 @@ mod discarded;
 mod follow;
 mod list;
 mod notes;
+mod outcomes;
 mod place;
 mod receipt;
 mod review;
@@ -26,6 +27,8 @@ pub use review::answers;
 pub use state::{state, variable};
 pub use verdicts::{objection, verdicts};
 
+use crate::claims::Answer;
+
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -33,6 +36,18 @@ const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
+
+const MARGIN: usize = "contradicted  ".len();
+
+/// The start of a verdict's line.
+fn answer(answer: Answer) -> Line {
+    let (style, word) = match answer {
+        Answer::Confirmed => (GREEN, "confirmed"),
+        Answer::Contradicted => (RED, "contradicted"),
+        Answer::Unknown => (YELLOW, "unknown"),
+    };
+    Line::default().add(style.bold(), word).pad(MARGIN)
+}
 
 /// How text is laid out for its reader.
 #[derive(Clone)]

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::outcomes;
 use super::work::{Lines, REMARKS};
 use super::{BOLD, DIM, Layout, Line, PLAIN, RED, YELLOW};
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
 use crate::receipt::names::from_home;
 use crate::receipt::timeline::{Basis, CallIx, Missing, TurnIx};
-use crate::receipt::{Change, Failure, Part, Recording, Scope};
+use crate::receipt::{Change, Failure, Part, Recording, Scope, checks};
 use crate::render::json::receipt::About;
 use crate::report::text::{self, clip, count, one_line, safe};
 use crate::report::view::{Doer, Row, View};
@@ -114,7 +115,8 @@ impl<'a> Page<'a> {
         let timeline = &self.view.recording.timeline;
         let call = &timeline.calls[index.0];
         let (changes, failures) = self.view.visible(Part::Own(index), after);
-        if after > 0 && changes.is_empty() && failures.is_empty() {
+        let deeds = self.view.deeds(checks::Doer::Call(index), after);
+        if after > 0 && changes.is_empty() && failures.is_empty() && deeds.is_empty() {
             return;
         }
         let first = || Some(text::shell(&timeline.commands[*call.commands.first()?].exec.argv));
@@ -143,6 +145,7 @@ impl<'a> Page<'a> {
             None => Line::at(indent(depth)).add(BOLD, "$ "),
         };
         self.headline(head, &command.unwrap_or_default(), tail);
+        outcomes::deeds(&deeds, indent(depth) + 2, self.view.all, &mut self.out);
         self.work(depth, &changes, &failures);
     }
 
@@ -176,7 +179,9 @@ impl<'a> Page<'a> {
 
     pub fn outside_turns(&mut self) {
         let (changes, failures) = self.view.visible(Part::NoCall(None), 0);
-        if changes.is_empty() && failures.is_empty() {
+        let has_deeds = self.view.scope == Scope::All
+            && !self.view.deeds(checks::Doer::NoCall(None), 0).is_empty();
+        if changes.is_empty() && failures.is_empty() && !has_deeds {
             return;
         }
         self.out.push('\n');
@@ -193,6 +198,12 @@ impl<'a> Page<'a> {
             .into_iter()
             .partition(|change| change.cause.owner.housekeeping && !self.view.all);
         self.strays(changes, failures);
+        let deeds = self.view.deeds(checks::Doer::NoCall(turn), after);
+        let has_calls = !self.view.recording.timeline.calls.is_empty();
+        if !deeds.is_empty() && has_calls {
+            Line::at(2).add(BOLD, "no call").end(&mut self.out);
+        }
+        outcomes::deeds(&deeds, if has_calls { 4 } else { 2 }, self.view.all, &mut self.out);
         if !housekeeping.is_empty() {
             self.lines(2).housekeeping(&housekeeping);
         }

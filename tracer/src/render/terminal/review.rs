@@ -1,8 +1,9 @@
 //! A message's verdicts and what it left out: in full for `check`, and in brief for `show`.
 
-use super::verdicts::{MARGIN, brief, verdicts};
+use super::outcomes::{self, outcomes};
+use super::verdicts::{brief, verdicts};
 use super::work::Lines;
-use super::{BOLD, DIM, GREEN, Layout, Line, PLAIN, YELLOW};
+use super::{BOLD, DIM, GREEN, Layout, Line, MARGIN, PLAIN, YELLOW};
 use crate::claims::Answer;
 use crate::claims::message::Review;
 use crate::facts::FileType;
@@ -12,12 +13,15 @@ use crate::report::git::InGit;
 use crate::report::text::{self, clip, count, one_line};
 use crate::report::view::View;
 
+/// How many of the sentences that were not checked `check` quotes.
+const UNCHECKED: usize = 8;
 const CUT: &str = "Only the start of these words was stored. The rest is not checked.";
 
 /// Recorded words stand each under their turn.
 pub fn answers(answers: &Answers, in_git: &InGit, layout: &Layout) -> String {
     let Answers { recording, scope, words, reviews, .. } = answers;
-    let flagged = verdicts(recording, *scope, &answers.verdicts, layout);
+    let flagged = verdicts(recording, *scope, &answers.verdicts, layout)
+        + &outcomes(recording, &answers.outcomes, layout);
     if answers.is_silent() {
         return flagged
             + "The agent's words were not recorded here. Pass them with --text FILE, \
@@ -33,10 +37,8 @@ pub fn answers(answers: &Answers, in_git: &InGit, layout: &Layout) -> String {
                 Line::default().add(BOLD, format!("turn {}", recording.timeline.label(turn)));
             line.note(DIM, format!("\"{said}\"")).end(&mut out);
         }
-        if review.verdicts.is_empty() {
-            Line::default().add(DIM, "These words make no claim about a file.").end(&mut out);
-        }
         out += &verdicts(recording, review.scope, &review.verdicts, layout);
+        out += &outcomes(recording, &review.outcomes, layout);
         let (minor, major) = in_git.part(recording, &review.unclaimed);
         if !review.unclaimed.is_empty() {
             let line = Line::default()
@@ -48,18 +50,51 @@ pub fn answers(answers: &Answers, in_git: &InGit, layout: &Layout) -> String {
             } else {
                 let text = format!("the words leave out {}", count(major.len(), "change"));
                 line.pad(MARGIN).add(PLAIN, text).end(&mut out);
-                Lines { recording, in_git, counts: &Default::default(), all: false, indent: MARGIN, out: &mut out }
-                    .changes(&major);
+                Lines {
+                    recording,
+                    in_git,
+                    counts: &Default::default(),
+                    all: false,
+                    indent: MARGIN,
+                    out: &mut out,
+                }
+                .changes(&major);
                 if !minor.is_empty() {
                     Line::at(MARGIN).add(DIM, format!("and {folded}")).end(&mut out);
                 }
             }
         }
+        unchecked(review, 0, layout.columns(), UNCHECKED, &mut out);
         if review.cut {
             Line::default().add(YELLOW, CUT).end(&mut out);
         }
     }
     flagged + &out
+}
+
+/// How many claims there were, and the first few of the sentences that gave none.
+fn unchecked(review: &Review, indent: usize, columns: usize, most: usize, out: &mut String) {
+    let (claims, rest) = (review.verdicts.len() + review.outcomes.len(), &review.unchecked);
+    let checked = match claims {
+        0 => "These words make no claim that can be checked.".into(),
+        _ => format!("{} checked.", count(claims, "claim")),
+    };
+    if rest.is_empty() {
+        return Line::at(indent).add(DIM, checked).end(out);
+    }
+    let text = format!("{checked} Not checked: {}", count(rest.len(), "sentence"));
+    Line::at(indent).add(DIM, text + if most == 0 { " (--all)." } else { "." }).end(out);
+    for sentence in rest.iter().take(most) {
+        let room = columns.saturating_sub(indent + 4);
+        Line::at(indent + 2)
+            .add(DIM, format!("\"{}\"", clip(&one_line(sentence.as_bytes()), room)))
+            .end(out);
+    }
+    if most > 0 && rest.len() > most {
+        Line::at(indent + 2)
+            .add(DIM, format!("… and {} more (--json)", rest.len() - most))
+            .end(out);
+    }
 }
 
 /// The lines under a turn's words. The changes themselves stand above them.
@@ -76,6 +111,14 @@ pub(super) fn under_turn(view: View, review: &Review, out: &mut String) {
     }
     for verdict in review.verdicts.iter().filter(|it| !(folds && is_confirmed(it))) {
         Line::at(4).join(brief(verdict)).end(out);
+    }
+    for outcome in &review.outcomes {
+        Line::at(4).join(outcomes::first_line(outcome, true)).end(out);
+        if let Some(text) = outcomes::tests_changed(recording, outcome)
+            .filter(|_| outcome.finding.answer == Answer::Confirmed)
+        {
+            Line::at(4 + MARGIN).add(YELLOW, text).end(out);
+        }
     }
     let (_, mut major) = view.annotations.in_git.part(recording, &review.unclaimed);
     if major.iter().any(|it| it.kind != FileType::Dir) {
@@ -95,6 +138,10 @@ pub(super) fn under_turn(view: View, review: &Review, out: &mut String) {
             list += &format!(" and {} more", text::number((major.len() - NAMED) as u64));
         }
         Line::at(4).add(YELLOW.bold(), "unclaimed").pad(4 + MARGIN).add(PLAIN, list).end(out);
+    }
+    if !review.unchecked.is_empty() {
+        let most = if view.all { usize::MAX } else { 0 };
+        unchecked(review, 4, usize::MAX, most, out);
     }
     if review.cut {
         Line::at(4).add(YELLOW, CUT).end(out);

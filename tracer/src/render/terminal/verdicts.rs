@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::{DIM, GREEN, Layout, Line, PLAIN, RED, YELLOW};
+use super::outcomes::outcomes;
+use super::{DIM, Layout, Line, MARGIN, PLAIN, answer};
 use crate::claims::{Answer, Kind, Reason, Verdict};
 use crate::facts::Operation;
 use crate::facts::disk::Look;
@@ -10,7 +11,6 @@ use crate::receipt::{Placed, Recording, Scope, op};
 use crate::report::feedback::Objection;
 use crate::report::text::{self, clip, count, safe};
 
-pub(super) const MARGIN: usize = "contradicted  ".len();
 /// How many events are spelled out for one verdict.
 const TOLD: usize = 3;
 
@@ -51,12 +51,7 @@ pub fn verdicts(
 }
 
 fn first_line(verdict: &Verdict) -> Line {
-    let (style, word) = match verdict.finding.answer {
-        Answer::Confirmed => (GREEN, "confirmed"),
-        Answer::Contradicted => (RED, "contradicted"),
-        Answer::Unknown => (YELLOW, "unknown"),
-    };
-    Line::default().add(style.bold(), word).pad(MARGIN).add(PLAIN, headline(verdict))
+    answer(verdict.finding.answer).add(PLAIN, headline(verdict))
 }
 
 /// A verdict on one line.
@@ -80,6 +75,8 @@ pub(super) fn brief(verdict: &Verdict) -> Line {
         Reason::New => "it is new",
         Reason::OtherScope => "that was another turn",
         Reason::EventsLost | Reason::NotRecorded => "it may not have been recorded",
+        Reason::Interrupted => "it did not run to its end",
+        Reason::Stale => "the sources have changed since",
         Reason::Ambiguous => "the record can be read two ways",
     };
     first_line(verdict).note(DIM, if why.is_empty() { String::new() } else { format!("({why})") })
@@ -236,10 +233,15 @@ fn past(operation: &Operation) -> &'static str {
 
 /// What an agent is told, without colours.
 pub fn objection(Objection { recording, review, more }: &Objection, layout: &Layout) -> String {
+    let told = verdicts(recording, review.scope, &review.verdicts, layout)
+        + &outcomes(recording, &review.outcomes, layout);
+    let is_stale = review.verdicts.is_empty()
+        && review.outcomes.iter().all(|it| it.finding.answer == Answer::Unknown);
     format!(
-        "turntrace compared your answer with the kernel's record of this turn, and they disagree:\n\n{}{}\n\
+        "turntrace compared your answer with the kernel's record of this turn, and {}:\n\n{}{}\n\
          Do the work if it is still wanted, or else correct your answer. Then say what really happened.",
-        anstream::adapter::strip_str(&verdicts(recording, review.scope, &review.verdicts, layout)),
+        if is_stale { "a check is out of date" } else { "they disagree" },
+        anstream::adapter::strip_str(&told),
         if *more > 0 { format!("… and {more} more.\n") } else { String::new() },
     )
 }

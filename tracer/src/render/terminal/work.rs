@@ -3,14 +3,15 @@
 use anstyle::Style;
 
 use super::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use crate::contents::patch::Stat;
 use crate::facts::FileType;
 use crate::host::git::Restorable;
 use crate::paths::split;
 use crate::receipt::{Change, Effect, Failure, Part, Recording};
 use crate::report::changes::{Zone, amount, each_group, item, take_gits, zone};
+use crate::report::deeds::git_verbs;
 use crate::report::fold::{Group, fold};
 use crate::report::git::InGit;
-use crate::contents::patch::Stat;
 use crate::report::patch::LineCounts;
 use crate::report::text::{self, clip, count, safe};
 
@@ -26,7 +27,7 @@ pub struct Lines<'a> {
 
 /// Remarks start here if the line leaves room.
 pub const REMARKS: usize = 56;
-const LABEL: usize = 10;
+pub const LABEL: usize = 10;
 const FAILURES: usize = 5;
 
 impl Lines<'_> {
@@ -49,6 +50,13 @@ impl Lines<'_> {
             });
         }
         for (folder, items) in gits {
+            if let Some(verbs) = git_verbs(recording, items.iter().map(|it| it.1)) {
+                if !verbs.is_empty() {
+                    let line = self.label(DIM, "git").add(DIM, verbs.join(", "));
+                    self.remark(line, zone(recording, &(folder, items[0].1)), &[]);
+                }
+                continue;
+            }
             let text =
                 format!("{}  ({})", self.folder(&folder), amount(items.iter().map(|it| it.1)));
             let line = self.label(DIM, "changed").add(DIM, text);
@@ -116,7 +124,9 @@ impl Lines<'_> {
             (Effect::Renamed, Some(true), true) => "(and modified; replaced what was there)",
             (Effect::Renamed, Some(true), false) => "(replaced what was there)",
             (Effect::Renamed, _, true) => "(and modified)",
-            _ if change.compared().type_before == Some(FileType::Symlink) => "(was a symbolic link)",
+            _ if change.compared().type_before == Some(FileType::Symlink) => {
+                "(was a symbolic link)"
+            }
             _ if change.kind == FileType::Symlink => "(symbolic link)",
             _ => "",
         };

@@ -4,17 +4,20 @@
 
 /**
  * @typedef {{effect: string, path: string, seq: number, time: number, from?: string, notes?: string[], flags?: string}} Item
+ * @typedef {{label: string, tone: string, text: string, result: string}} Deed
  * @typedef {{depth: number, pid: ?number, command: string, exit: ?number}} Process
  * @typedef {{id: ?string, tool: ?string, command: ?string, cwd: ?string, depth: number, started: ?number,
- *   ended: ?number, exit: ?number, complete: boolean, processes: Process[], items: Item[]}} Call
+ *   ended: ?number, exit: ?number, complete: boolean, processes: Process[], deeds: Deed[], items: Item[]}} Call
  * @typedef {{number: ?number, prompt: ?string, said: ?string, started: number, complete: boolean, calls: Call[]}} Turn
- * @typedef {{turn: number, answer: string, deed: string, subject: string, path: ?string, why: string, notes: string[]}} Claim
+ * @typedef {{turn: number, answer: string, deed: string, subject: string, rest: ?string, path: ?string, why: string,
+ *   notes: string[]}} Claim
  * @typedef {{turn: ?number, effect: string, path: ?string, from: ?string, changes: number, certain: boolean}} Line
  * @typedef {{path: string, amount: string, lines: string[]}} FileDiff
  * @typedef {{files: FileDiff[], missing: string[]}} Diffs
  * @typedef {{title: string, id: string, digest: ?string, command: string, project: string, started: number,
  *   ended: ?number, part: ?string, totals: string, complete: boolean, lost: number, wordless: number,
- *   claims: Claim[], deletes: Line[], discarded: Line[], diffs: ?Diffs, outside: Line[], gaps: string[]}} Overview
+ *   claims: Claim[], unchecked: [number, string][], deletes: Line[], discarded: Line[], diffs: ?Diffs,
+ *   outside: Line[], gaps: string[]}} Overview
  * @typedef {{call: Call, items: Item[]}} ShownCall
  * @typedef {{turn: Turn, calls: ShownCall[]}} ShownTurn
  */
@@ -66,7 +69,7 @@ function selectCall(call) {
   const passing = call.items.filter(passes);
   const found = view.query === "" ? passing : passing.filter((item) => matches(item.path) || matches(item.from));
   const items = found.length > 0 || !isNamed ? found : passing.filter((it) => view.noise || !it.flags?.includes("n"));
-  const mayBeEmpty = isNamed && call.id !== null && view.effects.size === 0 && !view.outside;
+  const mayBeEmpty = isNamed && (call.id !== null || call.deeds.length > 0) && view.effects.size === 0 && !view.outside;
   return items.length > 0 || mayBeEmpty ? [{ call, items }] : [];
 }
 

@@ -3,11 +3,11 @@
 /* exported drawOverview */
 
 /** @param {Claim} claim @param {boolean} tagged @param {Child} [end] */
-function claimRow({ answer, deed, subject, path, why, notes }, tagged, end) {
-  const name = path === null ? make("code", "", subject) : pathLink(path, subject);
+function claimRow({ answer, deed, subject, rest, path, why, notes }, tagged, end) {
+  const name = path === null ? subject && make("code", "", subject) : pathLink(path, subject);
   const reasons = [why, ...notes].join(" ").trim();
-  const lead = tagged ? `${deed} ` : `The agent said that it ${deed} `;
-  return make("div", "row", tagged && tag(answer), make("span", "", lead, name), end, reasons && make("span", tagged ? "dim" : "why", reasons));
+  const lead = rest === null ? `${tagged ? "" : "The agent said that it "}${deed} ` : `${tagged ? "" : "The agent said that "}${deed}`;
+  return make("div", "row", tagged && tag(answer), make("span", "", lead, name, rest), end, reasons && make("span", tagged ? "dim" : "why", reasons));
 }
 
 /** @param {?number} turn */
@@ -43,13 +43,14 @@ function drawOverview() {
   const [contradicted, unknown] = [answered("contradicted"), answered("unknown").length];
   const unchecked = wordless > 0 ? `no words checked in ${count(wordless, "turn")}` : "";
   const checked = `${answered("confirmed").length} confirmed, ${unknown} unknown`;
+  const passedOver = overview.unchecked.length > 0 ? `; ${count(overview.unchecked.length, "sentence")} not checked` : "";
   /** @type {{title: string, tone: string, amount: number, note: string, rows: HTMLElement, isEmpty: boolean, isSure: boolean}[]} */
   const kinds = [
     {
       title: "Contradicted claims",
       tone: "bad",
       amount: contradicted.length,
-      note: claims.length > 0 ? checked : unchecked || "no claims were found",
+      note: (claims.length > 0 ? checked : unchecked || "no claims were found") + passedOver,
       rows: paged(contradicted, 5, (claim) => claimRow(claim, false, turnLink(claim.turn))),
       isEmpty: contradicted.length === 0,
       isSure: claims.length > 0 && unknown + wordless === 0,

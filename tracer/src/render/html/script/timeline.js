@@ -53,7 +53,11 @@ function turnBox({ number, prompt, said, started, complete }, calls) {
   );
   const claims = overview.claims.filter((claim) => claim.turn === number);
   const verdicts = paged(claims, 20, (claim) => claimRow(claim, true));
-  const words = said && make("div", "said", make("h3", "", "The agent said"), make("p", "prose", said), verdicts);
+  const sentences = overview.unchecked.filter(([turn]) => turn === number);
+  const heading = make("summary", "dim", `${count(claims.length, "claim")} checked, ${count(sentences.length, "sentence")} not checked`);
+  const quote = (/** @type {[number, string]} */ [, text]) => make("p", "row dim", text);
+  const unchecked = sentences.length > 0 && folding("processes", heading, false, () => paged(sentences, 20, quote));
+  const words = said && make("div", "said", make("h3", "", "The agent said"), make("p", "prose", said), verdicts, unchecked);
   const box = make("article", "turn card", header, calls, words);
   box.tabIndex = -1;
   return box;
@@ -66,6 +70,7 @@ function callBox({ call, items }, open) {
     "",
     make("span", "tool", call.id === null ? "No call" : (call.tool ?? "Call")),
     make("code", call.command ? "" : "dim", (call.command ?? call.id ?? "").slice(0, 300)),
+    ...call.deeds.slice(-3).map(({ label, tone, result }) => tag(tone, `${label} ${result.split(",")[0].toLowerCase()}`.trim())),
     ...tally(items),
     items.some(({ flags }) => flags?.includes("o")) && tag("outside"),
     call.id !== null && !call.complete && tag("warn", "events are missing"),
@@ -92,12 +97,18 @@ function callBody(call, items) {
     "div",
     "body",
     command && (command.length > 40 || command.includes("\n")) && make("pre", "", command),
+    call.deeds.length > 0 && paged(call.deeds, 20, deedRow),
     changes.length > 0 && fileTree(changes),
     failures.length > 0 && fileTree(failures),
     call.items.length === 0 && make("p", "dim", call.complete ? "It changed no file." : "No change was recorded."),
     processes.length > 0 && folding("processes", programs, false, () => paged(processes, 100, processRow)),
     make("p", "facts", facts.filter(Boolean).join(" · ")),
   );
+}
+
+/** @param {Deed} deed */
+function deedRow({ label, tone, text, result }) {
+  return make("div", "row item", tag(tone, label), make("code", "", text), make("span", "dim", result));
 }
 
 /** @param {Process} process */
