@@ -117,9 +117,12 @@ fn no_name_makes_a_calls_program_housekeeping() {
 fn a_servers_edit_of_the_settings_between_calls_passes_no_gate() {
     let project = Project::new();
     project.sh("mkdir sub ~/.codex");
-    let about = json!({ "tool_use_id": "c1", "tool_name": "Bash", "tool_input": { "command": "x" } });
+    let about =
+        json!({ "tool_use_id": "c1", "tool_name": "Bash", "tool_input": { "command": "x" } });
     let (pre, post) = (hook("PreToolUse", about.clone()), hook("PostToolUse", about));
-    project.record(&format!("{pre}CODEX_TOOL_CALL_ID=c1 touch sub/a\n{post}touch ~/.codex/config.toml; :"));
+    project.record(&format!(
+        "{pre}CODEX_TOOL_CALL_ID=c1 touch sub/a\n{post}touch ~/.codex/config.toml; :"
+    ));
     assert_eq!(project.verdict("--only-under sub"), "unknown ambiguous");
     assert_eq!(project.verdict("--only-under sub --only-under ../home"), "confirmed done");
 }

@@ -98,7 +98,8 @@ pub fn only_under(judge: Judge, doubt: &Doubt, claims: Vec<Claim>) -> Result<Ver
     let possible: Vec<_> = perhaps.iter().filter(is_elsewhere).collect();
     let others: Vec<_> =
         all.iter().filter(is_elsewhere).filter(|it| !it.cause.owner.housekeeping).collect();
-    let is_setting = |it: &&Change| timeline.housekeeping.role(&names.shown(&it.name)) == Role::Settings;
+    let is_setting =
+        |it: &&Change| timeline.housekeeping.role(&names.shown(&it.name)) == Role::Settings;
     let settings: Vec<_> = others.iter().copied().filter(is_setting).collect();
     let misread = perhaps.iter().any(|it| it.is_lasting() && !it.name.certain);
     let knows_calls = !timeline.calls.is_empty()
@@ -119,7 +120,8 @@ pub fn only_under(judge: Judge, doubt: &Doubt, claims: Vec<Claim>) -> Result<Ver
     } else if !possible.is_empty() {
         cite(Finding::unknown(Reason::Ambiguous), &possible, "A call may have changed")?
     } else if !settings.is_empty() {
-        let lead = "A process that the agent started, perhaps for an earlier call, changed its settings";
+        let lead =
+            "A process that the agent started, perhaps for an earlier call, changed its settings";
         cite(Finding::unknown(Reason::Ambiguous), &settings, lead)?
     } else if misread {
         let note = "The kernel did not resolve every name, and a link may have led elsewhere.";
