@@ -120,8 +120,6 @@ fn record(path: &Path, header: &Header, roots: &BTreeSet<&BString>, plan: &Plan)
         host: header.host.as_str().into(),
         variables: BString::default(),
         labels: Vec::new(),
-        executable: None,
-        script_at: None,
     })));
     for &root in roots.iter().filter(|root| ***root != header.project) {
         let tree = WorkTree { root: root.clone(), made_by: None, removed_by: None };
