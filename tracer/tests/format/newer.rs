@@ -121,7 +121,9 @@ fn what_is_skipped_makes_its_own_call_unknown_and_no_other() {
 fn a_field_of_the_header_bears_on_everything() {
     let (_folder, path) = recording(None, |it| {
         let width = it.header[4..].iter().position(|byte| *byte < 0x80).unwrap();
-        it.header = [&it.header[..4], &sized(&[&it.header[5 + width..], b"new"])].concat();
+        // The known fields that were not stored take a zero each.
+        let fields = sized(&[&it.header[5 + width..], &[0; 20], b"new"]);
+        it.header = [&it.header[..4], &fields].concat();
     });
     assert_eq!(judged(&path), json!([false, false, false, "unknown", "unknown"]));
     assert_eq!(read(&path).unwrap().0, facts::header());

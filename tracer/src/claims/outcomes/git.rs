@@ -182,8 +182,7 @@ fn judge(case: &Case, work: Work, deeds: Vec<Deed>) -> Outcome {
         Some(since) => case.unseen(work, since, Some(&[Lead::Remote, Lead::Able])),
         None => case.unseen(work, from, None),
     };
-    let is_open =
-        is_message && finding.evidence.is_empty() || is_message && finding.reason == Reason::Failed;
+    let is_open = is_message && (finding.evidence.is_empty() || finding.reason == Reason::Failed);
     Outcome {
         is_open,
         ..case.outcome(unseen.unwrap_or_else(|| case.unless_missing(from, finding)))

@@ -68,7 +68,7 @@ impl<'a> Sources<'a> {
                 };
                 counts |= is_source;
                 let folder = split(&path).filter(|_| {
-                    !split(&[b"/", rest].concat()).is_some_and(|it| generated(&it.0[1..]).is_some())
+                    split(&[b"/", rest].concat()).is_none_or(|it| generated(&it.0[1..]).is_none())
                 });
                 let is_naming = !matches!(placed.event.operation, Operation::Write { .. });
                 let own = (is_source || !is_generated(rest) && folder.is_some())
@@ -209,10 +209,8 @@ impl<'a> Sources<'a> {
         };
         let counts = |&(at, it): &(usize, &Recent)| {
             let is_ignored = it.is_ignored && !basename(&it.path).starts_with(b".env");
-            !is_ignored
-                && self.is_source(&it.path)
-                && !self.explains(it)
-                && !(it.is_folder && is_for_a_file(at))
+            let is_explained = || self.explains(it) || it.is_folder && is_for_a_file(at);
+            !is_ignored && self.is_source(&it.path) && !is_explained()
         };
         recent.iter().enumerate().filter(counts).map(|(_, it)| it.path.clone()).collect()
     }

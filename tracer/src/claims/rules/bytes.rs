@@ -1,6 +1,6 @@
 //! A write is not always a change: claims held against what the file held before.
 
-use super::{CHANGING, Rules};
+use super::{CHANGING, Rules, SAME};
 use crate::claims::watch::Relation::{At, Beneath, Link};
 use crate::claims::watch::{Act, Sighting, Watch};
 use crate::claims::{Answer, Finding, Reason, Voice};
@@ -9,8 +9,6 @@ use crate::facts::{FileType, Name};
 use crate::receipt::names::{below, same};
 use crate::receipt::timeline::Command;
 use crate::receipt::{Change, Effect};
-
-pub const SAME: &str = "It was written, and is the same as before.";
 
 impl Rules<'_> {
     /// Takes the finding that a file was written.

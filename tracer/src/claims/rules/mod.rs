@@ -31,6 +31,8 @@ pub struct Rules<'a> {
     pub compares: bool,
 }
 
+const SAME: &str = "It was written, and is the same as before.";
+
 const CHANGING: &[Act] =
     &[Act::Make, Act::Remove, Act::Leave, Act::Arrive, Act::Write, Act::Attributes];
 
@@ -82,7 +84,7 @@ impl Rules<'_> {
             changes.into_iter().partition(|it| self.compares && it.differs() == Some(false));
         let through_link = self.seen(watch, &[Act::Write, Act::Attributes], &[Link]);
         if changes.is_empty() && through_link.is_empty() {
-            let same = (!kept.is_empty()).then(|| bytes::SAME.into());
+            let same = (!kept.is_empty()).then(|| SAME.into());
             let notes = same.into_iter().chain(Ignore::note(ignored.len())).collect();
             return Finding { notes, ..Finding::done() };
         }
