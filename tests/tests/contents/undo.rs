@@ -52,7 +52,10 @@ fn it_asks_on_a_terminal_and_looks_again_before_it_writes() {
 fn later_edits_follow_a_file_back_to_its_old_name() {
     let project = Project::new();
     project.sh("mkdir old; seq 5 > old/f");
-    record(&project, "mv old new; sed -i s/1/agent/ new/f");
+    Story::default()
+        .call("c1", "mv old new")
+        .call("c2", "sed -i s/1/agent/ new/f")
+        .record(&project);
     project.sh("echo person >> new/f");
     for _ in 0..2 {
         project.turntrace("undo --yes").succeeds();
