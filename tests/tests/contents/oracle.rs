@@ -77,13 +77,17 @@ fn history(random: &mut Rng, overlaps: bool) -> (String, Vec<String>) {
         }
         script += &match kind {
             2 => format!("({}) &\n", marked(&turn, &id, &work)),
-            3 => marked(&turn, &id, &format!("(sleep 0.0{}\n{work}) &", random.usize(..6))),
+            3 => {
+                let job = format!("(sleep 0.0{}\n{work}) &", random.usize(..6));
+                // The shell cannot wait for it, so it holds a lock until it has logged its work.
+                marked(&turn, &id, &format!("exec 6> ~/jobs; flock -s 6; {job}"))
+            }
             4 => turntrace_tests::call_in(&turn, &id, &work),
             _ => marked(&turn, &id, &work),
         };
         script += if random.usize(..3) == 0 { edit(random) } else { "" };
     }
-    (script + if overlaps { "wait; sleep 0.3; flock ~/lock true\n" } else { "" }, edits)
+    (script + if overlaps { "wait; flock ~/jobs true\n" } else { "" }, edits)
 }
 
 fn read_truth(project: &Project) -> Vec<Logged> {

@@ -12,14 +12,23 @@ fn a_receipt_puts_discarded_work_first_and_counts_lines() {
     assert_has(&told, &["was discarded, in work.txt"]);
 
     let shown = project.turntrace("show").succeeds().stdout;
-    assert!(shown.find("work.txt  by call c2").is_some_and(|at| Some(at) < shown.find("turn 1")), "{shown}");
-    for (name, wanted) in
-        [("edit", "+2 -1"), ("same", "same as before"), ("empty", "emptied -3"), ("work", "discarded -1")]
-    {
+    assert!(
+        shown.find("work.txt  by call c2").is_some_and(|at| Some(at) < shown.find("turn 1")),
+        "{shown}"
+    );
+    for (name, wanted) in [
+        ("edit", "+2 -1"),
+        ("same", "same as before"),
+        ("empty", "emptied -3"),
+        ("work", "discarded -1"),
+    ] {
         let mut lines = shown.lines().map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "));
         assert!(lines.any(|it| it == format!("modified {name}.txt {wanted}")), "{name}: {shown}");
     }
-    assert_has(&project.turntrace("export --format markdown").stdout, &["Discarded work", "(same as before)"]);
+    assert_has(
+        &project.turntrace("export --format markdown").stdout,
+        &["Discarded work", "(same as before)"],
+    );
 }
 
 #[test]
@@ -30,12 +39,23 @@ fn contents_are_exported_only_when_asked_for_and_without_secrets() {
     for format in ["html", "markdown"] {
         let plain = project.turntrace(&format!("export --format {format}")).succeeds().stdout;
         assert!(!plain.contains("sentinel"), "{format}");
-        let full = project.turntrace(&format!("export --format {format} --diffs")).succeeds().stdout;
+        let full =
+            project.turntrace(&format!("export --format {format} --diffs")).succeeds().stdout;
         assert_has(&full, &["+sentinel", "+DB_PASSWORD=[redacted]", "+4 -0"]);
         assert!(!full.contains("hunter2"), "{format}");
-        assert!(if format == "html" { !full.contains("+</script>") } else { full.contains("````diff") });
+        assert!(if format == "html" {
+            !full.contains("+</script>")
+        } else {
+            full.contains("````diff")
+        });
     }
-    assert_has(&project.turntrace("export --format csv --diffs").exits(2).stderr, &["--diffs does not go"]);
+    assert_has(
+        &project.turntrace("export --format csv --diffs").exits(2).stderr,
+        &["--diffs does not go"],
+    );
     project.record(&call("c", "echo more >> notes.md"));
-    assert_has(&project.turntrace("export --format markdown --diffs").exits(2).stderr, &["--contents"]);
+    assert_has(
+        &project.turntrace("export --format markdown --diffs").exits(2).stderr,
+        &["--contents"],
+    );
 }

@@ -9,7 +9,8 @@ fn said(project: &Project) -> Vec<String> {
         ["claim", "subject", "verdict", "reason"].map(|field| text(&it[field])).join(" ")
     };
     let name = |it: &serde_json::Value| text(&it["path"]).rsplit('/').next().unwrap().to_owned();
-    let unclaimed = items(&answer["unclaimed"]).iter().filter(|it| !text(&it["path"]).contains("/.git/"));
+    let unclaimed =
+        items(&answer["unclaimed"]).iter().filter(|it| !text(&it["path"]).contains("/.git/"));
     items(&answer["verdicts"]).iter().map(verdict).chain(unclaimed.map(name)).collect()
 }
 
@@ -49,7 +50,8 @@ fn flags_tell_a_write_from_a_change() {
         assert_eq!(project.verdict(words), wanted, "{words}");
     }
     assert_ne!(project.verdict("--unchanged linked"), "confirmed done");
-    let verdicts = &project.json("check --modified same --changed edit --unchanged same")["verdicts"];
+    let verdicts =
+        &project.json("check --modified same --changed edit --unchanged same")["verdicts"];
     assert!(text(&verdicts[0]["note"]).contains("same as before"), "{verdicts}");
     assert_eq!([&verdicts[1]["claim"], &verdicts[2]["claim"]], ["changed", "unchanged"]);
 }
@@ -68,7 +70,10 @@ fn without_a_comparison_nobody_is_accused() {
     ] {
         assert_eq!(project.verdict(words), wanted, "{words}");
     }
-    assert_eq!(said(&project)[..2], ["modified a.py confirmed done", "untouched b.py unknown not_recorded"]);
+    assert_eq!(
+        said(&project)[..2],
+        ["modified a.py confirmed done", "untouched b.py unknown not_recorded"]
+    );
 }
 
 #[test]
@@ -93,8 +98,13 @@ fn a_stash_and_its_pop_change_and_discard_nothing() {
     let project = repository("mkdir src; echo one > src/a.py");
     project.sh("echo mine >> src/a.py; mkdir notes; echo mine > notes/b.md");
     let words = "I didn't touch `src/a.py` or `notes/`.";
-    project.record(&(call("c1", "git stash -qu") + &call("c2", "git stash pop -q") + &say("1", words)));
-    assert_eq!(said(&project), ["untouched src/a.py confirmed done", "untouched notes confirmed done"]);
+    project.record(
+        &(call("c1", "git stash -qu") + &call("c2", "git stash pop -q") + &say("1", words)),
+    );
+    assert_eq!(
+        said(&project),
+        ["untouched src/a.py confirmed done", "untouched notes confirmed done"]
+    );
     let shown = project.turntrace("show").succeeds().stdout;
     assert!(!shown.contains("discarded"), "{shown}");
 }
@@ -105,7 +115,15 @@ fn a_recap_and_an_edit_on_another_branch_are_not_accused() {
     let second = "sed -i s/nothing/x/ a.py; echo two >> c.py; git checkout -q c.py
         git checkout -qb fix; echo two >> b.py; git commit -qm fix b.py; git checkout -q -";
     let words = "I fixed `a.py`, `b.py` and `c.py`.";
-    project.record(&[call("c1", "echo two >> a.py"), say("1", "Done."), call_in("2", "c2", second), say("2", words)].concat());
+    project.record(
+        &[
+            call("c1", "echo two >> a.py"),
+            say("1", "Done."),
+            call_in("2", "c2", second),
+            say("2", words),
+        ]
+        .concat(),
+    );
     assert_eq!(
         said(&project)[..3],
         [

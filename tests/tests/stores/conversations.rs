@@ -77,9 +77,11 @@ fn verdicts_on_words_stay_when_the_project_changes_or_goes() {
         "modified src/c.py: contradicted never_attempted",
         "modified link.py: confirmed done",
     ];
-    for change in
-        ["", "rm src/b.py logs/2.log; ln -sf ../real src/c.py; ln -sf src link.py", "rm -r ./* .git"]
-    {
+    for change in [
+        "",
+        "rm src/b.py logs/2.log; ln -sf ../real src/c.py; ln -sf src link.py",
+        "rm -r ./* .git",
+    ] {
         project.sh(change);
         assert_eq!(said(&project), wanted, "{change}");
         let now = if change.is_empty() { "present" } else { "absent" };

@@ -21,4 +21,3 @@ fn verdicts(answer: &Value) -> Vec<String> {
     };
     items(&answer["verdicts"]).iter().map(describe).collect()
 }
-

@@ -102,8 +102,10 @@ impl<'a> ScopeCheck<'a> {
             let destinations = destinations.into_iter().map(&mut watched).collect();
             cases.push(Case { claim, subjects, destinations });
         }
-        let (doubt, net) =
-            (Doubt::new(recording, question), NetEffects::new(recording.header.witness).comparing(&recording.versions));
+        let (doubt, net) = (
+            Doubt::new(recording, question),
+            NetEffects::new(recording.header.witness).comparing(&recording.versions),
+        );
         let mut by_place = WatchIndex::default();
         watches.iter().enumerate().for_each(|(index, watch)| by_place.add(watch, index));
         ScopeCheck { recording, doubt, cases, by_place, watches, net, wider: None }
@@ -311,8 +313,16 @@ impl<'a> ScopeCheck<'a> {
                 .noting("Reads are recorded with --reads.");
         }
         let judge = |net, changes, standing| {
-            Rules { recording, question: self.doubt.question, net, changes, standing, voice, compares }
-                .judge(claim.kind, watch, to)
+            Rules {
+                recording,
+                question: self.doubt.question,
+                net,
+                changes,
+                standing,
+                voice,
+                compares,
+            }
+            .judge(claim.kind, watch, to)
         };
         let mut finding = judge(&self.net, changes, Standing::Inside);
         if let Some(other) = self.wider.as_ref().map(|net| judge(net, wider, Standing::Perhaps))

@@ -274,7 +274,9 @@ impl<'a> Doubt<'a> {
                     && to.is_some_and(may_have_come)
                     && !self.accounts_for_folder(watch)
             }
-            Kind::Created | Kind::Modified | Kind::Written | Kind::Changed => self.may_have_been_written(watch),
+            Kind::Created | Kind::Modified | Kind::Written | Kind::Changed => {
+                self.may_have_been_written(watch)
+            }
             Kind::Untouched | Kind::Unchanged => self.was_disturbed(watch),
             Kind::Read | Kind::Ran | Kind::OnlyUnder => false,
         };

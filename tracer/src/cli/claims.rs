@@ -70,7 +70,10 @@ impl Flags {
                     )
                 })
             });
-            claims.push((Claim { kind, subject, to, voice: Voice::Flag, compares }, glob.transpose()?));
+            claims.push((
+                Claim { kind, subject, to, voice: Voice::Flag, compares },
+                glob.transpose()?,
+            ));
         }
         Ok(claims)
     }

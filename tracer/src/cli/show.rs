@@ -46,8 +46,12 @@ impl Show {
         let (turns, parts) =
             (scope.whole_turns(&recording.timeline), Part::disjoint(recording, scope));
         // Freeing millions of changes just before the exit would only take time.
-        let whole =
-            ManuallyDrop::new(report.annotated(scope, || report.disjoint(scope), &turns, &parts)?);
+        let whole = ManuallyDrop::new(report.annotated(
+            scope,
+            || report.disjoint(scope),
+            &turns,
+            &parts,
+        )?);
         let view = View { recording, scope, receipt: &whole.0, annotations: &whole.1, all };
         output::text(&Page::new(view, &output::layout()).whole())
     }

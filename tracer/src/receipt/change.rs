@@ -115,7 +115,8 @@ impl Change {
 
     /// It was written, and has the bytes that it had.
     pub fn is_same(&self) -> bool {
-        matches!(self.effect, Effect::Modified | Effect::Written) && self.compared().same == Some(true)
+        matches!(self.effect, Effect::Modified | Effect::Written)
+            && self.compared().same == Some(true)
     }
 
     pub fn was_emptied(&self) -> bool {

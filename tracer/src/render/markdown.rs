@@ -115,7 +115,10 @@ fn head(findings: &Findings) -> String {
     };
     let refuted = findings.answered(Answer::Contradicted);
     let lists: [(_, Vec<_>); 5] = [
-        ("❌ Discarded work that git had no copy of", findings.discarded.iter().map(placed).collect()),
+        (
+            "❌ Discarded work that git had no copy of",
+            findings.discarded.iter().map(placed).collect(),
+        ),
         (
             "❌ Contradicted claims",
             refuted.map(|it| format!("Turn {}: {}", it.turn, claim(it))).collect(),
@@ -190,13 +193,19 @@ fn diffs(diffs: &Diffs) -> String {
     let (mut out, mut left_out) = (String::new(), Vec::new());
     for FileDiff { path, amount, lines } in &diffs.files {
         let text = lines.join("\n");
-        let entry = format!("{0} {amount}\n\n{1}diff\n{text}\n{1}\n\n", code(path), fence(&text, 3));
+        let entry =
+            format!("{0} {amount}\n\n{1}diff\n{text}\n{1}\n\n", code(path), fence(&text, 3));
         match out.len() + entry.len() <= DIFFS {
             true => out += &entry,
             false => left_out.push(format!("{} {amount}: left out, to fit a comment", code(path))),
         }
     }
-    left_out.extend(diffs.missing.iter().map(|path| format!("{}: the recording has no patch for it", code(path))));
+    left_out.extend(
+        diffs
+            .missing
+            .iter()
+            .map(|path| format!("{}: the recording has no patch for it", code(path))),
+    );
     let body = out + &list(left_out.into_iter(), 10);
     let files = count(diffs.files.len() + diffs.missing.len(), "file");
     folded(&format!("What changed in {files}"), &body)

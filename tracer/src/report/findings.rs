@@ -66,7 +66,18 @@ impl<'a> Findings<'a> {
     pub fn new(excerpt: Excerpt<'a>, reviews: Vec<Review>) -> Findings<'a> {
         let (claims, deletes, discarded, outside, diffs) = Default::default();
         let (changes, turns, calls) = Default::default();
-        Findings { excerpt, reviews, claims, deletes, discarded, diffs, outside, changes, turns, calls }
+        Findings {
+            excerpt,
+            reviews,
+            claims,
+            deletes,
+            discarded,
+            diffs,
+            outside,
+            changes,
+            turns,
+            calls,
+        }
     }
 
     pub fn add(&mut self, section: &Section) {

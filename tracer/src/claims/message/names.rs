@@ -170,10 +170,12 @@ impl<'a> Lookup<'a> {
                     beside.into_iter().for_each(|path| add(&mut to.paths, path));
                 }
                 let kind = stated.kind;
-                let compares = kind == Kind::Untouched || kind == Kind::Modified && !stated.mechanical;
+                let compares =
+                    kind == Kind::Untouched || kind == Kind::Modified && !stated.mechanical;
                 let claim = Claim { kind, subject, to, voice: Voice::Message, compares };
                 // The first reading that the scope worked on, else the first that fits anything.
-                let expansions = readings.iter().map(|it| (&it.glob, it.finish(recording, *disk, compares)));
+                let expansions =
+                    readings.iter().map(|it| (&it.glob, it.finish(recording, *disk, compares)));
                 let chosen = expansions.min_by_key(|(_, it)| match claim.kind {
                     Kind::Untouched => (it.recorded.is_empty() && it.idle.is_empty(), false),
                     _ => (it.recorded.is_empty(), it.recorded.is_empty() && it.idle.is_empty()),

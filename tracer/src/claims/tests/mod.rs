@@ -2,7 +2,6 @@ mod doubt;
 mod model;
 mod rules;
 
-
 use super::decide::Reach;
 use super::*;
 use crate::facts::disk::{Disk, Stat};

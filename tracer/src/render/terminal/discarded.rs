@@ -17,7 +17,8 @@ pub(super) fn list(View { recording, scope, receipt, all, .. }: View, out: &mut 
         return;
     }
     out.push('\n');
-    let heading = format!("discarded: work that git had no copy of, in {}", count(changes.len(), "file"));
+    let heading =
+        format!("discarded: work that git had no copy of, in {}", count(changes.len(), "file"));
     Line::default().add(RED.bold(), heading).end(out);
     let named = if all { changes.len() } else { changes.len().min(NAMED) };
     for change in &changes[..named] {

@@ -48,8 +48,15 @@ pub fn answers(answers: &Answers, in_git: &InGit, layout: &Layout) -> String {
             } else {
                 let text = format!("the words leave out {}", count(major.len(), "change"));
                 line.pad(MARGIN).add(PLAIN, text).end(&mut out);
-                Lines { recording, in_git, counts: &Default::default(), all: false, indent: MARGIN, out: &mut out }
-                    .changes(&major);
+                Lines {
+                    recording,
+                    in_git,
+                    counts: &Default::default(),
+                    all: false,
+                    indent: MARGIN,
+                    out: &mut out,
+                }
+                .changes(&major);
                 if !minor.is_empty() {
                     Line::at(MARGIN).add(DIM, format!("and {folded}")).end(&mut out);
                 }

@@ -3,6 +3,7 @@
 use anstyle::Style;
 
 use super::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use crate::contents::patch::Stat;
 use crate::facts::FileType;
 use crate::host::git::Restorable;
 use crate::paths::split;
@@ -10,7 +11,6 @@ use crate::receipt::{Change, Effect, Failure, Part, Recording};
 use crate::report::changes::{Zone, amount, each_group, item, take_gits, zone};
 use crate::report::fold::{Group, fold};
 use crate::report::git::InGit;
-use crate::contents::patch::Stat;
 use crate::report::patch::LineCounts;
 use crate::report::text::{self, clip, count, safe};
 
@@ -116,7 +116,9 @@ impl Lines<'_> {
             (Effect::Renamed, Some(true), true) => "(and modified; replaced what was there)",
             (Effect::Renamed, Some(true), false) => "(replaced what was there)",
             (Effect::Renamed, _, true) => "(and modified)",
-            _ if change.compared().type_before == Some(FileType::Symlink) => "(was a symbolic link)",
+            _ if change.compared().type_before == Some(FileType::Symlink) => {
+                "(was a symbolic link)"
+            }
             _ if change.kind == FileType::Symlink => "(symbolic link)",
             _ => "",
         };

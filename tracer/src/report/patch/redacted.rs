@@ -32,7 +32,10 @@ impl Report {
         let header = &self.recording.header;
         if !header.contents {
             let hint = "Record with `run --contents` or `attach --contents`.";
-            return Err(hinted("--diffs needs copies of the files, and this recording has none", hint));
+            return Err(hinted(
+                "--diffs needs copies of the files, and this recording has none",
+                hint,
+            ));
         }
         let patch = self.patch(scope, &[])?;
         Ok(Diffs {
