@@ -184,10 +184,20 @@ fn run(seed: u64, overlaps: bool) -> Vec<bool> {
     let receipt = project.receipt();
     let truth = read_truth(&project);
     check(&project, &truth, &receipt, &|by| by != "editor");
+    // A call that begins while a parallel one is open can be nested in it, and is then its work too.
+    let lineage = |by: &str| -> Vec<String> {
+        let parent = |id: &String| {
+            receipt.calls().find(|it| it["id"] == *id)?["parent"].as_str().map(String::from)
+        };
+        std::iter::successors(Some(by.into()), parent).collect()
+    };
     for turn in items(&receipt["turns"]) {
-        check(&project, &truth, turn, &|by| by.split('.').next() == turn["id"].as_str());
+        let is_in_turn = |id: &String| id.split('.').next() == turn["id"].as_str();
+        check(&project, &truth, turn, &|by| lineage(by).iter().any(is_in_turn));
     }
-    let of_call = |call| check(&project, &truth, call, &|by| call["id"] == by);
+    let of_call = |call: &Value| {
+        check(&project, &truth, call, &|by| lineage(by).iter().any(|id| call["id"] == *id))
+    };
     let known: Vec<_> = receipt.calls().flat_map(of_call).collect();
     if !overlaps && known.contains(&false) {
         eprintln!("{known:?}\n{log}");
