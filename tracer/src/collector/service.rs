@@ -31,6 +31,8 @@ const BASELINE_PATIENCE: Duration = Duration::from_secs(1);
 const MARK_PATIENCE: Duration = Duration::from_millis(1500);
 const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
 const END_PATIENCE: Duration = Duration::from_secs(45);
+/// How long the processes that a command leaves behind may take to end.
+const STRAGGLER_PATIENCE: Duration = Duration::from_millis(100);
 
 pub struct Service {
     plan: Plan,
@@ -188,6 +190,9 @@ impl Service {
     }
 
     pub fn close_all(mut self, status: Option<ExitStatus>, early: bool) -> Result<()> {
+        if status.is_some() {
+            self.await_stragglers()?;
+        }
         let slots = self.open.keys().copied().collect();
         self.wait(slots, Pause::End, Some(Instant::now() + END_PATIENCE))?;
         let ended = self.drain()?;
@@ -195,6 +200,20 @@ impl Service {
             self.recorder.submit(move |recorder| recorder.close(slot, status, early, ended))?;
         }
         self.recorder.join();
+        Ok(())
+    }
+
+    /// Git leaves a process behind for a moment after each commit, and a survivor makes a gate `unknown`.
+    fn await_stragglers(&mut self) -> Result<()> {
+        let deadline = Instant::now() + STRAGGLER_PATIENCE;
+        let has_any = |it: &mut Recorder| {
+            it.recordings.values().any(|it| it.decoder.processes().pids().next().is_some())
+        };
+        self.drain()?;
+        while self.recorder.call(has_any)? && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(2));
+            self.drain()?;
+        }
         Ok(())
     }
 
