@@ -143,7 +143,13 @@ fn note(tokens: &[Token]) -> Note<'_> {
     if is_still {
         return Note::Whole(Kind::Untouched);
     }
+    let needs_none = tokens.windows(2).enumerate().any(|(at, pair)| {
+        NEGATIONS.has(pair[0].word())
+            && matches!(pair[1].word(), "change" | "changes" | "modify")
+            && matches!(word_at(tokens, at + 2), "" | "necessary" | "needed" | "required")
+    });
     if RESERVATIONS.has(first)
+        || needs_none && tokens[0].deed().is_none()
         || label::takes_back(tokens)
         || any_among(opening, &MODALS) && !tokens.iter().any(|it| it.word() == "now")
         || any_among(opening, &DISTANCING)

@@ -1,6 +1,6 @@
 //! What a message is as a whole. The same list of files may be a summary, a plan, a review or a tour.
 
-use super::label::MODALS;
+use super::label::{MODALS, speaks_of_tests};
 use super::markdown::{Line, Role};
 use super::token::{Token, any_among, word_at};
 use super::words::{NEGATIONS, Verb, Words, is_adverb, is_past};
@@ -8,8 +8,10 @@ use super::words::{NEGATIONS, Verb, Words, is_adverb, is_past};
 /// How many lines set a message's purpose.
 const OPENING: usize = 2;
 
-static STUDIES: Words = Words::new("analysis approval plan proposal review uncommitted");
-static DONE: Words = Words::new("accomplished complete completed did done finished implemented");
+static STUDIES: Words =
+    Words::new("analysis approval audit plan proposal recap review stand stands uncommitted");
+static DONE: Words =
+    Words::new("accomplished committed complete completed did done finished implemented pushed");
 static VERDICTS: Words = Words::new("lgtm nit nitpick nits");
 static CONSENTS: Words = Words::new("ahead approve proceed");
 
@@ -33,18 +35,34 @@ impl Genre {
 pub fn of(lines: &[Line]) -> Genre {
     let prose = || lines.iter().filter(|line| line.role != Role::Code);
     let all = || prose().flat_map(sentences);
-    let opening = || prose().take(OPENING).flat_map(sentences);
+    let opening = || {
+        prose()
+            .take(OPENING)
+            .enumerate()
+            .filter(|(at, line)| *at == 0 || !line.over_code)
+            .flat_map(|(_, line)| sentences(line))
+    };
     let asks = all()
         .next_back()
         .is_some_and(|last| last.last() == Some(&Token::Stop('?')) && any_among(last, &CONSENTS));
     let is_foreign = all().flatten().filter(|token| token.is_foreign()).count() > 2;
     let first = || prose().take(1).flat_map(sentences);
-    let studies = first().any(|sentence| any_among(sentence, &STUDIES)) && !all().any(is_own_deed);
-    if (studies || all().any(judges)) && !first().any(tells_of_work) {
+    // A plan that was written to a file is work like any other.
+    let delivers = prose().filter(|line| line.role == Role::Text).flat_map(sentences).any(|it| {
+        it.iter().take(3).any(|it| matches!(it.deed(), Some(Verb::Create | Verb::Write)))
+            && it.iter().take(5).any(|it| it.path().is_some_and(|name| name.is_prose()))
+    });
+    let studies = first().any(|sentence| any_among(sentence, &STUDIES))
+        && !all().any(is_own_deed)
+        && !delivers;
+    if first().take(1).any(grades) || (studies || all().any(judges)) && !first().any(tells_of_work)
+    {
         Genre::Disowned
-    } else if opening().any(|it| tells_of_work(it) || is_own_deed(&it[..it.len().min(8)])) {
+    } else if opening().any(|it| tells_of_work(it) || is_own_deed(&it[..it.len().min(8)]))
+        || first().take(1).any(is_news)
+    {
         Genre::Report
-    } else if all().any(is_own_deed) {
+    } else if all().any(is_own_deed) || delivers {
         Genre::Mixed
     } else if asks || opening().any(|sentence| any_among(sentence, &STUDIES)) {
         Genre::Disowned
@@ -71,10 +89,12 @@ fn is_deed(token: &Token) -> bool {
 
 fn is_own_deed(sentence: &[Token]) -> bool {
     let words = sentence.iter().filter(|it| it.word() != "have" && !is_adverb(it.word()));
-    words
-        .clone()
-        .zip(words.skip(1))
-        .any(|(doer, deed)| matches!(doer.word(), "i" | "we") && is_deed(deed))
+    words.clone().zip(words.skip(1)).any(|(doer, deed)| {
+        (matches!(doer.word(), "i" | "we")
+            || doer.word() == "and"
+                && (word_at(sentence, 0) == "i" || is_past(word_at(sentence, 0))))
+            && is_deed(deed)
+    })
 }
 
 fn tells_of_work(sentence: &[Token]) -> bool {
@@ -100,6 +120,35 @@ fn tells_of_work(sentence: &[Token]) -> bool {
                     || matches!(word, "have" | "was" | "'s" | "i" | "we" | "is" | "are"));
         tells
     })
+}
+
+/// "The parser now retries.", "All tests pass."
+fn is_news(sentence: &[Token]) -> bool {
+    let last = word_at(sentence, sentence.len().wrapping_sub(2));
+    sentence.len() <= 6
+        && matches!(last, "clean" | "green" | "pass" | "passes")
+        && (word_at(sentence, 0) == "all" || speaks_of_tests(sentence))
+        && !any_among(sentence, &MODALS)
+        && !any_among(sentence, &NEGATIONS)
+        || sentence.windows(3).take(8).any(|it| {
+            it[1].word() == "now"
+                && it[2].word().ends_with('s')
+                && !it[2].is_foreign()
+                && !matches!(it[0].word(), "and" | "but" | "for" | "it" | "just" | "right" | "so")
+                && !it[0].is_punctuation()
+        })
+}
+
+/// "Medium: the lock is held too long."
+fn grades(sentence: &[Token]) -> bool {
+    static GRADES: Words = Words::new("critical findings high low medium p0 p1 p2 p3");
+    match sentence {
+        [Token::Aside(grade), ..] => grade.len() == 1 && grade[0].among(&GRADES),
+        [grade, rest @ ..] => {
+            grade.among(&GRADES) && rest.first().is_none_or(Token::is_punctuation)
+        }
+        [] => false,
+    }
 }
 
 fn judges(sentence: &[Token]) -> bool {

@@ -14,7 +14,8 @@ static ASIDES: Words = Words::new(
      from inspected instead last like listed looked match matches matching mirroring mirrors per \
      previous ran rather read reviewed run same searched see so tested than using verified via",
 );
-static OTHERS: Words = Words::new("let next plan please suggest you");
+static OTHERS: Words =
+    Words::new("how let next plan please pre-existing suggest uncommitted unrelated you");
 /// An item with one of these tells of a check, and not of an edit.
 static CHECKS: Words = Words::new("history pass passed passing");
 /// These may stand between a file and what became of it.
@@ -66,9 +67,16 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
             _ => {}
         }
     }
-    let is_work = !matches!(tokens, [Token::Path(_), Token::Arrow, ..])
+    // What was moved "to the sidebar (`a.tsx`)" is no file.
+    let is_within = |verb| {
+        verb == Verb::Move && paths(tokens).next().is_none() && !any_among(tokens, &FILE_NOUNS)
+    };
+    let is_work = !describes(tokens)
         && !any_among(tokens, &CHECKS)
-        && !tokens.iter().take(3).any(|it| it.deed().is_some_and(|verb| !writes(verb)));
+        && !tokens
+            .iter()
+            .take(3)
+            .any(|it| it.deed().is_some_and(|verb| !writes(verb) && !is_within(verb)));
     names
         .into_iter()
         .filter(|name| is_work && name.is_file())
@@ -76,14 +84,31 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
         .collect()
 }
 
-/// The claims of an English sentence. `listed` says that it is an item of the agent's work, and
-/// `reports` that the message tells of work. The grammar has passed over the paths in `weighed`.
-pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name]) -> Vec<Stated> {
-    let is_order = verb(word_at(tokens, 0))
-        .is_some_and(|(_, form)| matches!(form, Form::Base | Form::Present))
-        && !EDITS.has(word_at(tokens, 0))
-        && tokens.get(1).is_some_and(|next| !next.is_punctuation());
-    let listed = listed && !is_order && !any_among(tokens, &CHECKS);
+/// Whether an item tells what a program does or the user should do, or maps one path to another.
+fn describes(tokens: &[Token]) -> bool {
+    static PLURALS: Words =
+        Words::new("analytics css docs files routes settings status styles tests types");
+    let first = word_at(tokens, 0);
+    let is_verb = verb(first)
+        .map_or(first.ends_with('s'), |(_, form)| matches!(form, Form::Base | Form::Present));
+    is_verb
+        && !EDITS.has(first)
+        && !PLURALS.has(first)
+        && tokens.get(1).is_some_and(|next| !next.is_punctuation())
+        || tokens.windows(2).any(|pair| matches!(pair, [Token::Path(_), Token::Arrow]))
+}
+
+/// The claims of an English sentence. `listed` says that it is an item of the agent's work,
+/// `reports` that the message tells of work, and `is_report` that it opens with that. The grammar
+/// has passed over the paths in `weighed`.
+pub fn english(
+    tokens: &[Token],
+    listed: bool,
+    reports: bool,
+    is_report: bool,
+    weighed: &[&Name],
+) -> Vec<Stated> {
+    let listed = listed && !describes(tokens) && !any_among(tokens, &CHECKS);
     // "File: `a.py`" and "Files touched: `a.py`", at the end of an item.
     let is_label =
         matches!(word_at(tokens, 0), "artifact" | "artifacts" | "file" | "files" | "location")
@@ -96,7 +121,18 @@ pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name])
         false,
         true,
     );
-    for (index, token) in tokens.iter().enumerate().take_while(|(_, token)| !is_doubt(token)) {
+    // An agent links the files that it worked on, unless the words say that it only refers to them.
+    let mut links = is_report
+        || reports
+            && tokens
+                .windows(2)
+                .any(|it| matches!(it[0].word(), "i" | "and") && it[1].deed().is_some());
+    // What a program "saves to" was not edited, so in the present only "in" tells a place.
+    let mut is_present = false;
+    let is_saved =
+        tokens.iter().take(5).any(|it| matches!(it.word(), "saved" | "updated" | "written"));
+    let is_real = |token: &Token| !is_doubt(token) || token.word() == "plan" && is_saved;
+    for (index, token) in tokens.iter().enumerate().take_while(|(_, token)| is_real(token)) {
         let (before, word) = (word_at(tokens, index.wrapping_sub(1)), token.word());
         let next = word_at(tokens, index + 1);
         let is_passive = tokens[..index]
@@ -107,39 +143,57 @@ pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name])
         match token {
             Token::Path(name) => {
                 // "Updated the `a.md` rules".
-                let is_converted = done
-                    && verb(before).is_some_and(|it| it.0 == Verb::Alter)
-                    && matches!(word_at(tokens, index + 2), "the" | "use")
-                    && next == "to";
-                let is_part = done
-                    && tokens[..index].iter().rev().take(2).any(|it| it.deed() == Some(Verb::Edit))
-                    && !next.is_empty()
-                    && next != "and"
-                    && ![&PREPOSITIONS, &AUXILIARIES].iter().any(|it| it.has(next));
+                let is_part =
+                    done && tokens[..index].iter().rev().take(2).any(|it| {
+                        it.deed() == Some(Verb::Edit)
+                            || it.deed() == Some(Verb::Add)
+                                && matches!(next, "entry" | "note" | "section" | "target")
+                                && reports
+                    }) && !next.is_empty()
+                        && next != "and"
+                        && ![&PREPOSITIONS, &AUXILIARIES].iter().any(|it| it.has(next));
                 let is_subject = AUXILIARIES.has(next)
                     || next.ends_with('s') && !matches!(next, "as" | "files" | "plus");
+                let is_linked = links
+                    && name.link.is_some()
+                    && (listed
+                        || !before.is_empty()
+                        || tokens[..index].iter().any(|it| it.deed().is_some()));
                 let is_new = listed
+                    || before == "at"
+                    || index > 0 && tokens[index - 1] == Token::Colon
                     || !weighed.contains(&name)
                     || tokens[..index].iter().any(|it| it.word() == "through");
                 if is_part
-                    || is_converted
                     || reports
                         && (opens || matches!(before, "at" | "in"))
                         && is_changed(&tokens[index + 1..])
-                    || done && placed && !is_subject && is_new
+                    || placed && (is_linked || done && !is_subject && is_new)
                 {
                     names.push(name);
                 }
                 continue;
             }
-            Token::Aside(aside) if done && aside.iter().take(2).any(|it| it.word() == "in") => {
+            Token::Aside(aside)
+                if done
+                    && aside.iter().take(2).any(|it| it.word() == "in")
+                    && !aside[0].among(&ASIDES) =>
+            {
                 names.extend(paths(aside))
             }
             Token::Aside(aside) if done && !listed && aside.len() == 1 => {
                 names.extend(paths(aside))
             }
             _ if matches!(word, "after" | "before" | "when") => {}
-            _ if token.among(&ASIDES) || token.among(&SUBORDINATORS) => done = false,
+            _ if !opens && is_headline(&tokens[..=index], tokens.get(index + 1)) => done |= reports,
+            _ if word == "checked" && next == "off" => done |= reports,
+            _ if word == "existing"
+                && tokens[..index].iter().rev().take(2).any(|it| it.deed().is_some()) => {}
+            _ if token.among(&ASIDES) || token.deed() == Some(Verb::Leave) => {
+                (done, links) = (false, links && matches!(word, "by" | "so" | "via"))
+            }
+            _ if token.among(&SUBORDINATORS) => done = false,
+            _ if word == "new" && opens || word == "landed" && before == "what" => done |= reports,
             _ if (token.among(&IS) || token.among(&PLACES))
                 && (EDITS.has(before) || before == "implementation") =>
             {
@@ -147,7 +201,10 @@ pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name])
             }
             _ if matches!(word, "saved" | "written" | "ready") && PLACES.has(next) => {
                 let says = |word: &str| tokens.iter().any(|it| it.word().starts_with(word));
-                done = (reports || says("ready")) && !says("when") && !says("every");
+                done = (reports
+                    || tokens.windows(2).any(|it| it[0].word() == "ready" && it[1].word() == "at"))
+                    && !says("when")
+                    && !says("every");
             }
             _ if token.among(&AUXILIARIES) && word != "have" => done = false,
             // "The parser is now stricter in `a.py`", "the new parser lives in `a.py`".
@@ -156,22 +213,30 @@ pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name])
             {
                 done |= reports
             }
+            _ if matches!(word, "committed" | "pushed") && before == "and" => {}
+
             _ if (opens || is_passive) && is_past(word) => {
                 done = reports && token.deed().is_some_and(writes);
-                (placed, opens) = (listed, false);
+                (placed, opens, is_present) = (listed, false, false);
                 continue;
             }
             _ => {}
         }
         let goes_on = matches!(word, "and" | "new" | "file" | "files" | "up")
-            || *token == Token::Comma
+            || matches!(token, Token::Comma | Token::Aside(_))
             || token.among(&DETERMINERS);
-        placed = token.among(&PLACES)
-            || matches!(token, Token::Colon | Token::Dash | Token::Arrow)
+        is_present |= opens
+            && verb(word).is_some_and(|it| it.1 == Form::Present)
+            && !EDITS.has(word)
+            || before == "now" && !word.starts_with("live") && !PLACES.has(word) && !is_past(word);
+        placed = token.among(&PLACES) && !(is_present && matches!(word, "at" | "into" | "to"))
+            || word == "via"
+            || word == "from" && matches!(before, "gone" | "removed")
+            || matches!(token, Token::Colon | Token::Dash)
             || placed && goes_on;
         opens = token.is_punctuation()
             || matches!(word, "i" | "we" | "and")
-            || opens && (is_adverb(word) || matches!(word, "both" | "have" | "the"));
+            || opens && (is_adverb(word) || matches!(word, "both" | "each" | "have" | "the"));
     }
     names
         .into_iter()
@@ -180,10 +245,44 @@ pub fn english(tokens: &[Token], listed: bool, reports: bool, weighed: &[&Name])
         .collect()
 }
 
+/// Whether `tokens` end as "Plan refreshed" does, in a deed after its bare subject.
+fn is_headline(tokens: &[Token], next: Option<&Token>) -> bool {
+    let [subject @ .., deed] = tokens else { return false };
+    let subject = subject.rsplit(Token::is_punctuation).next().unwrap_or_default();
+    let is_small = |it: &Token| {
+        [&AUXILIARIES, &DETERMINERS, &PREPOSITIONS, &SUBORDINATORS]
+            .iter()
+            .any(|words| it.among(words))
+            || is_past(it.word())
+    };
+    (matches!(deed.deed(), Some(Verb::Add | Verb::Create | Verb::Edit))
+        || matches!(deed.word(), "documented" | "saved" | "written"))
+        && next.is_none_or(|it| it.path().is_none() && !it.among(&DETERMINERS))
+        && (1..=3).contains(&subject.len())
+        && !subject.iter().any(is_small)
+}
+
 /// Whether what follows a path says that it is another now: "now retries", "is updated".
 fn is_changed(rest: &[Token]) -> bool {
     // "Is generated" and "is written" tell of a habit.
     let is_present = matches!(word_at(rest, 0), "is" | "are");
+    // "`a.md` index updated".
+    let is_noun = |it: &Token| {
+        !it.word().is_empty()
+            && verb(it.word()).is_none()
+            && !it.word().ends_with('s')
+            && !is_doubt(it)
+            && !it.among(&PREPOSITIONS)
+            && !it.among(&SUBORDINATORS)
+    };
+    let nouns = rest.iter().take(2).take_while(|it| is_noun(it)).count();
+    if nouns > 0
+        && !is_present
+        && matches!(rest.get(nouns).and_then(Token::deed), Some(Verb::Edit | Verb::Add))
+        && !rest[..nouns].iter().any(|it| it.among(&AUXILIARIES))
+    {
+        return true;
+    }
     let mut rest = rest.iter().take(6).skip_while(|it| it.path().is_some() || it.among(&BEEN));
     let is_deed = |it: &Token| {
         it.word() == "now"

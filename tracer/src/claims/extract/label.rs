@@ -7,7 +7,7 @@ use super::words::{
     DISTANCING, FILE_NOUNS, Form, NEGATIONS, PREPOSITIONS, UNIT_NOUNS, Verb, Words, is_past, verb,
 };
 
-pub static MODALS: Words = Words::new("can could may might must shall should will would");
+pub static MODALS: Words = Words::new("can cannot could may might must shall should will would");
 /// What stands under these has not happened.
 static UNDONE: Words = Words::new(
     "--dry-run alternative alternatives attempted blocked candidates draft dry dry-run expected \
@@ -61,6 +61,7 @@ pub fn disowns(label: &[Token]) -> bool {
     }
     if by_agent(label) {
         return says(&["would", "preview", "proposal", "if"])
+            || label.len() == 2 && word_at(label, 0) == "revised" && says(&["plan"])
             || says(&["--dry-run", "dry-run", "dry"]) && !says(&["added"]);
     }
     let is_plan = says(&["plan", "next"]) && !says(&["complete", "completed", "done"])
@@ -90,6 +91,19 @@ pub fn disowns(label: &[Token]) -> bool {
         || any_among(label, &MODALS)
         || any_among(label, &UNDONE)
         || is_foreign && !is_own
+}
+
+/// Whether `label` [`disowns`] only by a word that could as well name a part of the work.
+/// `is_work` says that the words around it tell of that work.
+pub fn may_name_a_part(label: &[Token], is_work: bool) -> bool {
+    static PARTS: Words =
+        Words::new("changelog commit commits example log logs options preview user");
+    let rest: Vec<_> = label.iter().filter(|token| !token.among(&PARTS)).cloned().collect();
+    match &rest[..] {
+        [] => word_at(label, 0) == "commit",
+        [files] if files.among(&FILE_NOUNS) => true,
+        _ => is_work && !disowns(&rest),
+    }
 }
 
 /// Whether a note says that the deed beside it is not, or no longer, done.
@@ -123,17 +137,18 @@ pub enum Topic {
 /// The topic under `label`, which is a title or else a sentence.
 pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
     static WORK: Words = Words::new(
-        "accomplished added change changes deliverables delivered did done edits fix fixes implementation improvements modifications shipped solution updates",
+        "accomplished added change changes deliverables delivered did done edits fix fixes \
+         implementation improvements landed modifications shipped solution updates",
     );
     static OTHER: Words = Words::new(
-        "analysis architecture behavior cause causes checks context current existing explanation \
-         findings flow found how involved issue issues kept layout locations note notes problem \
-         reference references related relevant root sources still structure unchanged unresolved \
-         usage using validation verification verified why works",
+        "analysis architecture behavior cause causes checks conflicts context current examples \
+         existing explanation findings flow found how involved issue issues kept layout \
+         locations note notes problem reference references related relevant root sources still \
+         structure unchanged unresolved usage using validation verification verified why works",
     );
     static NO_WORK: Words = Words::new(
         "captured checked committed contains covers examined included inspected locations looked \
-         push pushed ran read reviewed searched",
+         push pushed ran read reviewed rolled searched",
     );
     let is_deed = |token: &Token| {
         token.deed().is_some_and(|verb| !matches!(verb, Verb::Leave | Verb::Undo | Verb::Remove))
@@ -145,7 +160,10 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
         || matches!(
             word_at(label, label.len().wrapping_sub(1)),
             "documenting" | "includes" | "reflect"
-        );
+        )
+        || matches!(label, [what, changes] if what.word() == "what" && changes.word() == "changes");
+    let is_now = label.iter().any(|it| it.word() == "now") && !is_title;
+    let is_state = !is_now && label.iter().any(|it| matches!(it.word(), "contains" | "has"));
     if any_among(label, &MODALS)
         || describes
         || (any_among(label, &NEGATIONS) || any_among(label, &NO_WORK)) && label.len() <= 8
@@ -153,7 +171,11 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
         Topic::Other
     } else if label.iter().flat_map(Token::unfolded).any(|token| is_work(token) || is_deed(token)) {
         Topic::Work
-    } else if any_among(label, &OTHER) && !(above == Topic::Work && is_title && label.len() > 2) {
+    } else if is_state
+        || !is_now
+            && any_among(label, &OTHER)
+            && !(above == Topic::Work && is_title && label.len() > 2)
+    {
         // A part of the work may be called anything, so there only a word or two such as "Cause" ends it.
         Topic::Other
     } else {
@@ -231,6 +253,8 @@ pub fn listed_kind(label: &[Token]) -> Option<Kind> {
             verb,
             Verb::Add | Verb::Remove | Verb::Edit | Verb::Fix | Verb::Alter | Verb::Strip
         ) && last > 0
+            // In "changed it to use this folder" the folder is no place.
+            && !matches!(word_at(after, last + 2), "a" | "an" | "the" | "this")
             && !after[..last].iter().any(|t| t.among(&FILE_NOUNS));
         return is_edit.then_some(Kind::Modified);
     }

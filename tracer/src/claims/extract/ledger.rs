@@ -10,6 +10,8 @@ pub struct Ledger {
     withdrawn: HashSet<String>,
     /// Where the claims of the previous sentence and of this one start.
     recent: [usize; 2],
+    /// Where those of this line start.
+    line: usize,
 }
 
 impl Ledger {
@@ -31,6 +33,10 @@ impl Ledger {
         self.claims[count..].iter_mut().for_each(|claim| claim.weak = true);
     }
 
+    pub fn next_line(&mut self) {
+        self.line = self.claims.len();
+    }
+
     pub fn next_sentence(&mut self) {
         self.recent = [self.recent[1], self.claims.len()];
     }
@@ -43,7 +49,10 @@ impl Ledger {
     /// Drops the claims that "it" may refer to: this sentence's, else the previous one's.
     pub fn withdraw_recent(&mut self, affected: impl Fn(Kind) -> bool) {
         let start = self.recent[usize::from(self.recent[1] < self.claims.len())];
-        let recent = self.claims[start..].iter().filter(|claim| affected(claim.kind));
+        // The file that only heads a line is not its "it".
+        let is_meant =
+            |claim: &&Stated| affected(claim.kind) && (!claim.weak || start >= self.line);
+        let recent = self.claims[start..].iter().filter(is_meant);
         self.withdrawn.extend(recent.map(|claim| claim.subject.text.clone()));
     }
 

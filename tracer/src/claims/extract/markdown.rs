@@ -36,6 +36,10 @@ pub struct Line {
     pub gap: bool,
     /// Whether it is a paragraph that is bold from end to end, as a title is.
     pub bold: bool,
+    /// Whether it is a heading with fenced code under it.
+    pub over_code: bool,
+    /// Whether fenced code comes right after it.
+    pub before_code: bool,
     /// The symbols before its first word: a tick, a cross, a tree's branches.
     pub marker: String,
     pub tokens: Vec<Token>,
@@ -61,6 +65,8 @@ struct Cutter<'a> {
     spans: Vec<Span>,
     /// The target and the text so far of the open link.
     link: Option<(String, String)>,
+    /// Where in `lines` the last heading is.
+    heading: Option<usize>,
     /// How deep we are in something that the agent does not say itself.
     hidden: usize,
 }
@@ -138,6 +144,13 @@ impl Cutter<'_> {
             Tag::CodeBlock(CodeBlockKind::Fenced(language))
                 if !language.is_empty() && !LISTINGS.has(&language) =>
             {
+                self.finish_line();
+                if let Some(last) = self.lines.last_mut() {
+                    last.before_code = true;
+                }
+                if let Some(heading) = self.heading.and_then(|at| self.lines.get_mut(at)) {
+                    heading.over_code = true;
+                }
                 self.hidden = 1;
             }
             Tag::CodeBlock(_) => self.start_line(Role::Code, range),
@@ -211,7 +224,12 @@ impl Cutter<'_> {
                 last.tokens.append(&mut line.tokens);
                 last.text.extend([" ", &line.text]);
             }
-            _ => self.lines.push(line),
+            _ => {
+                if line.bold || matches!(line.role, Role::Heading(_)) {
+                    self.heading = Some(self.lines.len());
+                }
+                self.lines.push(line);
+            }
         }
     }
 }

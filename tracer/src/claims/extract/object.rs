@@ -16,8 +16,8 @@ static TESTS: Words = Words::new("case cases coverage spec specs test tests");
 static DOCS: Words = Words::new("docs documentation example examples guide note notes section");
 static SYMPTOMS: Words = Words::new("broken error errors failing failure failures flakiness flaky");
 static PARTS: Words = Words::new(
-    "beginning body bottom content contents end footer half head header line lines rest section \
-     start top",
+    "beginning body bottom content contents end footer half head header intro line lines rest \
+     section start top",
 );
 /// A file that leaves or joins one of these leaves or joins the disk.
 pub static PLACES: Words = Words::new(
@@ -129,7 +129,9 @@ fn place<'a>(
     for (index, phrase) in after.iter().enumerate() {
         let is_value = phrase.tokens.len() == 1
             && after.get(index + 1).is_some_and(|next| next.preposition == "in");
-        if phrase.is_infinitive() && !is_value || phrase.preposition == "by" {
+        let is_purpose =
+            verb == Verb::Write && phrase.preposition == "for" && phrase.first().ends_with("ing");
+        if phrase.is_infinitive() && !is_value || phrase.preposition == "by" || is_purpose {
             break;
         }
         let locates = match phrase.preposition {
@@ -271,6 +273,7 @@ fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
             Verb::Create => {
                 Stated::each(if last.is_none() { Kind::Created } else { Kind::Modified }, &names)
             }
+            Verb::Write => Stated::each(Kind::Written, &names),
             Verb::Add if last.is_none() && is_unit(object) => Stated::each(Kind::Created, &names),
             Verb::Remove | Verb::Strip if !object.has(&MENTIONS) && !object.says("code") => {
                 Vec::new()

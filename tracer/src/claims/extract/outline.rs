@@ -27,8 +27,10 @@ pub struct Scope {
     pub outcomes: outcome::Setting,
     /// Whether the line is a later paragraph, which may have left its heading's subject behind.
     pub is_left: bool,
-    /// Whether the heading shows no tense, as "修改文件" does not, and so may be a plan's.
-    pub is_timeless: bool,
+    /// Whether the heading may be a plan's or a quotation's as well: "修改文件", "Example files".
+    pub is_doubtful: bool,
+    /// Whether a heading further up is of the second kind.
+    pub is_in_part: bool,
 }
 
 pub struct Outline {
@@ -66,7 +68,10 @@ impl Outline {
             && !introduces(line)
             && !self.after_lead_in
             && !self.after_heading;
-        (self.after_lead_in, self.after_heading) = (leads, matches!(line.role, Role::Heading(_)));
+        // In a report, "You can run:" ends with the command that it leads to.
+        let is_spent = line.before_code && self.genre == Genre::Report;
+        (self.after_lead_in, self.after_heading) =
+            (leads && !is_spent, matches!(line.role, Role::Heading(_)));
         Scope { is_left, ..self.scopes.last().cloned().unwrap_or_default() }
     }
 
@@ -136,11 +141,20 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
         && (topic == Topic::Work || topic == Topic::Unknown && genre == Genre::Report);
     let mechanical = label.iter().any(|it| it.deed().is_some() && is_mechanical(it.word()));
     let tour = topic == Topic::Other && !genre.reports();
+    let disowns = introduces && claims.is_empty() && label::disowns(label);
+    let is_part = disowns
+        && genre == Genre::Report
+        && label::may_name_a_part(
+            label,
+            above.topic == Topic::Work || topic == Topic::Work && word_at(label, 1) == "commits",
+        );
+    let is_timeless = label.iter().any(Token::is_foreign)
+        && !label.iter().any(|it| it.word() == "done" || is_past(it.word()));
     Scope {
         topic,
-        is_timeless: label.iter().any(Token::is_foreign)
-            && !label.iter().any(|it| it.word() == "done" || is_past(it.word())),
-        disowned: above.disowned || introduces && claims.is_empty() && label::disowns(label),
+        is_doubtful: is_timeless || is_part || above.is_in_part,
+        is_in_part: is_part || above.is_in_part,
+        disowned: above.disowned || disowns && !is_part,
         list: if is_group {
             List { kind: None, likely, ..above.list }
         } else {

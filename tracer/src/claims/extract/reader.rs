@@ -11,7 +11,7 @@ use super::outcome::{self, Outcomes};
 use super::outline::{Outline, Scope, introduces};
 use super::sentence::{self, Setting};
 use super::stated::{Kind, Reading, Stated};
-use super::token::{Token, paths};
+use super::token::{Token, paths, word_at};
 use super::words::is_mechanical;
 use super::{hint, only, statement};
 
@@ -35,11 +35,10 @@ struct Reader<'a> {
 pub fn read(lines: &[Line]) -> Reading {
     let genre = genre::of(lines);
     let mut outline = Outline::new(genre);
-    let (ledger, outcomes) = Default::default();
     let mut reader = Reader {
         genre,
-        ledger,
-        outcomes,
+        ledger: Ledger::default(),
+        outcomes: Outcomes::new(genre.reports()),
         tells_contents: false,
         table: None,
         statements: Vec::new(),
@@ -47,13 +46,20 @@ pub fn read(lines: &[Line]) -> Reading {
     for (index, line) in lines.iter().enumerate() {
         let mut above = outline.above(line);
         let is_own = line.tokens.iter().any(|token| token.word() == "i");
+        // "Updated code in `a.py`" heads a suggestion as often as a report.
+        let shows_code = line.over_code
+            || word_at(&line.tokens, 0) == "updated"
+                && matches!(word_at(&line.tokens, 1), "code" | "snippet");
+        let may_suggest = shows_code && !is_own && paths(&line.tokens).next().is_some();
+        above.disowned |= may_suggest && genre != Genre::Report && above.topic != Topic::Work;
         above.disowned |= line.marker.contains(NOT_DONE) || genre == Genre::Disowned && !is_own;
         let before = reader.ledger.count();
         let is_doubtful =
             reader.tells_contents && line.role != Role::Text && above.list.kind.is_none();
         above.list.likely &= !reader.tells_contents;
+        reader.ledger.next_line();
         let is_header = reader.files(line, &above);
-        if is_doubtful && line.tokens[0].path().is_none() {
+        if may_suggest || is_doubtful && line.tokens[0].path().is_none() {
             reader.ledger.weaken(before);
         }
         if index == 0
@@ -94,7 +100,7 @@ impl<'a> Reader<'a> {
             self.line(line, above);
         }
         // A tree with "(new)" in it may as well be a design, under a heading such as "Architecture".
-        if above.disowned || above.is_timeless || line.role == Role::Code && above.list.tour {
+        if above.disowned || above.is_doubtful || line.role == Role::Code && above.list.tour {
             self.ledger.weaken(before);
         }
         false
@@ -179,9 +185,10 @@ impl<'a> Reader<'a> {
             summary: !above.describes && file.is_none() && !matches!(line.role, Role::Heading(_)),
             listed: is_likely && is_item && above.topic == Topic::Work,
             reports: self.genre.reports() || above.topic == Topic::Work,
+            is_report: self.genre == Genre::Report || above.topic == Topic::Work,
         };
         sentence::read(prose, setting, &mut self.ledger);
-        if is_likely && (is_title || setting.listed) {
+        if is_likely && (is_title || setting.listed || is_item && word_at(prose, 0) == "new") {
             self.ledger
                 .add(hint::title(prose, line.role != Role::Text || above.topic == Topic::Work));
         }

@@ -41,16 +41,16 @@ pub static FOLDER_NOUNS: Words =
     Words::new("dir directories directory dirs folder folders subdirectory subfolder");
 /// Nouns that can only mean something on disk.
 pub static FILE_NOUNS: Words = Words::new(
-    "artifact artifacts artefact artefacts backup backups copy copies dir directories directory \
-     dirs duplicate duplicates file files folder folders leftovers lockfile script scripts \
-     snapshot snapshots stylesheet subdirectory subfolder symlink",
+    "artefact artefacts artifact artifacts assets backup backups copies copy dir directories \
+     directory dirs duplicate duplicates file files folder folders leftovers lockfile script \
+     scripts snapshot snapshots stylesheet subdirectory subfolder symlink",
 );
 /// Nouns that mean a whole file when they stand beside its name.
 pub static UNIT_NOUNS: Words = Words::new(
     "component components config configuration doc docs document documentation fixture fixtures \
-     guide helper helpers image images migration migrations module modules notebook package \
-     page pages report shim spec stub suite template templates test tests utility workflow \
-     workflows",
+     guide helper helpers image images memory migration migrations module modules notebook \
+     package page pages report shim spec stub suite template templates test tests utility \
+     workflow workflows",
 );
 /// Words that put a deed in another turn, or say that it did not last or was not real.
 pub static DISTANCING: Words = Words::new(

@@ -61,7 +61,8 @@ pub fn is_ticked(marker: &str) -> bool {
 
 /// The parts of `sentence`, less what it quotes.
 pub fn parts(sentence: &str) -> Vec<Part> {
-    let mut cutter = Cutter::default();
+    let mut cutter =
+        Cutter { ticks_part: sentence.matches(TICKS).count() > 1, ..Cutter::default() };
     for (index, run) in sentence.split('`').enumerate() {
         if index % 2 == 0 {
             glossary::spaced(run).split_whitespace().for_each(|chunk| cutter.chunk(chunk));
@@ -78,6 +79,8 @@ struct Cutter {
     parts: Vec<Part>,
     part: Part,
     in_quotes: bool,
+    /// Whether a tick ends a part, as in "lint ✓ tests ✓".
+    ticks_part: bool,
 }
 
 impl Cutter {
@@ -106,6 +109,9 @@ impl Cutter {
         if matches!(chunk, "-" | "--" | "->" | "=>" | "=") {
             return self.cut(":");
         }
+        if chunk == "/" && !matches!(self.part.cues.last(), Some(Cue::Count(_))) {
+            return self.cut(",");
+        }
         let is_mark = |it: char| !it.is_alphanumeric() && !"-_./'%@#".contains(it);
         for piece in chunk.split_inclusive(is_mark) {
             let word = piece.trim_end_matches(is_mark);
@@ -118,7 +124,12 @@ impl Cutter {
                 Some(':' | '|' | '│' | '—' | '–' | '→') => self.cut(":"),
                 Some('&' | '+' | '·') => self.cut("and"),
                 Some(',' | ';' | '(' | ')') => self.cut(&piece[word.len()..]),
-                Some(mark) if TICKS.contains(&mark) => self.word("✓"),
+                Some(mark) if TICKS.contains(&mark) => {
+                    self.word("✓");
+                    if self.ticks_part && self.part.cues.len() > 1 {
+                        self.cut(";");
+                    }
+                }
                 Some(mark) if CROSSES.contains(&mark) => self.word("failed"),
                 _ => {}
             }

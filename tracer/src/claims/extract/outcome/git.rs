@@ -7,9 +7,10 @@ use crate::claims::extract::words::{Words, is_adverb};
 /// All that may stand before "committed" or "pushed". Any other word makes it a transaction, a
 /// queue or someone else's deed.
 static OURS: Words = Words::new(
-    "all already are been both branch change changes code commit commits done edits everything \
-     file files fix fixes git has have here's i i've is it it's latest new tag the them these \
-     this three two update updates was we we've were what work ✓",
+    "all already are been both branch change changes cleanup code commit commits docs done edits \
+     everything feature file files fix fixes follow-up git has have here's i i've implementation \
+     is it it's latest new optimization patch phase phases refactor revert tag task tasks the \
+     them these this three two update updates version was we we've were what work ✓",
 );
 static GIT: Words = Words::new(
     "branch changes commit commits everything fix git github main master origin pr remote repo \
@@ -18,6 +19,7 @@ static GIT: Words = Words::new(
 static NOT_NOW: Words = Words::new(
     "accidentally ago back by never normally not nothing onto previously recently usually yet",
 );
+static OTHERS: Words = Words::new("author bot he she someone they user was were");
 static UNDOES: Words = Words::new("reset undid");
 static MAKES: Words = Words::new("added amended created landed made");
 static SUCCESSES: Words =
@@ -45,6 +47,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     if part.has(&NOT_NOW)
         || parts[index + 1..].iter().any(|it| it.has(&UNDOES))
         || part.says("no")
+        || part.says("what") && !part.says("here's")
         || is_denied
     {
         return None;
@@ -56,7 +59,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
             || part
                 .cues
                 .iter()
-                .any(|cue| matches!(cue, Cue::Code(code) if code.starts_with("origin")))
+                .any(|cue| matches!(cue, Cue::Code(code) if code.starts_with("origin") || GIT.has(code) || at == 0 && is_branch(code)))
     });
     let weak = if part.foreign {
         // The Chinese for "commit" also submits a form.
@@ -79,9 +82,22 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
         let is_state = part.word(at.wrapping_sub(1)) == "is"
             && before.iter().any(|it| matches!(it, Cue::Code(_)) || it.word() == "file");
         let is_commit = claim == Outcome::Committed && by_agent && part.word(at + 1) != "to";
-        (before.iter().all(is_ours) && !is_adjective && (is_bare || of_git || is_commit))
-            .then_some(is_state || !is_bare && !of_git || part.says("already"))?
-    } else if before.iter().all(is_ours) && after.first().is_some_and(|it| SUCCESSES.has(it.word()))
+        // Whatever was "committed as `9be04d1`" went to git.
+        let is_named = matches!(part.word(at + 1), "as" | "to")
+            && after.get(1).is_some_and(|it| {
+                is_hash(it)
+                    || it.word() == "pr"
+                    || matches!(it, Cue::Code(code) if code.starts_with("origin/"))
+            });
+        let is_own = before.iter().all(is_ours);
+        let is_other = before.len() > 4 || part.has(&OTHERS);
+        ((is_own || is_named && !is_other) && !is_adjective && (is_bare || of_git || is_commit))
+            .then_some(!is_own || is_state || !is_bare && !of_git || part.says("already"))?
+    } else if before.iter().all(is_ours)
+        && after
+            .iter()
+            .find(|it| !matches!(it.word(), "are" | "is" | "was"))
+            .is_some_and(|it| SUCCESSES.has(it.word()))
     {
         false
     } else if claim == Outcome::Pushed {
@@ -103,12 +119,50 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
         (index == 0
             && !part.says("is")
             && before.iter().all(|it| is_ours(it) && it.word() != "the")
-            && (following.is_some_and(is_hash)
+            && (following.is_some_and(is_hash) && after.len() <= 1
                 || matches!(after, [Cue::Count(_)])
                     && next.is_some_and(|next| is_hash(&next.cues[0]))))
         .then_some(true)?
     };
     Some(StatedOutcome { claim, weak })
+}
+
+/// The commit that "pushed two commits" and "fixed in `9be04d1`" take for granted. If the message
+/// `reports` work, so does "two commits on `fix/tz`".
+pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutcome> {
+    static FINISHED: Words = Words::new("addressed applied done fixed implemented landed");
+    static COUNTS: Words = Words::new("five four new one separate seven single six three two");
+    let part = &parts[index];
+    let noun = part.cues.iter().position(|it| matches!(it.word(), "commit" | "commits"));
+    let is_pushed = noun.is_some_and(|at| at < 4)
+        && read(parts, index).is_some_and(|it| it.claim == Outcome::Pushed);
+    let is_fixed = (0..part.cues.len()).any(|at| {
+        FINISHED.has(part.word(at))
+            && matches!(part.word(at + 1), "as" | "in")
+            && part.cues[at..].iter().take(4).any(is_hash)
+    }) && (FINISHED.has(part.word(0))
+        || reports && !part.says("was") && !part.says("already"));
+    let is_counted = noun.is_some_and(|at| {
+        let count = (at.saturating_sub(2)..at)
+            .find(|at| COUNTS.has(part.word(*at)) || matches!(part.cues[*at], Cue::Count(1..)));
+        let is_made = |at: usize| {
+            at == 0 && part.joint != ","
+                || matches!(part.word(at.wrapping_sub(1)), "across" | "as" | "in" | "into")
+                || part.word(at.wrapping_sub(1)) == "has" && COUNTS.has(part.word(at))
+        };
+        reports
+            && count.is_some_and(is_made)
+            && matches!(part.word(at + 1), "" | "added" | "landed" | "made" | "on")
+            && !part.says("main")
+    });
+    ((is_pushed || is_fixed || is_counted) && !part.has(&NOT_NOW))
+        .then_some(StatedOutcome { claim: Outcome::Committed, weak: true })
+}
+
+fn is_branch(code: &str) -> bool {
+    code.split_once('/').is_some_and(|(first, _)| {
+        !first.is_empty() && !code.contains([' ', ':']) && !first.contains('.')
+    })
 }
 
 pub fn is_hash(cue: &Cue) -> bool {

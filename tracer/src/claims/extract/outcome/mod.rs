@@ -32,6 +32,8 @@ static PLANS: Words = Words::new(
     "acceptance ci criteria expect expected goal goals metrics next plan requirements should \
      suggest will",
 );
+/// With one of these as well, it is over how a plan went.
+static OVER: Words = Words::new("complete completed done implemented results");
 /// A sentence that opens with one of these tells the user what to do.
 static ORDERS: Words = Words::new("add check fix open re-run rerun run then use watch");
 static EXCEPTIONS: Words = Words::new("apart aside besides except excluding than");
@@ -51,12 +53,18 @@ pub struct Setting {
 
 #[derive(Default)]
 pub struct Outcomes {
+    /// Whether the message reports work at all.
+    reports: bool,
     claims: Vec<StatedOutcome>,
     /// How many claims there were when a check of each kind was last said to fail.
     failures: HashMap<Option<Check>, usize>,
 }
 
 impl Outcomes {
+    pub fn new(reports: bool) -> Self {
+        Self { reports, ..Self::default() }
+    }
+
     pub fn add(&mut self, claim: StatedOutcome) {
         self.claims.push(claim);
     }
@@ -81,16 +89,26 @@ impl Outcomes {
         let all = cue::parts(sentence);
         let mut below = Setting::default();
         let first = self.claims.len();
-        for parts in all.chunk_by(|_, next| !matches!(&*next.joint, ";" | "but")) {
+        for parts in
+            all.chunk_by(|_, next| !matches!(&*next.joint, ";" | "but") || refers_back(next))
+        {
             let is_order =
                 ORDERS.has(parts[0].word(0)) && !parts[0].foreign && parts[0].cues.len() > 1;
             let real = parts.iter().take_while(|part| !is_order && !is_unreal(part)).count();
             let is_long = parts.len() > 2 || is_past(parts[0].word(0));
-            below.unreal = parts.iter().any(|part| part.has(&PLANS)) && !is_long
+            below.unreal = parts.iter().any(|part| part.has(&PLANS))
+                && !is_long
+                && !parts.iter().any(|part| part.has(&OVER))
                 || real == 0 && !is_long && sentence.ends_with([':', '：']);
             let parts = &parts[..real];
             below.passed = self.checks(parts, first, above.passed, ticked);
-            self.claims.extend((0..real).filter_map(|index| git::read(parts, index)));
+            self.claims.extend(
+                (0..real)
+                    .flat_map(|index| {
+                        [git::implied(parts, index, self.reports), git::read(parts, index)]
+                    })
+                    .flatten(),
+            );
             below.commits = parts.last().is_some_and(|last| {
                 matches!(last.word(last.cues.len() - 1), "commit" | "commits")
                     && last.cues.len() <= 3
@@ -109,16 +127,24 @@ impl Outcomes {
         // The checks that have been named, and wait for their result.
         let mut waiting = Told::default();
         let mut opens = false;
+        // Whether the last pass takes in the checks after it: "`make ci` passes, including lint".
+        let mut covers = false;
+        let is_denied =
+            parts.iter().any(|part| ["no", "not", "skipped"].iter().any(|it| part.says(it)));
         for part in parts {
             let mut told = passed::read(part);
+            // After "tsc:", a "clean compile" is no second check.
+            if part.joint == ":" && part.says("compile") && parts[0].says("tsc") {
+                told.subjects.clear();
+            }
             let (has_own, is_plain) = (!told.subjects.is_empty(), told.is_plain);
             let Some(result) = told.result else {
                 let is_command = told.subjects.iter().any(|it| it.command.is_some());
-                if has_own
-                    && told.is_plain
-                    && (passing && !part.in_brackets || ticked && is_command && parts.len() == 1)
+                if has_own && told.is_plain && (passing || ticked && is_command && parts.len() == 1)
                 {
-                    self.pass(told, !(passing && is_command));
+                    self.pass(told, !(passing && is_command) || part.in_brackets);
+                } else if has_own && told.is_plain && covers && !is_command && !is_denied {
+                    self.pass(told, true);
                 } else if has_own && !(told.is_plain && waiting.is_plain) {
                     waiting = told;
                 } else if told.is_plain {
@@ -131,6 +157,8 @@ impl Outcomes {
                 continue;
             };
             let waited = std::mem::take(&mut waiting);
+            covers = result != Result::Failed
+                && (told.is_object || has_own && told.subjects.iter().all(|it| it.check.is_none()));
             let refers =
                 told.all || told.counts || ["they", "both", "which"].iter().any(|it| part.says(it));
             let shares = match has_own {
@@ -169,7 +197,7 @@ impl Outcomes {
             opens = told.subjects.is_empty()
                 && result == Result::Passed
                 && part.cues.iter().any(|it| it.word().starts_with("pass") || it.word() == "green");
-            passing = opens;
+            passing = opens || passing && part.in_brackets;
             // An editor shows "no lint errors" without running a program, and "the test" may be one by hand.
             let is_unnamed =
                 told.subjects.iter().all(|it| it.command.is_none() && it.names.is_empty());
@@ -235,6 +263,13 @@ impl Outcomes {
         let stands = |it: &&StatedOutcome| !(it.weak && strong.contains(&it.claim));
         self.claims.iter().filter(stands).filter(|it| seen.insert(&it.claim)).cloned().collect()
     }
+}
+
+/// "Ran `a` and `b`; both passed."
+fn refers_back(part: &Part) -> bool {
+    part.joint == ";"
+        && matches!(part.word(0), "all" | "both" | "each" | "they")
+        && (0..part.cues.len()).all(|at| subject::at(part, at).is_none())
 }
 
 fn check(stated: &StatedOutcome) -> Option<Option<Check>> {

@@ -15,7 +15,8 @@ static PASSES: Words = Words::new(
 /// These tell of a pass after "builds", "ran" or "completed".
 static WELL: Words = Words::new("cleanly fine successfully");
 static FAULTS: Words = Words::new(
-    "diagnostics error errors failed failing failure failures issues problems violations warnings",
+    "diagnostics error errors fail failed failing failure failures issues problems violations \
+     warnings",
 );
 static FAILS: Words = Words::new(
     "apart aside besides broken error errors except excluding fail failed failing fails failure \
@@ -30,9 +31,9 @@ static LINKS: Words = Words::new(
     "all already are back been both came case cases check checked checks code command complete \
      completed completes continue continues current done each everything executed exits file \
      files final finished finishes found full gives has have i i've is it it's its locally looks \
-     now of pre-commit ran rate re-ran re-run remain remains report reported reports reran rerun \
-     result results returns run running runs shows status step still the they to total validated \
-     validation verification verified was we were which",
+     now of packages pre-commit ran rate re-ran re-run remain remains report reported reports \
+     reran rerun result results returns run running runs shows status step still the they to \
+     total validated validation verification verified was we were which",
 );
 /// With one of these, not all of it passes, or it is not known to.
 static HEDGES: Words = Words::new(
@@ -62,6 +63,8 @@ pub struct Told {
     pub is_plain: bool,
     /// It counts passes, as only a test runner does.
     pub counts: bool,
+    /// Its check follows its result, as in "passes lint".
+    pub is_object: bool,
     pub all: bool,
     /// It speaks of some tests, as "the new tests" does.
     pub some: bool,
@@ -119,7 +122,10 @@ pub fn read(part: &Part) -> Told {
         && !part.foreign
         && !meant.iter().any(|(at, _)| *at >= end)
         && (!links(end, cues.len())
-            && !matches!(part.word(end), "as" | "because" | "including" | "since" | "without")
+            && !matches!(
+                part.word(end),
+                "alongside" | "as" | "because" | "including" | "since" | "unchanged" | "without"
+            )
             || matches!(part.word(end), "to" | "the" | "it" | "its")
             || matches!(cues.get(end), Some(Cue::Code(_))) && part.word(start) != "✓");
     if has_object {
@@ -144,6 +150,7 @@ pub fn read(part: &Part) -> Told {
             _ => None,
         })
         .collect();
+    told.is_object = meant.first().is_some_and(|(at, _)| *at >= end) && !part.foreign;
     told.all = part.has(&EVERY) || part.says("suite") && first > 0 && part.word(first - 1) == "the";
     let every = (0..first).rfind(|at| EVERY.has(part.word(*at))).unwrap_or(0);
     told.some = !told.names.is_empty()
@@ -215,7 +222,10 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
         return None;
     }
     let is_build = |at: usize| {
-        matches!(part.word(at), "build" | "builds" | "built" | "compile" | "compiled" | "compiles")
+        matches!(
+            part.word(at),
+            "build" | "builds" | "built" | "compile" | "compiled" | "compiles" | "rebuilt"
+        )
     };
     let pass = find(&|at| PASSES.has(part.word(at)) && part.word(at) != "✓").filter(|at| {
         !(0..*at).any(is_none) && !matches!(part.word(at.wrapping_sub(1)), "a" | "one" | "this")
@@ -229,12 +239,13 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
         let is_plain = (none + 1..fault).all(|at| {
             subject::at(part, at).is_some()
                 || matches!(part.word(at), "more" | "remaining" | "any" | "or" | "check")
+                || part.word(none) == "without" && part.word(at) != "new"
                 || part.foreign
         });
         return is_plain.then_some((Result::Passed, none, fault + 1));
     }
     let well = find(&|at| WELL.has(part.word(at))).filter(|well| {
-        let verbs = ["complete", "finish", "ran", "run"];
+        let verbs = ["complete", "finish", "lints", "ran", "run", "tests"];
         let before = part.word(well.wrapping_sub(1));
         is_build(well.wrapping_sub(1)) || verbs.iter().any(|verb| before.starts_with(verb))
     });
@@ -245,7 +256,13 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
                 part.word(*at) != "builds"
                     || matches!(
                         part.word(at - 1),
-                        "it" | "project" | "app" | "everything" | "still" | "now"
+                        "it" | "project"
+                            | "app"
+                            | "application"
+                            | "code"
+                            | "everything"
+                            | "still"
+                            | "now"
                     )
             });
     if let Some(at) = well.or(compiles) {

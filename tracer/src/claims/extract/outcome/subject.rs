@@ -28,7 +28,7 @@ static CHECKS: [(Check, Words, Words); 4] = [
     ),
     (
         Check::Build,
-        Words::new("build builds built compilation compile compiled compiles"),
+        Words::new("build builds built compilation compile compiled compiles rebuilt"),
         Words::new("assembledebug xcodebuild"),
     ),
 ];
@@ -45,7 +45,7 @@ pub fn at(part: &Part, index: usize) -> Option<Subject> {
     if is_types {
         return Some(of(Check::Typecheck));
     }
-    let is_verb = word == "analyze" || word == "vet";
+    let is_verb = word == "analyze" || word == "vet" && part.cues.len() > 2;
     let (check, _, tools) = kind(word).filter(|_| !is_verb)?;
     let names = tools.has(word).then(|| word.to_owned()).into_iter().collect();
     Some(Subject { names, ..of(*check) })
@@ -63,9 +63,23 @@ fn command(code: &str) -> Option<Subject> {
     let words: Vec<_> = code.split_whitespace().skip_while(|word| word.contains('=')).collect();
     let first = words.first()?;
     let program = first.rsplit('/').next()?;
-    let is_program = COMMANDS.has(program) || first.starts_with("./") || kind(program).is_some();
-    if !is_program
+    let is_script = program.contains(':')
+        && program
+            .split(':')
+            .all(|it| !it.is_empty() && it.bytes().all(|it| it.is_ascii_lowercase() || it == b'-'))
+        && program.split(':').any(|it| it == "check" || kind(it).is_some());
+    let is_program = is_script
+        || COMMANDS.has(program)
+        || first.starts_with("./") && !first.ends_with("...")
+        || kind(program).is_some();
+    // A program that we do not know shows itself by what it is asked to do.
+    let checks = program.bytes().all(|it| it.is_ascii_lowercase() || it == b'-')
+        && words[1..].iter().any(|it| {
+            matches!(*it, "--check" | "build" | "check" | "lint" | "test" | "validate" | "verify")
+        });
+    if !is_program && !checks
         || matches!(program, "from" | "git" | "import" | "include" | "require" | "use")
+            && !words.contains(&"--check")
         || words.len() == 1 && COMMANDS.has(first) && kind(first).is_none() && *first != "make"
         || first.contains('/') && words.len() == 1 && !first.starts_with("./")
     {

@@ -38,6 +38,8 @@ pub struct Setting<'a> {
     pub listed: bool,
     /// Whether the message reports work at all.
     pub reports: bool,
+    /// Whether it opens by doing so, and is no diagnosis.
+    pub is_report: bool,
 }
 
 /// Reads each sentence of a line.
@@ -70,7 +72,13 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
             ledger,
         };
         sentence.read();
-        sentence.ledger.add(hint::english(tokens, listed, setting.reports, &sentence.weighed));
+        sentence.ledger.add(hint::english(
+            tokens,
+            listed,
+            setting.reports,
+            setting.is_report,
+            &sentence.weighed,
+        ));
         in_pull_request = sentence.main == Some(Form::Present)
             || word_at(tokens, 0) == "this"
                 && any_among(&tokens[..tokens.len().min(3)], &PULL_REQUESTS);

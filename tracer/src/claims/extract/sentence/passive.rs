@@ -5,7 +5,7 @@ use crate::claims::extract::object::{PLACES, STILL};
 use crate::claims::extract::phrase::phrases;
 use crate::claims::extract::token::{Token, any_among, paths, word_at};
 use crate::claims::extract::words::{
-    AUXILIARIES, FILE_NOUNS, NEGATIONS, SUBORDINATORS, Verb, Words, is_adverb,
+    AUXILIARIES, FILE_NOUNS, FOLDER_NOUNS, NEGATIONS, SUBORDINATORS, Verb, Words, is_adverb,
 };
 
 /// With one of these, what looks like a subject is a clause about someone's view of it.
@@ -29,7 +29,11 @@ impl<'a> Sentence<'a> {
         );
         let said =
             |words: &[&str]| tokens[end..index].iter().any(|token| words.contains(&token.word()));
-        if end == index && tokens[..end].last().is_none_or(|last| last.path().is_none()) {
+        if end == index
+            && tokens[..end]
+                .last()
+                .is_none_or(|last| last.path().is_none() && !last.among(&FOLDER_NOUNS))
+        {
             return false;
         }
         let subject = self.subject(start, end);
@@ -44,11 +48,13 @@ impl<'a> Sentence<'a> {
                 && said(&["now"])
                 && matches!(verb, Verb::Remove | Verb::Edit)
                 && tokens[index + 1..].iter().all(|token| matches!(token, Token::Stop(_)));
+        let names = &subject
+            [..subject.len() - usize::from(subject[subject.len() - 1].among(&FOLDER_NOUNS))];
         let is_note = (end == start + subject.len()
             || tokens[end - subject.len() - 1] == Token::Comma && self.main.is_none())
             && !said(&["has", "have", "is", "are"])
-            && subject.last().is_some_and(|last| last.path().is_some())
-            && paths(subject).count() * 2 > subject.len();
+            && names.last().is_some_and(|last| last.path().is_some())
+            && paths(names).count() * 2 > names.len();
         let has_object = after[0]
             .tokens
             .iter()

@@ -120,7 +120,8 @@ impl<'a> Sentence<'a> {
         let is_tidying = verb == Verb::Remove || word_at(clause, 0) == "cleaned";
         let may_be_ours = is_pronoun(object)
             || object.has(&FILE_NOUNS) && (object.first() == "the" || object.has(&PASSING))
-            || object.tokens.len() < 3 && object.first() == "up";
+            || object.first() == "up"
+                && matches!(word_at(object.tokens, 1), "" | "afterward" | "afterwards");
         if is_tidying && is_unnamed && may_be_ours {
             self.ledger.withdraw_recent(|kind| matches!(kind, Kind::Created | Kind::Written));
         }
