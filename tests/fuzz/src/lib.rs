@@ -158,7 +158,7 @@ pub fn journal(bytes: &[u8]) {
 }
 
 pub fn claims(bytes: &[u8]) {
-    for claim in extract::decode(bytes).map(|text| extract::extract(&text)).unwrap_or_default() {
+    for claim in extract::decode(bytes).map(|text| extract::read(&text).files).unwrap_or_default() {
         assert!(!claim.subject.text.is_empty(), "a claim is about something");
     }
 }

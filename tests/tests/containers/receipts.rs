@@ -57,7 +57,7 @@ fn three_turns_agree_with_the_engine_and_the_volumes(engine: &Engine) {
     assert_eq!(in_the_layer(&receipt), differences);
     assert!(changes(receipt.call("c2")).contains(&"created /tmp/cache memory".into()));
     // The runtime's set-up is nobody's work.
-    assert_eq!(receipt["no_call"], json!({ "changes": [], "failed": [] }));
+    assert_eq!([&receipt["no_call"]["changes"], &receipt["no_call"]["failed"]], [&json!([]); 2]);
     for turn in items(&receipt["turns"]) {
         assert_eq!((items(&turn["calls"]).len(), &turn["no_call"]), (1, &receipt["no_call"]));
         assert_eq!(turn["calls"][0]["commands"][0]["argv"][0], "sh");

@@ -22,7 +22,7 @@ fn csv_has_the_rows_of_jsonl_and_no_formula() {
             let cells = cells.as_object().unwrap();
             assert!(cells.values().all(|cell| !text(cell).starts_with(['=', '+', '-', '@'])));
             // These are lists of objects, and the `id` is also the `turn` or the `call`.
-            let left_out = ["commands", "survivors", "id"];
+            let left_out = ["commands", "survivors", "checks", "commits", "git", "masked", "id"];
             let fields = row.as_object().unwrap().keys();
             let mut wanted = fields.filter(|field| !left_out.contains(&field.as_str()));
             assert_eq!(wanted.find(|field| !cells.contains_key(*field)), None);

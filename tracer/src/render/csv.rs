@@ -15,7 +15,8 @@ pub struct Table(&'static str);
 pub const ROWS: Table = Table(
     "kind,turn,call,effect,path,from,type,op,errno,tool,command,exit,prompt,said,started_at,\
      ended_at,complete,lost_events,certain,basis,candidates,late,housekeeping,replaced,modified,\
-     durability,host_path,sandboxed,number,parent,cwd,path_bytes,from_bytes,recording,digest",
+     durability,host_path,sandboxed,number,parent,cwd,path_bytes,from_bytes,recording,digest,\
+     conversation,said_before,same,size_before,size,type_before,discarded",
 );
 
 pub const EVENTS: Table = Table(

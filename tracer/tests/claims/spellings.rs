@@ -1,8 +1,13 @@
 //! However a message is encoded or typeset, it makes the same claims.
 
-use turntrace::claims::extract::{Kind, MAX_MESSAGE_BYTES, Name, decode, extract, read};
+use turntrace::claims::extract::{Kind, MAX_MESSAGE_BYTES, Name, Stated, decode, read};
 
 use crate::corpus::{Label, found, messages};
+
+/// The claims about files that can accuse.
+fn extract(text: &str) -> Vec<Stated> {
+    read(text).files.into_iter().filter(|claim| !claim.weak).collect()
+}
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()

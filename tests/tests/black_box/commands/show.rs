@@ -25,7 +25,7 @@ fn a_real_turn_fits_one_screen_and_says_what_it_hid() {
         &[
             "node_modules/",
             "1,200 files",
-            ".git",
+            "commit ",
             " src/app.py",
             "~/.npmrc",
             "outside the project",

@@ -38,8 +38,3 @@ pub use stated::{Check, Kind, Name, Outcome, Reading, Stated, StatedOutcome, Sub
 pub fn read(text: &str) -> Reading {
     reader::read(&markdown::lines(&encoding::plain(text)))
 }
-
-/// The claims about files that can accuse, for callers that cannot yet tell a weak one.
-pub fn extract(text: &str) -> Vec<Stated> {
-    read(text).files.into_iter().filter(|claim| !claim.weak).collect()
-}

@@ -56,7 +56,7 @@ function turnBox({ number, prompt, said, started, complete }, calls) {
   const sentences = overview.unchecked.filter(([turn]) => turn === number);
   const heading = make("summary", "dim", `${count(claims.length, "claim")} checked, ${count(sentences.length, "sentence")} not checked`);
   const quote = (/** @type {[number, string]} */ [, text]) => make("p", "row dim", text);
-  const unchecked = sentences.length > 0 && folding("processes", heading, false, () => paged(sentences, 20, quote));
+  const unchecked = sentences.length > 0 && folding("unchecked", heading, false, () => paged(sentences, 20, quote));
   const words = said && make("div", "said", make("h3", "", "The agent said"), make("p", "prose", said), verdicts, unchecked);
   const box = make("article", "turn card", header, calls, words);
   box.tabIndex = -1;
