@@ -55,7 +55,7 @@ impl Settler<'_> {
                     && noticed < began
                 {
                     let group = self.project.pending.take(id);
-                    self.conclude(group, looks);
+                    self.conclude(group, looks, began);
                     continue;
                 }
                 for look in looks {
@@ -73,7 +73,7 @@ impl Settler<'_> {
         let mut group = self.project.pending.take(id);
         group.tally.is_doubted = true;
         let looks = group.names.iter().map(|_| Look::Failed).collect();
-        self.conclude(group, looks);
+        self.conclude(group, looks, now());
     }
 
     fn look(&mut self, id: GroupId) -> (Clock, Vec<Look>) {
@@ -143,7 +143,8 @@ impl Settler<'_> {
         !(was_watched && tally.has_unheard())
     }
 
-    fn conclude(&mut self, group: Group, looks: Vec<Look>) {
+    /// Nothing has been heard of the group since `looked`, when its reading began.
+    fn conclude(&mut self, group: Group, looks: Vec<Look>, looked: Clock) {
         let is_own = group.is_altered && self.is_own(&group, &looks);
         let Group { names, tally, .. } = group;
         if !is_own && !tally.is_blank() {
@@ -181,7 +182,7 @@ impl Settler<'_> {
                 self.steps.keep(self.tools, before.held(), old.as_mut());
                 self.steps.keep(self.tools, after.held(), new.as_mut());
             }
-            self.remember(&name.path, &tally, old, new);
+            self.remember(&name.path, &tally, old, new, looked);
             // A reader takes an event that is in no step for one of which nothing is known.
             let is_news = match (before, after) {
                 _ if name.was_carried => true,
@@ -239,7 +240,14 @@ impl Settler<'_> {
         }
     }
 
-    fn remember(&mut self, path: &[u8], tally: &Tally, old: Option<Known>, new: Option<Known>) {
+    fn remember(
+        &mut self,
+        path: &[u8],
+        tally: &Tally,
+        old: Option<Known>,
+        new: Option<Known>,
+        looked: Clock,
+    ) {
         self.tools.release(old);
         let Some(mut new) = new else {
             let is_gone = old.is_some() && self.tools.scratch.is_some();
@@ -252,7 +260,7 @@ impl Settler<'_> {
         // Somebody else is still writing it, or could do so unheard.
         let is_busy = tally.is_unfinished && tally.has_others();
         if !is_busy && !new.stat.is_linked && self.watched_since(path).is_some() {
-            new.since = now();
+            new.since = looked;
         }
         self.intake.new += usize::from(old.is_none());
         self.project.files.insert(path, new);
