@@ -112,6 +112,16 @@ fn a_link_that_changed_after_the_scope_decides_nothing() {
 }
 
 #[test]
+fn nor_does_a_later_link_in_another_work_tree() {
+    let project = repository("touch a");
+    let first = call("c", "git worktree add -q tree; echo x >> tree/a");
+    project.record(&(first + &call_in("2", "d", "ln -s a tree/late")));
+    assert_eq!(project.verdict("--turn 1 --modified a"), "confirmed done");
+    assert_ne!(project.verdict("--turn 1 --modified late"), "confirmed done");
+    assert_ne!(project.verdict("--turn 1 --untouched late"), "contradicted changed");
+}
+
+#[test]
 fn a_recording_whose_store_was_removed_is_written_again() {
     let project = repository("touch a b");
     let script = call("c1", "rm a") + "rm -r \"$TURNTRACE_STORE\"\n" + &call("c2", "rm b");

@@ -78,6 +78,8 @@ impl<'a> ScopeCheck<'a> {
                         let mut others = other_trees(recording, mention, &subject.path);
                         // The other readings are names that a mount covers, or a sandbox's own.
                         others.retain(|_| rank == 0);
+                        let places = [path].into_iter().chain(&others);
+                        let links = places.flat_map(|it| resolver.links(it, claim.kind)).collect();
                         let others = others
                             .iter()
                             .filter_map(|it| resolver.subjects(it, claim.kind).into_iter().next());
@@ -85,7 +87,7 @@ impl<'a> ScopeCheck<'a> {
                         subject
                             .aliases
                             .extend(aliases.map(|it| Alias { role: Role::WorkTree, ..it }));
-                        found.push((subject, resolver.links(path, claim.kind)));
+                        found.push((subject, links));
                     }
                 }
                 found

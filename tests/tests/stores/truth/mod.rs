@@ -345,8 +345,9 @@ fn run_batch(seeds: std::ops::Range<u64>, score: &mut Score) {
 fn no_verdict_on_a_random_history_is_wrong_and_few_are_unknown() {
     let seeds = std::env::var("TURNTRACE_TEST_SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
     let mut score = Score::default();
-    for first in (0..seeds).step_by(BATCH as usize) {
-        run_batch(first..seeds.min(first + BATCH), &mut score);
+    let start = std::env::var("TURNTRACE_TEST_FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    for first in (start..start + seeds).step_by(BATCH as usize) {
+        run_batch(first..(start + seeds).min(first + BATCH), &mut score);
     }
     println!("asked, and unknown: {:?}", score.counts);
     score.unknown.iter().for_each(|(kind, (count, _))| println!("{count:6}  {kind}"));
