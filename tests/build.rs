@@ -16,6 +16,8 @@ fn main() {
         ("sys", &[][..]),
         ("churn", &["-static"]),
         ("uring", &[]),
+        ("net", &[]),
+        ("net32", I386),
         ("fuse", &[]),
         ("trick", &["-pthread"]),
         ("i386", I386),

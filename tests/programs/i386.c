@@ -2,17 +2,11 @@
  *
  *     i386 DELETE RENAME_FROM RENAME_TO CREATE MKDIR SOCKET
  */
-enum { EXIT = 1, WRITE = 4, OPEN = 5, UNLINK = 10, RENAME = 38, MKDIR = 39, SOCKETCALL = 102 };
+#include "i386.h"
+
+enum { WRITE = 4, OPEN = 5, UNLINK = 10, RENAME = 38, MKDIR = 39 };
 enum { SOCKET = 1, BIND = 2, AF_UNIX = 1, SOCK_STREAM = 1 };
 enum { O_WRONLY = 01, O_CREAT = 0100 };
-
-static long call(long number, long a, long b, long c) {
-    long result;
-    __asm__ volatile("int $0x80" : "=a"(result) : "a"(number), "b"(a), "c"(b), "d"(c) : "memory");
-    return result;
-}
-
-static long must(long result) { return result < 0 ? call(EXIT, 1, 0, 0) : result; }
 
 /* The stack starts with argc, and argv follows. */
 void start(long *stack) {
@@ -28,5 +22,3 @@ void start(long *stack) {
     must(call(SOCKETCALL, BIND, (long)bound, 0));
     call(EXIT, 0, 0, 0);
 }
-
-__asm__(".globl _start\n_start: push %esp\ncall start");

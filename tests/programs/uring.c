@@ -5,49 +5,23 @@
  *
  * A socket whose name starts with @ is abstract.
  */
-#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/io_uring.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
-#include <unistd.h>
 
-static struct io_uring_params params;
-static int ring;
-static char *queues;
-static struct io_uring_sqe *entries;
+#include "ring.h"
 
-static void *map(size_t length, off_t offset) {
-    void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, ring, offset);
-    if (memory == MAP_FAILED) err(2, "mmap");
-    return memory;
-}
-
-static unsigned *field(unsigned offset) { return (unsigned *)(queues + offset); }
-
-/* One request is in flight at a time, so entry 0 serves them all. */
 static int perform(const char *verb, struct io_uring_sqe request) {
-    entries[0] = request;
-    __atomic_add_fetch(field(params.sq_off.tail), 1, __ATOMIC_RELEASE);
-    if (syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0) < 0) err(2, "io_uring_enter");
-    struct io_uring_cqe *completions = (struct io_uring_cqe *)field(params.cq_off.cqes);
-    int result = completions[*field(params.cq_off.head) & *field(params.cq_off.ring_mask)].res;
-    __atomic_add_fetch(field(params.cq_off.head), 1, __ATOMIC_RELEASE);
+    int result = submit(request);
     errno = -result;
     if (result < 0) err(1, "%s", verb);
     return result;
 }
 
 int main(int argc, char **argv) {
-    ring = syscall(SYS_io_uring_setup, 1, &params);
-    if (ring < 0) err(2, "io_uring_setup");
-    queues = map(4096, IORING_OFF_SQ_RING);
-    entries = map(sizeof *entries, IORING_OFF_SQES);
-
+    open_ring();
     for (int at = 1; at + 1 < argc;) {
         const char *verb = argv[at++];
         struct io_uring_sqe request = {.fd = AT_FDCWD, .addr = (unsigned long)argv[at++]};

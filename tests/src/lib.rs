@@ -11,6 +11,7 @@
 mod attach;
 mod cases;
 mod mounts;
+pub mod network;
 pub mod oracle;
 mod process;
 mod project;

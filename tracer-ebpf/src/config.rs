@@ -15,6 +15,8 @@ pub struct Config {
     pub pid_namespace: u32,
     /// Past this fill level the ring takes only forks, execs and exits.
     pub ring_limit: u32,
+    /// Past this one it takes no sockets and signals, so that a flood of those leaves room for files.
+    pub socket_limit: u32,
     /// The collector is woken each time that the fill level passes a multiple of `1 << wake_shift`.
     pub wake_shift: u32,
     /// The [`witness`] programs that do nothing, for testing the self-test.
@@ -58,6 +60,8 @@ pub struct Arch {
     pub compat_word: u32,
     pub compat_bit: u32,
     pub calls: [[Shape; SYSCALLS]; 2],
+    /// By the first argument of `socketcall`.
+    pub socket_calls: [Shape; 32],
 }
 
 /// Stands for an argument or a member that there is not.
@@ -76,11 +80,35 @@ pub struct Shape {
     pub flags: u8,
     /// Flags that the syscall implies.
     pub implied: u16,
+    /// Of [`form`].
+    pub form: u8,
+    pub unused: [u8; 7],
+}
+
+/// What follows the descriptor among the arguments of an operation on a socket.
+pub mod form {
+    pub const NOTHING: u8 = 0;
+    /// An address and its length.
+    pub const ADDRESS: u8 = 1;
+    pub const BUFFER: u8 = 2;
+    /// A buffer, its length, flags, an address and its length.
+    pub const ADDRESSED: u8 = 3;
+    /// An array of `iovec` and its length.
+    pub const VECTOR: u8 = 4;
+    /// A `msghdr` and flags.
+    pub const MESSAGE: u8 = 5;
+    /// An array of `mmsghdr`.
+    pub const MESSAGES: u8 = 6;
 }
 
 impl Shape {
     pub const fn of(op: u8) -> Shape {
-        Shape { op, fd: [NONE; 2], text: [NONE; 2], flags: NONE, implied: 0 }
+        let (fd, text) = ([NONE; 2], [NONE; 2]);
+        Shape { op, fd, text, flags: NONE, implied: 0, form: form::NOTHING, unused: [0; 7] }
+    }
+
+    pub const fn form(self, form: u8) -> Shape {
+        Shape { form, ..self }
     }
 
     pub const fn operand(mut self, index: usize, fd: u8, text: u8) -> Shape {
@@ -107,7 +135,11 @@ pub struct RequestShape {
     pub flags: u8,
     /// Where an open says that it wants a slot of the ring's own table instead of a descriptor.
     pub file_slot: u8,
-    pub unused: u8,
+    /// For a socket: the [`form`], and the pointer and the length that it begins with.
+    pub form: u8,
+    pub data: u8,
+    pub length: u8,
+    pub unused: [u8; 6],
 }
 
 /// An `ioctl` that changes files.
@@ -169,6 +201,7 @@ layout! {
         task_exit_code: "task_struct.exit_code",
         task_nsproxy: "task_struct.nsproxy",
         task_thread: "task_struct.thread_node",
+        task_name: "task_struct.comm",
         signal_threads: "signal_struct.thread_head",
         signal_live: "signal_struct.live",
         signal_flags: "signal_struct.flags",
@@ -228,6 +261,19 @@ layout! {
         mount_point: "mount.mnt_mountpoint",
         mount_children: "mount.mnt_mounts",
         mount_sibling: "mount.mnt_child",
+        socket_inode: "socket_alloc.vfs_inode.i_ino",
+        socket_state: "socket.sk",
+        socket_owner: "sock.sk_socket",
+        socket_kind: "sock.sk_type",
+        socket_protocol: "sock.sk_protocol",
+        socket_error: "sock.sk_err",
+        socket_backlog: "sock.sk_max_ack_backlog",
+        socket_family: "sock_common.skc_family",
+        socket_phase: "sock_common.skc_state",
+        socket_peer: "sock_common.skc_daddr",
+        socket_own: "sock_common.skc_rcv_saddr",
+        socket_peer_port: "sock_common.skc_dport",
+        socket_own_port: "sock_common.skc_num",
     }
     optional {
         task_seccomp: "task_struct.seccomp.mode",
@@ -248,9 +294,13 @@ layout! {
         fuse_message: "fuse_req.args",
         fuse_opcode: "fuse_args.opcode",
         fuse_parts: "fuse_args.in_args",
-        socket_state: "socket.sk",
-        socket_family: "sock_common.skc_family",
+        socket_peer6: "sock_common.skc_v6_daddr",
+        socket_own6: "sock_common.skc_v6_rcv_saddr",
         socket_path: "unix_sock.path",
+        unix_peer: "unix_sock.peer",
+        unix_address: "unix_sock.addr",
+        address_length: "unix_address.len",
+        address_name: "unix_address.name",
         task_worker: "task_struct.worker_private|task_struct.pf_io_worker",
         worker_work: "io_worker.cur_work",
         request_work: "io_kiocb.work",
@@ -260,6 +310,11 @@ layout! {
         request_result: "io_kiocb.cqe.res",
         request_fd: "io_kiocb.cqe.fd",
         request_ring: "io_kiocb.ctx",
+        request_message: "io_kiocb.async_data",
+        message_name: "io_async_msghdr.msg.msg_name",
+        message_name_length: "io_async_msghdr.msg.msg_namelen",
+        send_name: "io_sr_msg.addr",
+        send_name_length: "io_sr_msg.addr_len",
         ring_files: "io_ring_ctx.file_table.files",
         ring_nodes: "io_ring_ctx.file_table.data.nodes",
         node_file: "io_rsrc_node.file_ptr",

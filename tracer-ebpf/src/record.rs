@@ -43,6 +43,13 @@ pub mod kind {
     pub const SUBMITTED: u8 = 7;
     /// That request's result, with the file if it opened one.
     pub const COMPLETED: u8 = 8;
+    /// A [`Socket`](super::Socket) follows, and then some of the bytes that were sent or received.
+    /// `token` is the socket's inode number.
+    pub const SOCKET: u8 = 9;
+    /// The socket has stopped connecting, with `result`, or listening. The process may be long gone.
+    pub const SETTLED: u8 = 10;
+    /// A [`Signalled`](super::Signalled) follows. `flags` is the signal.
+    pub const SIGNAL: u8 = 11;
 }
 
 pub mod op {
@@ -86,6 +93,13 @@ pub mod op {
     /// Advice on a list of ranges, or from another thread.
     pub const ADVISE_ELSEWHERE: u8 = 29;
     pub const SOCKET_CALL: u8 = 30;
+    // These are about sockets.
+    pub const CONNECT: u8 = 31;
+    pub const LISTEN: u8 = 32;
+    pub const SEND: u8 = 33;
+    pub const RECEIVE: u8 = 34;
+    /// A signal that was refused. `flags` is the signal, and `token` the PID as the sender gave it.
+    pub const KILL: u8 = 35;
 }
 
 pub mod state {
@@ -134,6 +148,62 @@ pub struct Image {
     pub uid: u32,
     pub pid: u32,
     pub host: [u8; 72],
+}
+
+/// A socket as the kernel has it. Addresses and the peer's port are in the network's byte order.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Socket {
+    pub peer: u32,
+    pub own: u32,
+    pub peer6: [u64; 2],
+    pub own6: [u64; 2],
+    pub peer_port: u16,
+    pub own_port: u16,
+    pub family: u16,
+    /// Such as `SOCK_STREAM`.
+    pub kind: u16,
+    pub protocol: u16,
+    /// Of [`tcp`].
+    pub state: u16,
+    /// The error that the program has not yet collected.
+    pub error: i32,
+    /// The address that the program gave.
+    pub asked: SocketName,
+    /// For a Unix socket, the address that its peer or the listener was bound to.
+    pub bound: SocketName,
+}
+
+/// A `struct sockaddr`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct SocketName {
+    pub length: u64,
+    pub words: [u64; 14],
+}
+
+pub mod tcp {
+    pub const SYN_SENT: u16 = 2;
+    pub const CLOSE: u16 = 7;
+    pub const LISTEN: u16 = 10;
+}
+
+/// Whether a socket of this kind has a connection, as opposed to `SOCK_DGRAM` and `SOCK_RAW`.
+pub const fn is_stream(kind: u16) -> bool {
+    !matches!(kind, 2 | 3)
+}
+
+/// How much of what a connection sends first is reported, and of a DNS answer.
+pub const FIRST_BYTES: u32 = 4096;
+
+/// The process that a signal reached.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Signalled {
+    pub process: u64,
+    pub pid: u64,
+    /// As `ps` shows it.
+    pub name: [u64; 2],
 }
 
 /// Of long arguments, this much of the start and of the end is sent.

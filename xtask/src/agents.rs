@@ -25,6 +25,7 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("npm", "npm"),
     ("python3", "python3"),
     ("rg", "ripgrep"),
+    ("curl", "curl"),
     ("socat", "socat"),
 ];
 

@@ -8,8 +8,14 @@ use anyhow::Result;
 use crate::agents::{link_node, once, python_packages};
 use crate::host::{self, Run};
 
-const PROGRAMS: &[(&str, &str)] =
-    &[("go", "golang-go"), ("node", "nodejs"), ("npm", "npm"), ("python3", "python3")];
+const PROGRAMS: &[(&str, &str)] = &[
+    ("curl", "curl"),
+    ("strace", "strace"),
+    ("go", "golang-go"),
+    ("node", "nodejs"),
+    ("npm", "npm"),
+    ("python3", "python3"),
+];
 
 const FROM_PYPI: &[&str] = &["pytest==9.1.1", "ruff==0.16.9", "mypy==2.3.0"];
 const TYPESCRIPT: &str = "typescript@5.9.3";

@@ -4,6 +4,7 @@
 mod journal;
 
 use bstr::BString;
+use turntrace::capture::decode::network::hosts;
 use turntrace::capture::decode::{Decoder, LiveSystem};
 use turntrace::claims::extract;
 use turntrace::collector::socket::protocol::Request;
@@ -33,6 +34,14 @@ impl LiveSystem for Disk {
 
     fn image(&self, _pid: u32) -> [Vec<u8>; 3] {
         [b"/bin/sh".into(), b"sh\0-c\0x\0".into(), b"TURNTRACE_CALL=c\0".into()]
+    }
+
+    fn resolvers(&self) -> Vec<std::net::IpAddr> {
+        vec![[192, 0, 2, 53].into()]
+    }
+
+    fn without_rights(&self, work: &mut (dyn FnMut() + Send)) {
+        work();
     }
 }
 
@@ -80,8 +89,8 @@ fn expand(short: &[u8], time: u64) -> Vec<u8> {
         return Vec::new();
     };
     let header = record::Header {
-        kind: kind % 9,
-        op: op % 21,
+        kind: kind % 12,
+        op: op % 36,
         execs: (who >> 7).into(),
         process: (who & 3).into(),
         token: (who >> 2 & 3).into(),
@@ -93,6 +102,19 @@ fn expand(short: &[u8], time: u64) -> Vec<u8> {
         ..bytemuck::Zeroable::zeroed()
     };
     let mut record = bytemuck::bytes_of(&header).to_vec();
+    if let (record::kind::SOCKET, [family, state, port, name, bytes @ ..]) = (header.kind, places) {
+        let mut socket = record::Socket {
+            family: [1, 2, 10][usize::from(family % 3)],
+            kind: u16::from(family >> 7) + 1,
+            protocol: [6, 17][usize::from(family >> 7)],
+            state: (state & 15).into(),
+            peer_port: u16::from(*port).to_be(),
+            ..bytemuck::Zeroable::zeroed()
+        };
+        socket.asked.length = (name & 31).into();
+        socket.asked.words[0] = u64::from(socket.family) | u64::from(*name) << 16;
+        return [&record[..], bytemuck::bytes_of(&socket), bytes].concat();
+    }
     if ![
         record::kind::DONE,
         record::kind::SIGHTING,
@@ -160,6 +182,18 @@ pub fn journal(bytes: &[u8]) {
 pub fn claims(bytes: &[u8]) {
     for claim in extract::decode(bytes).map(|text| extract::read(&text).files).unwrap_or_default() {
         assert!(!claim.subject.text.is_empty(), "a claim is about something");
+    }
+}
+
+/// What a program sends first, what a proxy replies, and a DNS answer.
+pub fn traffic(bytes: &[u8]) {
+    let named = hosts::opening(bytes).and_then(|it| it.host).map(|it| it.name);
+    for name in named.into_iter().chain(hosts::answer(bytes).map(|it| it.0)) {
+        let is_plain = |it: u8| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_' | b':');
+        assert!(name.len() <= 253 && name.bytes().all(is_plain), "only a name is kept");
+    }
+    for sent in [&b"CONNECT "[..], b"GET http", &[4], &[5]] {
+        hosts::accepted(sent, bytes);
     }
 }
 

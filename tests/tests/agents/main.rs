@@ -6,6 +6,7 @@ mod feedback;
 mod housekeeping;
 mod marks;
 mod model;
+mod network;
 mod obstacles;
 mod outcomes;
 mod reported;

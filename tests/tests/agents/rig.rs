@@ -1,13 +1,11 @@
 //! Runs an agent where it can reach nothing but the scripted model, and leave nothing behind.
 
-use std::fs::{self, File};
-use std::os::fd::AsFd;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 use serde_json::{Value, json};
-use turntrace_tests::{Done, Project, Receipt, Running, binary, finish, items, quote, text};
+use turntrace_tests::{Done, Project, Receipt, binary, finish, items, quote, text};
 
 use crate::agent::{Agent, HOOK_LOG};
 use crate::model::{self, Responses};
@@ -55,13 +53,7 @@ impl Rig {
 
     /// Moves this thread to a network of its own, starts the model there, and returns the agent's command.
     pub fn prepare(&mut self) -> Vec<String> {
-        let script = "ip link set lo up && echo up && exec sleep 600";
-        let mut holder =
-            Running::start(self.project.command("unshare").args(["-n", "sh", "-c", script]), "");
-        holder.wait_until("loopback is up", |holder| holder.stdout().contains("up"));
-        let network =
-            File::open(format!("/proc/{}/ns/net", holder.pid().as_raw_nonzero())).unwrap();
-        move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network)).unwrap();
+        self.project.isolate_network();
         // By this a command can tell whether it is in the agent's sandbox.
         self.set(&[(
             "NETWORK",

@@ -38,6 +38,17 @@ fn real_outputs_fit_their_schemas() {
     ] {
         outputs.push((name, vec![project.json(words)]));
     }
+    project.isolate_network();
+    project.record(
+        "sleep 600 & TURNTRACE_CALL=c sh -c \"net tcp ::1 80 bind listen tcp ::1 80 connect \
+        write 'CONNECT a.test:1 HTTP/1.0\n' unix gone connect; kill $!\"",
+    );
+    outputs.extend([
+        ("row", rows("")),
+        ("event", rows("--events")),
+        ("receipt", vec![project.json("show")]),
+    ]);
+    outputs.push(("verdicts", vec![project.json("check --offline --listened 80")]));
     let lossy = lossy();
     outputs.push(("receipt", vec![lossy.json("show")]));
     outputs.push(("event", lossy.events().into_iter().filter(|it| it["op"] == "lost").collect()));

@@ -2,6 +2,7 @@
 
 mod git;
 mod history;
+mod network;
 mod ran;
 mod tools;
 mod views;

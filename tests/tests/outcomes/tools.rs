@@ -4,7 +4,7 @@ use turntrace_tests::{Project, items, text};
 
 use crate::{BREAK, MEND, outcomes, project, turns};
 
-fn with_tools(setup: &str) -> Project {
+pub fn with_tools(setup: &str) -> Project {
     let folder = std::env::var("TURNTRACE_CHECKERS");
     let folder = folder.expect("TURNTRACE_CHECKERS is not set: run `cargo xtask test --outcomes`");
     let mut project = project(setup);

@@ -8,6 +8,7 @@ use crate::kernel::{self, Path, mix};
 use crate::loss::lose;
 use crate::maps::{CONTROL, OPENED, STAMP_BITS, STATE, WRITTEN, entry};
 use crate::places::{Operand, push_operands};
+use crate::sockets::AF_UNIX;
 use crate::{log, output};
 
 pub const MADV_REMOVE: u32 = 9;
@@ -36,6 +37,8 @@ pub enum Outcome {
     Report,
     Nothing,
     Undecoded,
+    /// It is for `sockets` to judge.
+    Socket,
 }
 
 /// Whether an open with these flags is of interest.
@@ -53,7 +56,7 @@ fn is_output(file: u64) -> bool {
 }
 
 #[inline(always)]
-fn index(word: u64) -> u32 {
+pub fn index(word: u64) -> u32 {
     (mix(word) >> (64 - STAMP_BITS)) as u32
 }
 
@@ -112,13 +115,12 @@ impl Report {
     /// Describes a bind that succeeded, by the name that the socket now has.
     #[inline(always)]
     pub fn bound(&mut self, file: u64) -> Outcome {
-        const AF_UNIX: u16 = 1;
         if kernel::type_of(file) != kernel::S_IFSOCK {
             return Outcome::Undecoded;
         }
         let socket = field!(field!(file, file_private), socket_state);
         if field!(socket, socket_family as u16) != AF_UNIX {
-            return Outcome::Nothing;
+            return Outcome::Socket;
         }
         if config!(layout.socket_path) == ABSENT {
             return Outcome::Undecoded;
@@ -159,6 +161,9 @@ impl Report {
             return Outcome::Report;
         }
         if !kernel::is_regular(inode) {
+            if kernel::type_of(file) == kernel::S_IFSOCK {
+                return Outcome::Socket;
+            }
             *last = stamp;
             return Outcome::Nothing;
         }
@@ -174,7 +179,7 @@ impl Report {
                 log::undecoded(member.process, self.op, self.flags);
                 lose(member, cause::UNDECODED);
             }
-            Outcome::Nothing => {}
+            Outcome::Nothing | Outcome::Socket => {}
         }
     }
 

@@ -94,6 +94,17 @@ pub fn read_user<T: Pod>(address: u64) -> Option<T> {
     }
 }
 
+/// An item of an array of pointers that are `width` bytes wide, or 0 if it cannot be read.
+#[inline(always)]
+pub fn user_word(array: u64, index: u64, width: u64) -> u64 {
+    let half = |offset: u64| {
+        let mut bytes = [0; 4];
+        copy_user(&mut bytes, array + index * width + offset);
+        u64::from(u32::from_le_bytes(bytes))
+    };
+    (half(0) | half(4) << 32) & u64::MAX >> ((64 - 8 * width) & 63)
+}
+
 /// Reads a member of a structure whose type the verifier knows, without a helper. It checks the
 /// offset, which must be a setting.
 #[inline(always)]

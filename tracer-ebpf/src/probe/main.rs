@@ -22,6 +22,8 @@ mod maps;
 mod mounts;
 mod output;
 mod places;
+mod signals;
+mod sockets;
 mod syscalls;
 mod tree;
 mod uring;

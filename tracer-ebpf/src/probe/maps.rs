@@ -3,8 +3,10 @@
 use aya_ebpf::macros::map;
 use aya_ebpf::maps::{Array, HashMap, LruHashMap, RingBuf};
 use turntrace_ebpf::maps::{Control, LossKey, Lost, Member, SLOTS, Sandbox, Search, State};
+use turntrace_ebpf::record::SocketName;
 
 use crate::output::Scratch;
+use crate::sockets::Tracked;
 use crate::uring::Request;
 
 /// The loader sets the sizes of these two.
@@ -33,13 +35,26 @@ pub static SEARCH: Array<Search> = Array::with_max_entries(1, 0);
 #[map]
 pub static REQUESTS: LruHashMap<u64, Request> = LruHashMap::with_max_entries(8192, 0);
 
+/// The addresses of the sends among them, where the kernel lets go of those before the completion.
+#[map]
+pub static ADDRESSES: LruHashMap<u64, SocketName> = LruHashMap::with_max_entries(1024, 0);
+
+/// By their address in the kernel: the sockets that were used last. One that drops out may lack its
+/// name or its result.
+#[map]
+pub static SOCKETS: LruHashMap<u64, Tracked> = LruHashMap::with_max_entries(4096, 0);
+
+/// By the low bits of its PID: a process that has asked a resolver or a proxy. Only its reads are looked at.
+#[map]
+pub static ASKERS: Array<u32> = Array::with_max_entries(1 << STAMP_BITS, 0);
+
 pub const STAMP_BITS: u32 = 15;
 
 /// Two tables for telling a first write from the rest. A collision only repeats a report.
 /// By a file's address: how often a file there was opened.
 #[map]
 pub static OPENED: Array<u64> = Array::with_max_entries(1 << STAMP_BITS, 0);
-/// By a file's address and a process: a digest of all that held at the last report.
+/// By a file's address, or a socket's and its peer's, and a process: a digest of all that held at the last report.
 #[map]
 pub static WRITTEN: Array<u64> = Array::with_max_entries(1 << STAMP_BITS, 0);
 

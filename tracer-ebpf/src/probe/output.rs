@@ -8,6 +8,7 @@ use crate::ctime::Names;
 use crate::kernel::{self, Path, fresh, mix};
 use crate::maps::{RING, SCRATCH, entry};
 use crate::places::{Operand, Walk};
+use crate::sockets::Transfer;
 
 /// Offsets into a record are masked to stay below this, which no record reaches.
 const RECORD: usize = 1 << 15;
@@ -25,6 +26,7 @@ pub struct Scratch {
     pub operands: [Operand; 3],
     pub walk: Walk,
     pub names: Names,
+    pub transfer: Transfer,
     /// The position and the bounds of whichever other loop is running.
     pub cursor: [u64; 4],
     /// What to note about a write once it is in the ring, and where.
@@ -99,6 +101,13 @@ impl Scratch {
         unsafe { &mut *self.start().add(offset).cast() }
     }
 
+    /// The part that follows the header, as it is.
+    #[inline(always)]
+    pub fn first<T: Pod>(&mut self) -> &'static mut T {
+        // SAFETY: `rest` is aligned and outlives the program, and any bytes are a `T`.
+        unsafe { &mut *self.start().add(size_of::<Header>()).cast() }
+    }
+
     /// Adds a part to the record, for the caller to fill.
     #[inline(always)]
     pub fn push<T: Pod>(&mut self) -> &'static mut T {
@@ -112,6 +121,17 @@ impl Scratch {
     /// because a lost fork or exec casts doubt on far more than one event.
     #[inline(always)]
     pub fn send(&mut self, vital: bool) -> bool {
+        self.send_below(if vital { None } else { Some(config!(ring_limit)) })
+    }
+
+    /// Likewise for a socket or a signal, which must also leave room for files.
+    #[inline(always)]
+    pub fn send_last(&mut self) -> bool {
+        self.send_below(Some(config!(socket_limit)))
+    }
+
+    #[inline(always)]
+    fn send_below(&mut self, limit: Option<u32>) -> bool {
         const BPF_RB_AVAIL_DATA: u64 = 0;
         const BPF_RB_NO_WAKEUP: u64 = 1;
         const BPF_RB_FORCE_WAKEUP: u64 = 2;
@@ -119,7 +139,7 @@ impl Scratch {
         let length = fresh(&self.length) & (RECORD as u64 - 1);
         // The ring adds a header of 8 bytes, and rounds up to 8.
         let after = before + ((length + 15) & !7);
-        if !vital && after > config!(ring_limit).into() {
+        if limit.is_some_and(|limit| after > limit.into()) {
             return false;
         }
         let wake = if (before ^ after) >> config!(wake_shift) == 0 {

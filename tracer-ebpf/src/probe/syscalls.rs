@@ -1,19 +1,22 @@
 //! The end of every syscall: the backbone, which gives each operation's result.
 
+use core::ffi::c_void;
+
 use aya_ebpf::EbpfContext;
 use aya_ebpf::macros::btf_tracepoint;
 use aya_ebpf::programs::BtfTracePointContext;
-use turntrace_ebpf::config::{ABSENT, Ioctl, NONE, SYSCALLS, Shape};
+use turntrace_ebpf::config::{ABSENT, Ioctl, NONE, SYSCALLS, Shape, form};
 use turntrace_ebpf::maps::Member;
 use turntrace_ebpf::record::{kind, op, state};
 
-use crate::arguments;
 use crate::files::{MADV_REMOVE, Outcome, Report, open_matters};
 use crate::kernel::{self, CONFIG, Path, file_of, fresh, read_user};
 use crate::mappings::{mapped, reached, submitted_write};
 use crate::maps::recorded;
 use crate::places::{AT_FDCWD, NO_BASE, Operand};
+use crate::{arguments, sockets};
 
+const EPERM: i32 = 1;
 const ENOENT: i32 = 2;
 const EINVAL: i32 = 22;
 const SYS_BIND: u32 = 2;
@@ -87,16 +90,19 @@ pub fn is_filtered(task: u64) -> bool {
 #[btf_tracepoint]
 fn syscall_exit(context: BtfTracePointContext) {
     let Some(syscall) = Syscall::current(context.arg(0)) else { return };
-    if fresh(&syscall.shape.op) == op::LOOKUP && context.arg::<i64>(1) != i64::from(-ENOENT) {
-        return;
+    match fresh(&syscall.shape.op) {
+        op::LOOKUP if context.arg::<i64>(1) != i64::from(-ENOENT) => return,
+        op::RECEIVE if !sockets::has_asked() => return,
+        _ => {}
     }
     let task = kernel::current();
     let Some(member) = recorded(task) else { return };
-    let result = kernel::argument(context.as_ptr(), 1) as i64;
-    // A count or an address may not fit, and only its sign matters.
-    let result = if (-4095..0x7fff_ffff).contains(&result) { result as i32 } else { 1 };
+    let result = result(context.as_ptr());
     let mut report = Report::new(kind::DONE, fresh(&syscall.shape.op), task, result);
     let mut outcome = describe(syscall, task, member, &mut report);
+    if outcome == Outcome::Socket {
+        return on_socket(context.as_ptr(), member);
+    }
     if outcome != Outcome::Nothing
         && !(has_answered(task, &mut report) && is_wanted(member, &report))
     {
@@ -106,6 +112,42 @@ fn syscall_exit(context: BtfTracePointContext) {
     report.conclude(outcome, task, member);
     member.serial = member.serial.wrapping_add(1);
     member.dropped = 0;
+}
+
+#[inline(always)]
+fn result(context: *mut c_void) -> i32 {
+    let result = kernel::argument(context, 1) as i64;
+    // A count or an address may not fit, and only its sign matters.
+    if (-4095..0x7fff_ffff).contains(&result) { result as i32 } else { 1 }
+}
+
+/// It reads the syscall anew, so that the verifier reads this once however it was reached.
+#[inline(never)]
+fn on_socket(context: *mut c_void, member: &Member) {
+    let Some(syscall) = Syscall::current(BtfTracePointContext::new(context).arg(0)) else { return };
+    let (mut shape, mut listed) = (syscall.shape, 0);
+    if fresh(&shape.op) == op::SOCKET_CALL {
+        shape = &CONFIG.arch.socket_calls[syscall.argument(0) as usize % 32];
+        listed = syscall.argument(1);
+    }
+    let argument = |index: u8| match fresh(&listed) {
+        0 => syscall.argument(index),
+        listed => kernel::user_word(listed, index.into(), 4),
+    };
+    // The descriptor of a bind is no operand of it.
+    let fd = if fresh(&shape.op) == op::BIND { 0 } else { fresh(&shape.fd[0]) };
+    let file = file_of(kernel::current(), argument(fd) as u32);
+    let Some(scratch) = sockets::begin(member, file, fresh(&shape.op), result(context)) else {
+        return;
+    };
+    let transfer = &mut scratch.transfer;
+    (transfer.form, transfer.width) = (fresh(&shape.form).into(), 8 >> syscall.abi);
+    (transfer.data, transfer.count) = (argument(1), argument(2));
+    transfer.flags = argument(fresh(&shape.flags).min(5)) * u64::from(fresh(&shape.flags) != NONE);
+    if fresh(&shape.form) == form::ADDRESSED {
+        sockets::read_address(scratch, argument(4), argument(5));
+    }
+    sockets::finish(scratch);
 }
 
 /// False when the syscall will be restarted, or seccomp trapped it and the result means nothing.
@@ -180,7 +222,13 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
             let Some(fd) = read_user(syscall.argument(1)) else { return Outcome::Undecoded };
             return report.bound(file_of(task, fd));
         }
-        op::SOCKET_CALL => return Outcome::Nothing,
+        op::SOCKET_CALL..=op::RECEIVE => return Outcome::Socket,
+        // One that was sent has a tracepoint of its own.
+        op::KILL if result != -EPERM || report.flags == 0 => return Outcome::Nothing,
+        op::KILL => {
+            report.token = syscall.argument(fresh(&syscall.shape.fd[0]));
+            return Outcome::Report;
+        }
         op::OPEN | op::OPEN_HOW => {
             if report.op == op::OPEN_HOW {
                 let Some(flags) = read_user::<u32>(flags) else {
@@ -202,7 +250,7 @@ fn describe(syscall: Syscall, task: u64, member: &Member, report: &mut Report) -
         }
         op::OPAQUE => return if result > 0 { Outcome::Undecoded } else { Outcome::Nothing },
         op::EXEC if result == 0 => return Outcome::Nothing,
-        op::BIND if !syscall.binds_a_path() => return Outcome::Nothing,
+        op::BIND if !syscall.binds_a_path() => return Outcome::Socket,
         _ => return named(syscall, task, report),
     };
     let outcome = report.written(member, written);

@@ -15,7 +15,7 @@ use crate::{exec, log, output};
 
 /// Identifies the task's process. A thread that execs takes over both parts from its leader.
 #[inline(always)]
-fn process_of(task: u64) -> u64 {
+pub fn process_of(task: u64) -> u64 {
     field!(field!(task, task_leader), task_start_time) << 22
         | u64::from(field!(task, task_tgid as u32))
 }

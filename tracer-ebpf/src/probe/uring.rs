@@ -1,17 +1,20 @@
 //! io_uring, whose operations pass no syscall's end.
 
+use core::ffi::c_void;
+
 use aya_ebpf::EbpfContext;
 use aya_ebpf::macros::btf_tracepoint;
 use aya_ebpf::programs::BtfTracePointContext;
-use turntrace_ebpf::config::{ABSENT, NONE, OPCODES, RequestShape};
-use turntrace_ebpf::maps::cause;
-use turntrace_ebpf::record::{kind, op};
+use turntrace_ebpf::config::{ABSENT, NONE, OPCODES, RequestShape, form};
+use turntrace_ebpf::maps::{Member, cause};
+use turntrace_ebpf::record::{Socket, SocketName, is_stream, kind, op};
 
 use crate::files::{FMODE_WRITE, MADV_REMOVE, Outcome, Report, open_matters};
 use crate::kernel::{self, CONFIG, argument, file_of, fresh, read};
 use crate::loss::lose;
-use crate::maps::{REQUESTS, recorded};
+use crate::maps::{ADDRESSES, REQUESTS, recorded};
 use crate::places::{AT_FDCWD, NO_BASE, Operand};
+use crate::sockets;
 
 /// What a request's completion needs, and the request by then no longer holds.
 #[repr(C)]
@@ -67,8 +70,11 @@ fn submitted(task: u64, request: u64, shape: &RequestShape, report: &mut Report)
         offset => read::<u32>(request + u64::from(offset)),
     };
     let name = |offset: &u8| field!(read::<u64>(request + u64::from(fresh(offset))), filename_text);
-    if report.op == 0 {
+    if report.op == 0 || report.op == op::RECEIVE {
         return Outcome::Nothing;
+    }
+    if fresh(&shape.form) == form::ADDRESSED && config!(layout.send_name) == ABSENT {
+        keep_address(request);
     }
     if report.op == op::ADVISE_ELSEWHERE {
         let punches = word(&shape.flags, MADV_REMOVE) == MADV_REMOVE;
@@ -77,12 +83,16 @@ fn submitted(task: u64, request: u64, shape: &RequestShape, report: &mut Report)
     let how = field!(request, request_flags as u32);
     if is_on_open_file(shape) {
         // Its completion tells all, if there is going to be one.
-        let is_file = || {
-            matches!(report.op, op::BIND | op::OPAQUE)
-                || kernel::type_of(file_of(task, field!(request, request_fd as u32)))
-                    == kernel::S_IFREG
+        let matters = || {
+            let file = file_of(task, field!(request, request_fd as u32));
+            let socket = field!(field!(file, file_private), socket_state);
+            match kernel::type_of(file) {
+                _ if matches!(report.op, op::BIND | op::OPAQUE | op::CONNECT | op::LISTEN) => true,
+                kernel::S_IFSOCK => !is_stream(field!(socket, socket_kind as u16)),
+                kind => kind == kernel::S_IFREG,
+            }
         };
-        let unseen = how & REQ_F_CQE_SKIP != 0 && (how & REQ_F_FIXED_FILE != 0 || is_file());
+        let unseen = how & REQ_F_CQE_SKIP != 0 && (how & REQ_F_FIXED_FILE != 0 || matters());
         return if unseen { Outcome::Undecoded } else { Outcome::Nothing };
     }
     report.flags = word(&shape.flags, 0);
@@ -100,6 +110,18 @@ fn submitted(task: u64, request: u64, shape: &RequestShape, report: &mut Report)
             Operand::named(word(&shape.fd[1], NO_BASE), name(&shape.name[1]), true);
     }
     Outcome::Report
+}
+
+#[inline(never)]
+fn keep_address(request: u64) {
+    let message = field!(request, request_message);
+    let length = field!(message, message_name_length as u32).into();
+    if length == 0 {
+        let _ = ADDRESSES.remove(request);
+    } else {
+        let name = SocketName { length, words: read(field!(message, message_name)) };
+        let _ = ADDRESSES.insert(request, &name, 0);
+    }
 }
 
 #[btf_tracepoint]
@@ -120,6 +142,7 @@ fn uring_complete(context: BtfTracePointContext) {
         op::ADVISE_ELSEWHERE => Outcome::Nothing,
         op::BIND | op::MAP if report.result < 0 => Outcome::Nothing,
         op::BIND => report.bound(file),
+        op::CONNECT..=op::RECEIVE => Outcome::Socket,
         op::MAP if field!(file, file_mode as u32) & FMODE_WRITE == 0 => Outcome::Nothing,
         op::WRITE | op::ALLOCATE | op::MAP => {
             report.op = if report.op == op::MAP { op::MAP } else { op::WRITE };
@@ -128,7 +151,33 @@ fn uring_complete(context: BtfTracePointContext) {
         _ if is_on_open_file(shape) => report.on_file(file),
         _ => completed(task, request, &mut report),
     };
+    if outcome == Outcome::Socket {
+        return on_socket(context.as_ptr(), member);
+    }
     report.conclude(outcome, task, member);
+}
+
+/// It reads the request anew, so that the verifier reads this once however it was reached.
+#[inline(never)]
+fn on_socket(context: *mut c_void, member: &Member) {
+    let request = argument(context, config!(request_argument[1]));
+    let (shape, file) = (shape(request), field!(request, request_file));
+    let result = field!(request, request_result as i32);
+    let Some(scratch) = sockets::begin(member, file, fresh(&shape.op), result) else { return };
+    let transfer = &mut scratch.transfer;
+    (transfer.form, transfer.width, transfer.flags) = (fresh(&shape.form).into(), 8, 0);
+    transfer.data = read(request + u64::from(fresh(&shape.data)));
+    transfer.count = read::<u32>(request + u64::from(fresh(&shape.length))).into();
+    if fresh(&shape.form) == form::ADDRESSED {
+        if config!(layout.send_name) != ABSENT {
+            let length = field!(request, send_name_length as u16);
+            sockets::read_address(scratch, field!(request, send_name), length.into());
+        // SAFETY: the map is preallocated, and the value is copied at once.
+        } else if let Some(name) = unsafe { ADDRESSES.get(request) } {
+            scratch.first::<Socket>().asked = *name;
+        }
+    }
+    sockets::finish(scratch);
 }
 
 #[inline(always)]

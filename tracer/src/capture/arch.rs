@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use bytemuck::Zeroable;
-use turntrace_ebpf::config::{Arch, NONE, Shape};
+use turntrace_ebpf::config::{Arch, NONE, Shape, form};
 use turntrace_ebpf::record::flag::{AT_REMOVEDIR, AT_SYMLINK_NOFOLLOW, O_CREAT, O_TRUNC, O_WRONLY};
 use turntrace_ebpf::record::op;
 
@@ -32,11 +32,15 @@ const PROCESSORS: &[Processor] = &[Processor {
 }];
 
 /// The calls that x32 programs make by numbers of their own.
-const X32: [(&str, usize); 7] = [
+const X32: [(&str, usize); 11] = [
     ("ioctl", 514),
     ("writev", 516),
+    ("sendmsg", 518),
     ("execve", 520),
+    ("rt_sigqueueinfo", 524),
     ("pwritev", 535),
+    ("rt_tgsigqueueinfo", 536),
+    ("sendmmsg", 538),
     ("io_submit", 544),
     ("execveat", 545),
     ("pwritev2", 547),
@@ -61,7 +65,9 @@ const CALLS: &[(Shape, &str)] = &[
     (at(op::OPEN).flags(2), "openat"),
     (at(op::OPEN_HOW).flags(2), "openat2"),
     (fd(op::OPEN, 0).flags(2), "open_by_handle_at"),
-    (fd(op::WRITE, 0), "write pwrite64 writev pwritev pwritev2 sendfile sendfile64"),
+    (socket(op::WRITE, form::BUFFER), "write pwrite64"),
+    (socket(op::WRITE, form::VECTOR), "writev pwritev pwritev2"),
+    (fd(op::WRITE, 0), "sendfile sendfile64"),
     (fd(op::WRITE, 2), "splice copy_file_range"),
     (fd(op::ALLOCATE, 0), "fallocate"),
     (fd(op::IOCTL, 0).flags(1), "ioctl"),
@@ -80,7 +86,7 @@ const CALLS: &[(Shape, &str)] = &[
     (at(op::MKDIR), "mkdirat"),
     (path(op::MKNOD).flags(1), "mknod"),
     (at(op::MKNOD).flags(2), "mknodat"),
-    (Shape::of(op::BIND).operand(0, NONE, 1).flags(2), "bind"),
+    (Shape::of(op::BIND).operand(0, NONE, 1).flags(2).form(form::ADDRESS), "bind"),
     (Shape::of(op::SOCKET_CALL).flags(0), "socketcall"),
     (path(op::RENAME).operand(1, NONE, 1), "rename"),
     (at(op::RENAME).operand(1, 2, 3), "renameat"),
@@ -111,7 +117,40 @@ const CALLS: &[(Shape, &str)] = &[
     (at(op::LOOKUP), "newfstatat fstatat64 statx"),
     (path(op::EXEC), "execve"),
     (at(op::EXEC), "execveat"),
+    (socket(op::CONNECT, form::ADDRESS), "connect"),
+    (socket(op::LISTEN, form::NOTHING), "listen"),
+    (socket(op::SEND, form::ADDRESSED), "sendto"),
+    (socket(op::SEND, form::MESSAGE), "sendmsg"),
+    (socket(op::SEND, form::MESSAGES), "sendmmsg"),
+    (socket(op::RECEIVE, form::BUFFER), "read"),
+    (socket(op::RECEIVE, form::VECTOR), "readv"),
+    (socket(op::RECEIVE, form::BUFFER).flags(3), "recvfrom"),
+    (socket(op::RECEIVE, form::MESSAGE).flags(2), "recvmsg"),
+    (socket(op::RECEIVE, form::MESSAGES).flags(3), "recvmmsg recvmmsg_time64"),
+    // The PID stands in a descriptor's place.
+    (fd(op::KILL, 0).flags(1), "kill tkill rt_sigqueueinfo"),
+    (fd(op::KILL, 0).flags(2), "tgkill rt_tgsigqueueinfo"),
+    (Shape::of(op::KILL).flags(1), "pidfd_send_signal"),
 ];
+
+/// What `socketcall` does, as the syscall that has the same arguments. A `send` is a `write` with flags.
+const SOCKET_CALLS: [(usize, &str); 11] = [
+    (2, "bind"),
+    (3, "connect"),
+    (4, "listen"),
+    (9, "write"),
+    (10, "recvfrom"),
+    (11, "sendto"),
+    (12, "recvfrom"),
+    (16, "sendmsg"),
+    (17, "recvmsg"),
+    (19, "recvmmsg"),
+    (20, "sendmmsg"),
+];
+
+const fn socket(op: u8, form: u8) -> Shape {
+    fd(op, 0).form(form)
+}
 
 const fn path(op: u8) -> Shape {
     Shape::of(op).operand(0, NONE, 0)
@@ -150,6 +189,11 @@ pub fn tables(machine: &str, types: impl FnOnce() -> Result<Types>) -> Result<(A
         *offset = register(name)?;
     }
     for (shape, names) in CALLS {
+        for (number, _) in
+            SOCKET_CALLS.iter().filter(|it| names.split(' ').any(|name| name == it.1))
+        {
+            arch.socket_calls[*number] = *shape;
+        }
         for numbers in names.split(' ').map(processor.numbers) {
             for (table, numbers) in arch.calls.iter_mut().zip(numbers) {
                 numbers.into_iter().for_each(|number| table[number] = *shape);
@@ -170,6 +214,7 @@ mod tests {
             assert!(seen.insert(name) && !x86_numbers(name).concat().is_empty(), "{name}");
         }
         assert!(X32.iter().all(|(name, _)| seen.contains(name)));
+        assert!(SOCKET_CALLS.iter().all(|(_, name)| seen.contains(name)));
     }
 
     #[test]

@@ -11,6 +11,7 @@ mod probe;
 mod programs;
 mod settings;
 mod units;
+mod uring;
 
 pub use losses::RawLoss;
 pub use options::Options;

@@ -11,7 +11,7 @@ use turntrace_ebpf::maps::SCRATCHES_PER_CPU;
 use turntrace_ebpf::object::{DIRECT, PORTABLE};
 
 use super::options::Options;
-use super::settings::{Cast, Hook, Settings};
+use super::settings::{Cast, Hook, SOCKET_STATE, Settings};
 
 const SEARCH: Hook = ("task_search", "task");
 
@@ -83,7 +83,7 @@ impl Programs {
             let program = self.program(name)?;
             // Without its fentry program an operation is still reported, and has no witness.
             let is_new = hooks[..index].iter().all(|(earlier, _)| *earlier != name);
-            if is_new && !matches!(program, Program::FEntry(_)) {
+            if is_new && name != SOCKET_STATE.0 && !matches!(program, Program::FEntry(_)) {
                 watch(program.fd()?.try_clone()?);
             }
             attachments.push(attach(program, place).with_context(|| place)?);

@@ -4,12 +4,11 @@ use std::os::unix::fs::MetadataExt;
 
 use anyhow::{Context, Result};
 use bytemuck::Zeroable;
-use turntrace_ebpf::config::{ABSENT, Config, NONE, RequestShape, Shape, witness};
-use turntrace_ebpf::record::op;
+use turntrace_ebpf::config::{ABSENT, Config, witness};
 
 use super::btf::{REQUIREMENT, Types};
 use super::options::Options;
-use super::{arch, ioctls};
+use super::{arch, ioctls, uring};
 use crate::error::hinted;
 use crate::facts::Witness;
 
@@ -57,6 +56,10 @@ const INODE_HOOKS: [Hook; 5] = [
 const CTIME_HOOKS: [Hook; 3] =
     [("ctime", "inode_set_ctime_to_ts"), ("ctime", "ctime_ns_xchg"), ("ctime", "ctime_xchg_skip")];
 
+/// Any traffic on the machine can interrupt it, so that the kernel skips a run. That loses no event:
+/// a connection then has no result, and says so.
+pub const SOCKET_STATE: Hook = ("socket_state", "inet_sock_set_state");
+
 const FUSE_HOOK: Hook = ("fuse_request", "fuse_request_send");
 
 /// Whether this kernel could run the probe, as far as that shows without privilege.
@@ -89,6 +92,7 @@ impl Settings {
         config.pid_namespace = namespace.ino() as u32;
         // Room for a few execs even in the smallest ring.
         config.ring_limit = options.buffer - (options.buffer / 4).max(32 << 10);
+        config.socket_limit = config.ring_limit / 2;
         config.wake_shift = (options.buffer / 8).min(1 << 20).ilog2();
         config.muted = match options.muted {
             Some(Witness::Fentry) => witness::FENTRY,
@@ -100,11 +104,13 @@ impl Settings {
             ("task_new", "task_newtask"),
             ("task_exec", "sched_process_exec"),
             ("syscall_exit", "sys_exit"),
+            ("signal_sent", "signal_generate"),
+            SOCKET_STATE,
         ];
         if options.cgroups {
             backbone.push(("task_moved", "cgroup_attach_task"));
         }
-        let uring = uring_hooks(&types, &mut config);
+        let uring = uring::hooks(&types, &mut config);
         let has_io_uring = !uring.is_empty();
         backbone.extend(uring);
         let fentry = fentry_hooks(&types, &mut config);
@@ -140,72 +146,4 @@ fn fentry_hooks(types: &Types, config: &mut Config) -> Result<Vec<Hook>, String>
         }
     }
     Ok(hooks)
-}
-
-/// An opcode's operation and its structure, with the members for its descriptors, names and flags.
-type Opcode =
-    (&'static [usize], u8, &'static str, [&'static str; 2], [&'static str; 2], &'static str);
-
-/// A later kernel's opcodes may do anything, so they count as losses.
-const KNOWN_OPCODES: usize = 65;
-
-const OPCODES: [Opcode; 14] = [
-    // writev, write_fixed, write, splice, writev_fixed
-    (&[2, 5, 23, 30, 61], op::WRITE, "", ["", ""], ["", ""], ""),
-    (&[17], op::ALLOCATE, "", ["", ""], ["", ""], ""),
-    // A filesystem's own command, such as an encoded write on btrfs.
-    (&[46, 64], op::MAP, "", ["", ""], ["", ""], ""),
-    (&[25], op::ADVISE_ELSEWHERE, "io_madvise", ["", ""], ["", ""], "advice"),
-    (&[56], op::BIND, "", ["", ""], ["", ""], ""),
-    (&[55], op::TRUNCATE, "", ["", ""], ["", ""], ""),
-    (&[41], op::XATTR, "", ["", ""], ["", ""], ""),
-    (&[42], op::XATTR, "io_xattr", ["", ""], ["filename", ""], ""),
-    (&[18, 28], op::OPEN, "io_open", ["dfd", ""], ["filename", ""], "how"),
-    (&[35], op::RENAME, "io_rename", ["old_dfd", "new_dfd"], ["oldpath", "newpath"], "flags"),
-    (&[36], op::UNLINK, "io_unlink", ["dfd", ""], ["filename", ""], "flags"),
-    (&[37], op::MKDIR, "io_mkdir", ["dfd", ""], ["filename", ""], ""),
-    (&[38], op::SYMLINK, "io_link", ["new_dfd", ""], ["newpath", "oldpath"], ""),
-    (&[39], op::LINK, "io_link", ["old_dfd", "new_dfd"], ["oldpath", "newpath"], "flags"),
-];
-
-fn uring_hooks(types: &Types, config: &mut Config) -> Vec<Hook> {
-    // A tracepoint's type has an argument of its own first.
-    let arguments = |tracepoint: &str| {
-        types.arguments(&format!("btf_trace_{tracepoint}")).map(|all| all[1..].to_vec())
-    };
-    let submit =
-        ["io_uring_submit_req", "io_uring_submit_sqe"].into_iter().find_map(|tracepoint| {
-            Some((tracepoint, arguments(tracepoint)?.iter().position(|it| it == "io_kiocb")?))
-        });
-    let Some((submit, index)) = submit.filter(|_| config.layout.request_result != ABSENT) else {
-        // Before 6.0 the tracepoints do not show requests, so each use of a ring counts as a loss.
-        for table in &mut config.arch.calls {
-            table[syscalls::Sysno::io_uring_enter.id() as usize] = Shape::of(op::OPAQUE);
-        }
-        return Vec::new();
-    };
-    config.request_argument = [index as u32, 1];
-    for (opcodes, op, structure, fd, name, flags) in OPCODES {
-        // These structures overlay the start of the request.
-        let offset = |member: &str| {
-            types.offset(&format!("{structure}.{member}")).map_or(NONE, |offset| offset as u8)
-        };
-        let has_name = !name[0].is_empty();
-        let (fd, name, flags, file_slot) =
-            (fd.map(offset), name.map(offset), offset(flags), offset("file_slot"));
-        let op = if has_name && name[0] == NONE { op::OPAQUE } else { op };
-        for &opcode in opcodes {
-            config.requests[opcode] = RequestShape { op, fd, name, flags, file_slot, unused: 0 };
-        }
-    }
-    config.requests[KNOWN_OPCODES..].fill(RequestShape {
-        op: op::OPAQUE,
-        name: [NONE; 2],
-        ..RequestShape::zeroed()
-    });
-    vec![
-        ("uring_submit", submit),
-        ("uring_complete", "io_uring_complete"),
-        ("uring_overflow", "io_uring_cqe_overflow"),
-    ]
 }

@@ -15,7 +15,7 @@ use super::watch::{Act, LAG, Sighting, Standing, Watch};
 use super::{Answer, Claim, Finding, Kind, Reason, Voice, rules};
 use crate::facts::clients::is_client;
 use crate::facts::disk::{Look, Stat};
-use crate::facts::{Errno, Event, File, FileType, Operation, ProcessId, Seq, Time, Witness};
+use crate::facts::{Errno, File, FileType, Operation, ProcessId, Seq, Time, Witness};
 use crate::paths::join;
 use crate::receipt::timeline::Owner;
 use crate::receipt::{Placed, Recording, Scope};
@@ -48,26 +48,31 @@ impl<'a> Doubt<'a> {
         }
     }
 
-    /// The first client of a daemon that the scope ran.
+    /// The scope's first connection to a daemon, or where sockets were not recorded, its first
+    /// program that is known for a client.
     pub fn client(&self) -> Option<Rc<Placed>> {
-        let commands = self.recording.timeline.commands.iter();
-        let mut ours = commands.filter(|it| self.standing(&it.owner) != Standing::Outside);
-        let find = || ours.find(|it| is_client(&it.exec.program)).map(|it| Rc::new(Placed::of(it)));
+        let Recording { header, timeline, network, .. } = self.recording;
+        let is_ours = |owner: &Owner| self.standing(owner) != Standing::Outside;
+        let by_socket = || {
+            let is_inside = |listener: &Placed| self.standing(&listener.owner) == Standing::Inside;
+            network.daemons(is_inside).find(|it| is_ours(&it.owner)).cloned()
+        };
+        let by_name = || {
+            let mut ours = timeline.commands.iter().filter(|it| is_ours(&it.owner));
+            ours.find(|it| is_client(&it.exec.program)).map(Placed::of)
+        };
+        let find = || if header.network { by_socket() } else { by_name() }.map(Rc::new);
         self.client.get_or_init(find).clone()
     }
 
     /// A process of one of the scope's calls that outlived the recording.
     pub fn survivor(&self) -> Option<Rc<Placed>> {
         let timeline = &self.recording.timeline;
-        let (end, mut placer) = (timeline.end.as_ref()?, self.recording.placer());
         let is_ours = |&process: &ProcessId| {
-            let operation = Operation::UnseenExec;
-            let owner = placer
-                .place(Seq::MAX, Event { time: end.time, process, operation, errno: None })
-                .owner;
-            owner.basis.is_some() && self.standing(&owner) != Standing::Outside
+            let owner = timeline.owner_at(process, Seq::MAX);
+            owner.is_some_and(|it| it.basis.is_some() && self.standing(&it) != Standing::Outside)
         };
-        let process = end.survivors.iter().copied().find(is_ours)?;
+        let process = timeline.end.as_ref()?.survivors.iter().copied().find(is_ours)?;
         Some(Rc::new(Placed::of(timeline.command_at(process, Seq::MAX)?)))
     }
 

@@ -21,6 +21,7 @@ mod judge;
 mod links;
 mod mentions;
 pub mod message;
+pub mod network;
 pub mod outcomes;
 mod programs;
 mod recap;

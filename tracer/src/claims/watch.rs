@@ -303,5 +303,6 @@ fn acts(operation: &Operation, succeeded: bool) -> ([Option<Act>; 2], Option<Act
             ([None; 2], None)
         }
         OutputClosed | MissingArgument { .. } => ([None; 2], None),
+        Connect(_) | Listen(_) | Unlisten { .. } | Signal(_) => ([None; 2], None),
     }
 }

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::claims::{Flags, glob, message};
+use super::network::Network;
 use super::scope::ScopeArgs;
 use super::{output, stated};
 use crate::claims::extract::{self, Outcome};
@@ -71,6 +72,9 @@ pub struct Check {
 
     #[command(flatten)]
     scope: ScopeArgs,
+
+    #[command(flatten)]
+    network: Network,
 }
 
 impl Check {
@@ -78,8 +82,8 @@ impl Check {
         let claims = self.claims.read()?;
         let passed = self.passed.iter().map(|it| stated::passed(it, true));
         let git = [(self.committed, Outcome::Committed), (self.pushed, Outcome::Pushed)];
-        let outcomes: Vec<_> =
-            passed.chain(git.into_iter().filter(|it| it.0).map(|it| it.1)).collect();
+        let git = git.into_iter().filter(|it| it.0).map(|it| it.1);
+        let outcomes: Vec<_> = passed.chain(git).chain(self.network.claims()).collect();
         let given = match (&self.text, &self.listed) {
             (Some(file), _) => Some(message(file, "message").map(|it| (extract::read(&it), it))?),
             (_, Some(file)) => {

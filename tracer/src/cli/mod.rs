@@ -11,6 +11,7 @@ mod export;
 mod hook;
 mod list;
 mod mark;
+mod network;
 mod output;
 mod prune;
 mod run;

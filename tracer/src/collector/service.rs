@@ -14,7 +14,6 @@ use super::compare::{Begun, Comparing, Starter};
 use super::orders::{Command, Notice, Plan};
 use super::recorder::{self, Recorder};
 use super::recording::{Recording, wall_clock};
-use super::socket::client::SOCKET_PREFIX;
 use super::socket::protocol::Request;
 use super::socket::server::{self, Question};
 use super::storage::Storage;
@@ -22,7 +21,7 @@ use super::view::View;
 use crate::capture::decode::Decoder;
 use crate::capture::{Probe, Slot, now};
 use crate::contents::compare::Pause;
-use crate::facts::{ExitStatus, Header, MountEntry};
+use crate::facts::{ExitStatus, Header, MountEntry, SOCKET_PREFIX};
 use crate::host::rights::User;
 
 /// How long each waits for the project's files to be read: the start without copies, a mark (a hook
@@ -250,6 +249,7 @@ impl Service {
             own_checks: self.plan.own_checks.clone(),
             compared: self.plan.compare,
             contents: self.plan.contents.is_some(),
+            network: true,
             reads: self.plan.options.reads,
             witness: self.probe.self_test().witness,
             uid: self.user.uid,

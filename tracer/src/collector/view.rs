@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::net::IpAddr;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::{Arc, Mutex};
 
@@ -16,7 +17,7 @@ use crate::facts::MountEntry;
 use crate::facts::disk::{Disk, Look};
 use crate::host::disk::stat;
 use crate::host::mountinfo;
-use crate::host::rights::User;
+use crate::host::rights::{self, User};
 use crate::paths::upwards;
 use rustix::io::Errno;
 
@@ -157,5 +158,19 @@ impl LiveSystem for View {
         let program = || std::fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
         let image = || Some([bytes_of(program()).into(), read("cmdline"), read("environ")]);
         self.with_rights(image).unwrap_or_default()
+    }
+
+    fn resolvers(&self) -> Vec<IpAddr> {
+        let settings = self.read_small(&self.resolve(b"/etc/resolv.conf")).unwrap_or_default();
+        // An address may be followed by its zone, or by a comment.
+        let server = |line: &str| {
+            let word = line.strip_prefix("nameserver")?.split_whitespace().next()?;
+            word.split(['%', '#', ';']).next()?.parse().ok()
+        };
+        String::from_utf8_lossy(&settings).lines().filter_map(server).collect()
+    }
+
+    fn without_rights(&self, work: &mut (dyn FnMut() + Send)) {
+        rights::without_any(work);
     }
 }

@@ -1,4 +1,6 @@
 //! Programs that only ask a daemon or another machine to do their work, which is then not recorded.
+//!
+//! Where sockets were recorded, `daemons` tells whether a file may have been changed for a client.
 
 use super::command::{is_among, is_one_of};
 

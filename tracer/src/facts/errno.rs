@@ -14,6 +14,9 @@ impl Errno {
     pub const EISDIR: Errno = Errno(21);
     pub const EINVAL: Errno = Errno(22);
     pub const ENOTEMPTY: Errno = Errno(39);
+    pub const ECONNABORTED: Errno = Errno(103);
+    pub const ECONNREFUSED: Errno = Errno(111);
+    pub const EINPROGRESS: Errno = Errno(115);
 
     /// Such as `EACCES`.
     pub fn name(self) -> Cow<'static, str> {

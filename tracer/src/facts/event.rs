@@ -3,6 +3,7 @@
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
+use super::network::{Connect, Listener, Signal};
 use super::{Errno, File, FilesystemId, Inode, Name, Time};
 
 /// Numbers the processes of one recording, from 0 in order of appearance. Unlike a PID it is never
@@ -51,6 +52,13 @@ pub enum Operation {
     Chdir {
         to: Name,
     },
+    Connect(Box<Connect>),
+    Listen(Box<Listener>),
+    /// The TCP listener with this number was closed, by whichever process had it last.
+    Unlisten {
+        number: u32,
+    },
+    Signal(Box<Signal>),
     /// Opens that can neither write, create nor truncate are only recorded with `--reads`.
     /// `created` says that the name was free, and `truncated` that an existing file was emptied.
     /// After a failure the two say what was asked for.
@@ -117,6 +125,7 @@ macro_rules! file_of {
         match $operation {
             Start(_) | Exec(_) | FailedExec { .. } | UnseenExec | Exit(_) | Chdir { .. } => None,
             OutputClosed | MissingArgument { .. } => None,
+            Connect(_) | Listen(_) | Unlisten { .. } | Signal(_) => None,
             Rename { from, .. } | Link { from, .. } => Some(from),
             Open { file, .. } | Write { file, .. } | Symlink { file, .. } => Some(file),
             Truncate { file }
@@ -132,6 +141,12 @@ macro_rules! file_of {
 impl Operation {
     pub fn is_on_file(&self) -> bool {
         self.file().is_some()
+    }
+
+    /// Whether it is about a socket or a signal.
+    pub fn is_beyond_files(&self) -> bool {
+        use Operation::*;
+        matches!(self, Connect(_) | Listen(_) | Unlisten { .. } | Signal(_))
     }
 
     /// The file that was worked on: for a rename or a link, the source.

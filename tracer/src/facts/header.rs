@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{ExitStatus, ProcessId, Time};
 
+/// How every [`Header::socket`] begins.
+pub const SOCKET_PREFIX: &str = "turntrace/";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Header {
     pub id: String,
@@ -40,6 +43,8 @@ pub struct Header {
     pub contents: bool,
     /// The commands that the user said are checks, each as `KIND=COMMAND`.
     pub own_checks: Vec<String>,
+    /// Whether connections, listeners and signals were recorded.
+    pub network: bool,
 }
 
 /// What was recorded.

@@ -70,8 +70,10 @@ impl User {
         } else {
             Set::SYS_ADMIN
         };
-        let mut kept =
-            tracing | if self.is_lesser() { Set::SETUID | Set::SETGID } else { Set::DAC_OVERRIDE };
+        let mut kept = tracing | Set::SETUID | Set::SETGID;
+        if !self.is_lesser() {
+            kept |= Set::DAC_OVERRIDE;
+        }
         if attaching {
             // The last is to read a container's files without changing their access times.
             kept |= Set::SYS_PTRACE | Set::DAC_READ_SEARCH | Set::FOWNER;
@@ -119,6 +121,30 @@ impl User {
         )?;
         Ok(thread::set_thread_res_gid(gid, gid, gid)?)
     }
+}
+
+/// Runs `work` on a thread that has no capabilities, and whose user no file or process has. If it
+/// panics, or there is no thread to be had, it is left undone.
+pub fn without_any(work: &mut (dyn FnMut() + Send)) {
+    const NO_ONE: u32 = u32::MAX - 1;
+    let confined = || -> Result<()> {
+        if getuid().is_root() {
+            // Only root's effective user has the capabilities for the next step.
+            thread::set_thread_res_uid(Uid::ROOT, Uid::ROOT, Uid::ROOT)?;
+            // A container may have withheld them. Root is then left with what any file's owner may do.
+            let _ = User { uid: NO_ONE, gid: NO_ONE, groups: Vec::new() }.become_user();
+        }
+        let none = CapabilitySet::empty();
+        let sets = thread::CapabilitySets { effective: none, permitted: none, inheritable: none };
+        thread::set_capabilities(None, sets)?;
+        let (user, held) = (getuid().as_raw(), thread::capabilities(None)?.permitted.bits());
+        tracing::trace!("reading traffic as user {user} with capabilities {held:#x}");
+        work();
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let _ = std::thread::Builder::new().spawn_scoped(scope, confined).map(|it| it.join());
+    });
 }
 
 fn groups_of(peer: &UCred) -> Option<Vec<u32>> {

@@ -164,10 +164,15 @@ impl Failure {
 pub fn op(operation: &Operation) -> Option<&'static str> {
     use Operation::*;
     Some(match operation {
-        Start(_) | UnseenExec | OutputClosed | MissingArgument { .. } => return None,
+        Start(_) | UnseenExec | OutputClosed | MissingArgument { .. } | Unlisten { .. } => {
+            return None;
+        }
         Exec(_) | FailedExec { .. } => "exec",
         Exit(_) => "exit",
         Chdir { .. } => "chdir",
+        Connect(_) => "connect",
+        Listen(_) => "listen",
+        Signal(_) => "signal",
         Open { .. } => "open",
         Write { .. } => "write",
         Truncate { .. } => "truncate",

@@ -36,6 +36,21 @@ impl Part {
         .span(timeline)
     }
 
+    /// Its connections, listeners and signals, in order.
+    pub fn beyond_files(self, recording: &Recording) -> Vec<&Placed> {
+        let Recording { network, timeline, .. } = recording;
+        let is_own = |it: &&Placed| Part::innermost(&it.owner) == self;
+        match self {
+            Part::Own(call) => network.of_call(call).filter(is_own).collect(),
+            Part::NoCall(turn) => network.of_turn(turn).filter(is_own).collect(),
+            Part::Whole(Scope::Call(call)) => network.of_call(call).collect(),
+            Part::Whole(Scope::Turn(turn)) => network.of_turn(Some(turn)).collect(),
+            Part::Whole(scope) => {
+                network.all.iter().filter(|it| scope.holds(timeline, &it.owner)).collect()
+            }
+        }
+    }
+
     /// Parts that share no event, and together have all of the scope's.
     pub fn disjoint(recording: &Recording, scope: Scope) -> Vec<Part> {
         let timeline = &recording.timeline;

@@ -8,6 +8,7 @@ pub mod checks;
 pub mod effects;
 mod ledger;
 pub mod names;
+pub mod network;
 pub mod programs;
 mod recording;
 #[cfg(test)]

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::checks::{self, Check, Outcomes, OwnCheck};
 use super::names::Names;
+use super::network::{Gathered, Network};
 use super::programs::Scripts;
 use super::timeline::{self, Command, Folder, Owner, Timeline};
 use super::versions::Versions;
@@ -25,6 +26,7 @@ pub struct Recording {
     pub timeline: Timeline,
     pub versions: Arc<Versions>,
     pub scripts: Scripts,
+    pub network: Network,
     pub losses: Vec<(Seq, Loss)>,
     pub failed_execs: Vec<(Seq, Event)>,
     pub chdirs: Vec<(Seq, Event)>,
@@ -49,6 +51,7 @@ pub struct Outline {
     recording: Recording,
     timeline: timeline::Builder,
     versions: Versions,
+    network: Gathered,
     began: Option<Time>,
     missing_arguments: HashSet<(ProcessId, u32)>,
     /// The number of the latest mark.
@@ -65,6 +68,7 @@ impl Outline {
             timeline: Timeline::default(),
             versions: Arc::default(),
             scripts: Scripts::default(),
+            network: Network::default(),
             losses: Vec::new(),
             failed_execs: Vec::new(),
             chdirs: Vec::new(),
@@ -81,6 +85,7 @@ impl Outline {
         Outline {
             recording,
             versions: Versions::default(),
+            network: Gathered::default(),
             timeline: timeline::Builder::new(header, agents),
             began: None,
             missing_arguments: HashSet::default(),
@@ -108,6 +113,7 @@ impl Outline {
             Fact::Clock { time, wall } => it.steps.push((*time, *wall)),
             Fact::Event(event) => {
                 self.began.get_or_insert(event.time);
+                self.network.push(seq, event);
                 match event.operation {
                     Operation::FailedExec { .. } => it.failed_execs.push((seq, event.clone())),
                     Operation::MissingArgument { index } => {
@@ -141,6 +147,7 @@ impl Outline {
         let timeline = self.timeline.finish(self.recording.status == Status::Cut);
         let scripts = Scripts::new(&timeline, &self.missing_arguments);
         Recording {
+            network: Network::new(self.network, &timeline),
             timeline,
             scripts,
             versions: self.versions.into(),
@@ -216,13 +223,14 @@ impl Recording {
     }
 
     fn sources(&self) -> checks::Sources<'_> {
-        let Recording { timeline, names, scripts, commits, own_checks: own, .. } = self;
+        let Recording { timeline, names, scripts, network, commits, own_checks: own, .. } = self;
         // Format 1 has neither fact.
         let closed = timeline.commands.iter().take(8).any(|it| it.exec.executable.is_some());
         checks::Sources {
             timeline,
             names,
             scripts,
+            network,
             closed: closed.then_some(&self.closed),
             commits,
             own,

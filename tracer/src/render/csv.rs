@@ -16,12 +16,14 @@ pub const ROWS: Table = Table(
     "kind,turn,call,effect,path,from,type,op,errno,tool,command,exit,prompt,said,started_at,\
      ended_at,complete,lost_events,certain,basis,candidates,late,housekeeping,replaced,modified,\
      durability,host_path,sandboxed,number,parent,cwd,path_bytes,from_bytes,recording,digest,\
-     conversation,said_before,same,size_before,size,type_before,discarded",
+     conversation,said_before,same,size_before,size,type_before,discarded,protocol,address,port,\
+     host,host_from,host_port,accepted,local,count,outlived,signal,pid,program,outside",
 );
 
 pub const EVENTS: Table = Table(
     "kind,seq,time,turn,call,pid,op,path,from,errno,argv,exit,flags,mapped,count,cause,complete,\
-     certain,basis,candidates,late,housekeeping,path_bytes,from_bytes,recording,digest",
+     certain,basis,candidates,late,housekeeping,path_bytes,from_bytes,recording,digest,protocol,\
+     address,port,host,host_from,host_port,accepted,local,reused,signal,target_pid,program,outside",
 );
 
 /// Excel holds 32,767 UTF-16 units in a cell, and spills the rest into new rows.

@@ -6,6 +6,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::json::effects::{Connection, Effect, Listener, Signal};
 use super::json::event::Event;
 use super::json::receipt::{AboutCall, AboutTurn};
 use super::json::{Change, Failure};
@@ -33,6 +34,9 @@ pub enum Body {
     Call(AboutCall),
     Change(Change),
     Failed(Failure),
+    Connection(Connection),
+    Listener(Listener),
+    Signal(Signal),
 }
 
 /// A row of `--events`.
@@ -81,6 +85,15 @@ pub fn rows(section: &Section, mut visit: impl FnMut(Row) -> Result<()>) -> Resu
         }
         for failure in work.failed.iter().filter(|it| it.cause.seq > written.facts) {
             row(call, Body::Failed(Failure::new(recording, failure)))?;
+        }
+        for effect in section.beyond_files(call).iter().filter_map(|it| Effect::new(recording, it))
+        {
+            let body = match effect {
+                Effect::Connection(it) => Body::Connection(it),
+                Effect::Listener(it) => Body::Listener(it),
+                Effect::Signal(it) => Body::Signal(it),
+            };
+            row(call, body)?;
         }
     }
     Ok(())

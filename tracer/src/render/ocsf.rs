@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 
 use super::json::event::Event;
-use crate::facts::{FileType, Loss, Operation, ProcessId, Seq, Time};
+use crate::facts::{Errno, FileType, Loss, Operation, ProcessId, Seq, Time};
 use crate::receipt::{Placed, Recording};
 use crate::report::section::Excerpt;
 use crate::report::text;
@@ -18,12 +18,13 @@ type Named = (u32, &'static str);
 const BASE: Named = (0, "Base Event");
 const FILE: Named = (1001, "File System Activity");
 const PROCESS: Named = (1007, "Process Activity");
+const NETWORK: Named = (4001, "Network Activity");
 
 /// `None` for an event that has no class, such as a change of folder.
 pub fn event(excerpt: &Excerpt, complete: bool, placed: &Placed) -> Option<Value> {
     let recording = excerpt.recording;
     let Placed { seq, event, .. } = placed;
-    let (class, activity) = classify(&event.operation)?;
+    let (class, activity) = classify(&event.operation, event.errno)?;
     let row = Event::new(recording, placed)?;
     let mut out = common(excerpt, complete, (class, activity), event.time, &row);
     let own = process(recording, event.process, *seq);
@@ -35,6 +36,19 @@ pub fn event(excerpt: &Excerpt, complete: bool, placed: &Placed) -> Option<Value
             if let (Operation::Rename { .. }, Some(from)) = (operation, &row.from.from) {
                 out["file_result"] = std::mem::replace(&mut out["file"], file(from, subject.kind));
             }
+        }
+        (None, Operation::Connect(_) | Operation::Listen(_)) => {
+            out["actor"] = json!({ "process": own });
+            network(&mut out, &recording.header.host, &row);
+        }
+        (None, Operation::Signal(signal)) => {
+            let uid = signal.target.map(|it| format!("{}/p{it}", recording.header.id));
+            // A process must have one of the two.
+            let uid = uid.or(signal.pid.is_none().then(|| "unknown".into()));
+            out["process"] = json!({ "uid": uid, "pid": signal.pid, "name": row.detail.program });
+            out["actor"] = json!({ "process": own });
+            out["message"] = format!("{} was sent.", signal.name()).into();
+            out["count"] = signal.count.into();
         }
         (None, Operation::FailedExec { .. }) => {
             let program = file(path, FileType::Unknown);
@@ -52,6 +66,7 @@ pub fn event(excerpt: &Excerpt, complete: bool, placed: &Placed) -> Option<Value
     }
     (out["status_id"], out["status"]) = match event.errno {
         None => (1.into(), "Success".into()),
+        Some(Errno::EINPROGRESS) => (0.into(), "Unknown".into()),
         Some(_) => (2.into(), "Failure".into()),
     };
     out["status_code"] = row.errno.into();
@@ -68,9 +83,47 @@ pub fn lost(excerpt: &Excerpt, seq: Seq, loss: &Loss) -> Value {
     without_nulls(out)
 }
 
-fn classify(operation: &Operation) -> Option<(Named, Named)> {
+/// The listening end is the destination, as it would be of a connection to it.
+fn network(out: &mut Value, machine: &str, Event { detail, path, op, .. }: &Event) {
+    let peer = detail.peer.as_ref();
+    let mut endpoint = json!({ "ip": detail.address, "port": detail.port, "name": path.path });
+    if detail.address.is_none() && path.path.is_none() {
+        endpoint["name"] = "many".into();
+    }
+    let host = peer.and_then(|it| it.host.as_ref());
+    if let Some(port) = peer.and_then(|it| it.host_port) {
+        let is_address = host.is_some_and(|it| it.parse::<std::net::IpAddr>().is_ok());
+        let target = json!({ if is_address { "ip" } else { "hostname" }: host, "port": port });
+        out["proxy"] = std::mem::replace(&mut endpoint, target);
+    } else {
+        endpoint["hostname"] = json!(host);
+    }
+    let is_inbound = *op == "listen";
+    let direction_id = match peer.is_some_and(|it| it.local) {
+        _ if is_inbound => 1,
+        true => 3,
+        false => 2,
+    };
+    let version = detail.address.as_ref().map(|it| if it.contains(':') { 6 } else { 4 });
+    out["connection_info"] = json!({ "direction_id": direction_id, "protocol_name": detail.protocol, "protocol_ver_id": version });
+    (out["src_endpoint"], out["dst_endpoint"]) = (json!({ "hostname": machine }), endpoint);
+    out["count"] = detail.count.into();
+    // In this class, the actor and the device come with a profile.
+    out["metadata"]["profiles"] = json!(["host"]);
+}
+
+fn classify(operation: &Operation, errno: Option<Errno>) -> Option<(Named, Named)> {
     use Operation::*;
     Some(match operation {
+        Connect(connect) => match errno {
+            None if connect.reused => (NETWORK, (6, "Traffic")),
+            None | Some(Errno::EINPROGRESS) => (NETWORK, (1, "Open")),
+            Some(Errno::ECONNREFUSED) => (NETWORK, (5, "Refuse")),
+            Some(_) => (NETWORK, (4, "Fail")),
+        },
+        Listen(_) => (NETWORK, (99, "Listen")),
+        Signal(_) => (PROCESS, (99, "Signal")),
+        Unlisten { .. } => return None,
         Start(_) | UnseenExec | Chdir { .. } | OutputClosed | MissingArgument { .. } => {
             return None;
         }
@@ -96,7 +149,11 @@ fn common(
     row: &Event,
 ) -> Value {
     let header = &excerpt.recording.header;
-    let category = if class == BASE { (0, "Uncategorized") } else { (1, "System Activity") };
+    let category = match class {
+        BASE => (0, "Uncategorized"),
+        NETWORK => (4, "Network Activity"),
+        _ => (1, "System Activity"),
+    };
     let mut own = json!(row);
     own["recording"] = header.id.as_str().into();
     own["complete"] = complete.into();

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::effects::effects;
 use super::text::{self, clip, safe};
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
 use crate::receipt::checks::{Action, Check, Commit, Doer, Ending, GitWork, typed};
 use crate::receipt::programs::{Sure, programs};
-use crate::receipt::{Change, Recording};
+use crate::receipt::{Change, Part, Recording};
 
 const LONGEST: usize = 200;
 
@@ -24,7 +25,7 @@ pub enum Tone {
 
 #[derive(Serialize)]
 pub struct Deed {
-    /// A kind of check, one of git's actions, or `failed`.
+    /// A kind of check, one of git's actions, `failed`, or a kind of effect beyond files.
     pub label: &'static str,
     pub tone: Tone,
     /// From the traced side, and [`safe`].
@@ -64,6 +65,18 @@ pub fn deeds(recording: &Recording, doer: Doer) -> Vec<Deed> {
         }
         commits.iter().map(commit).for_each(add);
     }
+    let part = match doer {
+        Doer::Call(call) => Part::Own(call),
+        Doer::NoCall(turn) => Part::NoCall(turn),
+    };
+    all.extend(effects(recording, part).into_iter().map(|it| Deed {
+        label: it.kind.label(),
+        tone: if it.is_warning { Tone::Warn } else { Tone::Plain },
+        text: clip(&it.text, LONGEST),
+        result: it.result,
+        seq: it.first.seq,
+        is_about_files: false,
+    }));
     all
 }
 

@@ -6,6 +6,7 @@
 pub mod answers;
 pub mod changes;
 pub mod deeds;
+pub mod effects;
 mod explain;
 pub mod feedback;
 pub mod findings;

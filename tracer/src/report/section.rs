@@ -1,6 +1,7 @@
 //! The pieces in which an export sees a recording, so that it never holds the whole of one.
 
 use crate::facts::{Seq, Time};
+use crate::receipt::network::{Folded, fold};
 use crate::receipt::timeline::{CallIx, TurnIx};
 use crate::receipt::{Cause, Part, Receipt, Recording, Scope, Work};
 
@@ -62,6 +63,13 @@ impl<'a> Section<'a> {
             let call = if let Part::Own(call) = part { Some(call) } else { None };
             (call, self.receipt.work(part))
         })
+    }
+
+    /// The connections, listeners and signals of one of those. Of a reopened turn, the new ones.
+    pub fn beyond_files(&self, call: Option<CallIx>) -> Vec<Folded<'a>> {
+        let events =
+            call.map_or(Part::NoCall(self.turn), Part::Own).beyond_files(self.excerpt.recording);
+        fold(events.into_iter().filter(|it| self.written.is_none_or(|then| it.seq > then.facts)))
     }
 
     pub fn net(&self) -> Option<&'a Work> {

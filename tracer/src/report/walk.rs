@@ -102,10 +102,13 @@ impl Walk {
                 _ if seq <= visited => Ok(()),
                 Fact::Loss(loss) if losses.contains(&seq) => visit(Happening::Loss(seq, &loss)),
                 Fact::Event(event) => {
-                    let placed = placer.place(seq, event);
-                    if !scope.holds(timeline, &placed.owner) {
+                    let placed = match event.operation.is_beyond_files() {
+                        true => recording.network.at(seq).cloned(),
+                        false => Some(placer.place(seq, event)),
+                    };
+                    let Some(placed) = placed.filter(|it| scope.holds(timeline, &it.owner)) else {
                         return Ok(());
-                    }
+                    };
                     let own = Scope::innermost(placed.owner.turn, placed.owner.call);
                     visit(Happening::Event(&placed, own.missing(timeline).is_complete()))
                 }

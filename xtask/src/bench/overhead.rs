@@ -13,11 +13,14 @@ const SYSCALLS: &str = "open,creat,openat,openat2,write,pwrite64,writev,pwritev,
     splice,copy_file_range,fallocate,ioctl,mmap,mprotect,truncate,ftruncate,unlink,unlinkat,rmdir,\
     mkdir,mkdirat,mknod,mknodat,bind,rename,renameat,renameat2,link,linkat,symlink,symlinkat,chmod,\
     fchmod,fchmodat,chown,lchown,fchown,fchownat,utime,utimes,utimensat,setxattr,lsetxattr,\
-    fsetxattr,removexattr,lremovexattr,fremovexattr,chdir,fchdir,execve,execveat";
+    fsetxattr,removexattr,lremovexattr,fremovexattr,chdir,fchdir,execve,execveat,\
+    connect,listen,sendto,sendmsg,sendmmsg,kill,tgkill";
 
 pub struct Workload {
     title: &'static str,
     calls: &'static [&'static str],
+    /// How many of the peers see such work: strace alone, or all three.
+    peers: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,7 +50,11 @@ pub fn build(rig: &Rig) -> Result<Workload> {
     let rules = "VPATH = ../sources\nCFLAGS = -O2 -fPIC\n\
         lib.so: $(patsubst ../sources/%.c,%.o,$(wildcard ../sources/*.c))\n\t$(CC) -shared -o $@ $^\n";
     fs::write(sources.join("Makefile"), rules)?;
-    Ok(Workload { title: "Build 100 C files", calls: &["make -s -j2 -f ../sources/Makefile"] })
+    Ok(Workload {
+        title: "Build 100 C files",
+        calls: &["make -s -j2 -f ../sources/Makefile"],
+        peers: 3,
+    })
 }
 
 pub fn tree(rig: &Rig) -> Result<Workload> {
@@ -60,22 +67,46 @@ pub fn tree(rig: &Rig) -> Result<Workload> {
     }
     rig.sh("tar -C .. -cf ../tree.tar tree; rm -r ../tree").run()?;
     let calls = &["tar -xf ../tree.tar", "git add tree", "rm -r tree"];
-    Ok(Workload { title: "Unpack 20,000 files, git add them, rm -r", calls })
+    Ok(Workload { title: "Unpack 20,000 files, git add them, rm -r", calls, peers: 3 })
 }
 
 pub fn churn() -> Workload {
-    Workload { title: "Create, write, close, unlink 200,000 times", calls: &["work churn 200000"] }
+    Workload {
+        title: "Create, write, close, unlink 200,000 times",
+        calls: &["work churn 200000"],
+        peers: 3,
+    }
 }
 
 pub fn writes() -> Workload {
-    Workload { title: "A million writes to one open file", calls: &["work append 1000000"] }
+    Workload {
+        title: "A million writes to one open file",
+        calls: &["work append 1000000"],
+        peers: 3,
+    }
+}
+
+pub fn connections() -> Workload {
+    Workload {
+        title: "50,000 short connections on loopback",
+        calls: &["work connect 50000"],
+        peers: 1,
+    }
+}
+
+pub fn transfer() -> Workload {
+    Workload {
+        title: "2 GB on one connection, in writes of 64 KB",
+        calls: &["work transfer 30518"],
+        peers: 1,
+    }
 }
 
 impl Workload {
     pub fn compare(&self, rig: &Rig, peers: bool) -> Result<()> {
         use Watcher::*;
         let all = [Nobody, Turntrace, Strace, Fatrace, GitStatus];
-        let watchers = &all[..if peers { all.len() } else { 2 }];
+        let watchers = &all[..2 + if peers { self.peers } else { 0 }];
         let (mut times, mut whole, mut facts) = (all.map(|_| Vec::new()), Vec::new(), 0);
         for round in 0..rig.rounds {
             for &watcher in watchers.iter().cycle().skip(round).take(watchers.len()) {
@@ -97,7 +128,7 @@ impl Workload {
         row(&format!("turntrace ({facts} facts, none lost)"), &ratio(ours, bare));
         row("turntrace, with its start and exit", &ratio(&whole, bare));
         for (name, times) in ["strace", "fatrace", "git status"].into_iter().zip(theirs) {
-            if peers {
+            if !times.is_empty() {
                 row(name, &ratio(times, bare));
             }
         }

@@ -1,10 +1,14 @@
 // The benchmark's workloads and its stopwatch. Each figure is printed on a line, in nanoseconds.
 #include <fcntl.h>
 #include <linux/bpf.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -51,6 +55,30 @@ static void turn(long number) {
     }
 }
 
+// In a network of its own, a child takes `connections` and reads each to its end. Each gets `writes`.
+static void talk(long connections, long writes, size_t size) {
+    static char bytes[1 << 16] = "GET / HTTP/1.1\r\nHost: bench.test\r\n\r\n";
+    MUST(unshare(CLONE_NEWNET) == 0);
+    struct sockaddr_in address = {AF_INET, htons(80), {htonl(INADDR_LOOPBACK)}, {0}};
+    int server = socket(AF_INET, SOCK_STREAM, 0), peer, status;
+    MUST(ioctl(server, SIOCSIFFLAGS, &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP}) == 0);
+    MUST(bind(server, (void *)&address, sizeof address) == 0 && listen(server, 16) == 0);
+    int child = fork();
+    while (connections--) {
+        if (child == 0) {
+            MUST((peer = accept(server, NULL, NULL)) >= 0);
+            for (long left = writes * size, got; left > 0; left -= got) MUST((got = read(peer, bytes, size)) > 0);
+        } else {
+            MUST(connect(peer = socket(AF_INET, SOCK_STREAM, 0), (void *)&address, sizeof address) == 0);
+            for (long left = writes; left--;) MUST(write(peer, bytes, size) == (long)size);
+            // The server closes first, so that no port of the client's is left waiting.
+            MUST(read(peer, bytes, 1) == 0);
+        }
+        close(peer);
+    }
+    MUST(child == 0 || (wait(&status) == child && status == 0));
+}
+
 // Attaches a program that does nothing to the end of every syscall, until this process exits.
 static void attach_nothing(void) {
     struct bpf_insn code[] = {{.code = BPF_ALU64 | BPF_MOV | BPF_K}, {.code = BPF_JMP | BPF_EXIT}};
@@ -80,6 +108,10 @@ int main(int count, char **words) {
     } else if (!strcmp(verb, "append")) {
         int file = open("log", O_WRONLY | O_CREAT, 0644);
         while (times--) MUST(write(file, "sixteen bytes..\n", 16) == 16);
+    } else if (!strcmp(verb, "connect")) {
+        talk(times, 1, 36);
+    } else if (!strcmp(verb, "transfer")) {
+        talk(1, times, 1 << 16);
     } else if (!strcmp(verb, "turn")) {
         turn(times);
     } else if (!strcmp(verb, "getppid") || !strcmp(verb, "write")) {

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::host::{self, Run};
 
 /// The real programs that the kernel tests run. Busybox serves only the start-up, since its syscalls differ.
-const PROGRAMS: &str = "bwrap cat chmod chown chroot cp date dd env false fallocate find git grep head ln ls mkdir mkfifo \
+const PROGRAMS: &str = "busybox bwrap cat chmod chown chroot cp date dd env false fallocate find git grep head ln ls mkdir mkfifo \
     mkfs.ext4 mount mv rm rmdir sed seq setpriv setsid sh sleep stat tar touch true truncate umount unlink unshare xargs";
 
 pub struct Image {

@@ -2,6 +2,7 @@ mod bad_input;
 mod export;
 mod live;
 mod log;
+mod network;
 mod privilege;
 mod run;
 mod secrets;

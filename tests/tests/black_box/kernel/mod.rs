@@ -7,12 +7,14 @@ mod execs;
 mod fuse;
 mod lockdown;
 mod names;
+mod network;
 mod overlay;
 mod processes;
 mod programs;
 mod races;
 mod random;
 mod reads;
+mod signals;
 mod syscalls;
 mod witnesses;
 

@@ -4,6 +4,7 @@ mod files;
 mod filesystems;
 mod guess;
 mod image;
+pub mod network;
 mod operations;
 mod order;
 mod pending;
@@ -15,13 +16,18 @@ mod system;
 mod tests;
 mod wire;
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
 use foldhash::HashMap;
-use turntrace_ebpf::record::{Header, Image, Started, flag, kind, op, origin, place, state};
+use turntrace_ebpf::record::{
+    Header, Image, Signalled, Started, flag, kind, op, origin, place, state,
+};
 
 use self::files::Files;
 use self::filesystems::Filesystems;
 use self::image::Strings;
+use self::network::Network;
 use self::order::Order;
 pub use self::processes::Processes;
 use self::program::Program;
@@ -30,6 +36,8 @@ use self::wire::Parts;
 use super::losses::RawLoss;
 use super::units::Slot;
 use crate::facts::MountEntry;
+use crate::facts::command::basename;
+use crate::facts::network::Signal;
 use crate::facts::{
     Exec, ExitStatus, Fact, Loss, LossCause, Operation, Origin, ProcessId, Start, Time, Witness,
 };
@@ -44,6 +52,7 @@ pub struct Decoder {
     /// The probe's clock at the recording's time 0.
     epoch: u64,
     files: Files,
+    network: Network,
     processes: Processes,
     order: Order,
     /// By process: the execs of which only a part has arrived.
@@ -68,8 +77,8 @@ impl Decoder {
     ) -> Decoder {
         let filesystems = Filesystems::new(own_view, system.mounts(), host);
         let files = Files::new(witness, system, filesystems);
-        let (processes, order, strings, programs) = Default::default();
-        Decoder { epoch, files, processes, order, strings, programs, latest: 0 }
+        let (network, processes, order, strings, programs) = Default::default();
+        Decoder { epoch, files, network, processes, order, strings, programs, latest: 0 }
     }
 
     /// Carries on in a container that was restarted, which has the `same_layer`, or made anew.
@@ -101,6 +110,11 @@ impl Decoder {
         let time = self.time(header.time);
         header.time = time;
         self.latest = self.latest.max(time);
+        // These can change whose a connection is, and who holds a listener.
+        if matches!(header.kind, kind::START | kind::EXEC | kind::EXIT) {
+            self.store_network();
+            self.network.forget(self.processes.id(header.process));
+        }
         let understood = match header.kind {
             kind::START => self.start(&header, parts),
             kind::STRINGS => {
@@ -115,6 +129,13 @@ impl Decoder {
                 self.exit(&header);
                 Some(())
             }
+            kind::SETTLED => {
+                self.network.settle(&header);
+                Some(())
+            }
+            kind::SOCKET => self.socket(&header, parts),
+            kind::SIGNAL => self.signal(&header, Some(parts)),
+            kind::DONE if header.op == op::KILL => self.signal(&header, None),
             _ => self.operation(&header, parts),
         };
         if understood.is_none() {
@@ -144,6 +165,9 @@ impl Decoder {
         if self.order.waiting() > BACKLOG {
             return self.release_all(take);
         }
+        if self.network.has_waited(now.saturating_sub(WAIT)) {
+            self.store_network();
+        }
         self.files.give_way(&mut self.order, now.saturating_sub(WAIT));
         self.hand_out(now.saturating_sub(LONG_WAIT), take);
     }
@@ -155,11 +179,58 @@ impl Decoder {
 
     /// Hands out every fact. The operations that are under way keep their places behind them.
     pub fn release_all(&mut self, take: impl FnMut(Fact)) {
+        self.store_network();
+        self.network.pass_mark();
         self.files.give_way(&mut self.order, Time::MAX);
         self.files.conclude_unlinks(&mut self.order);
         // One that was concluded no longer stands in the way of those before it.
         self.files.give_way(&mut self.order, Time::MAX);
         self.hand_out(Time::MAX, take);
+    }
+
+    fn store_network(&mut self) {
+        self.network.facts(&*self.files.system).for_each(|fact| self.order.push(fact));
+    }
+
+    fn socket(&mut self, header: &Header, mut parts: Parts) -> Option<()> {
+        let (socket, process) = (parts.take()?, self.process(header, header.execs));
+        let folder = self.processes.alive_mut(header.process).and_then(|it| it.folder.as_deref());
+        let system = &*self.files.system;
+        if !self.network.take(header, process, &socket, parts.rest(), folder, system) {
+            self.order.lose(Some(process), header.time, LossCause::Undecoded);
+        }
+        Some(())
+    }
+
+    /// Without `parts` it was refused, and the probe knows only the PID that the sender gave.
+    fn signal(&mut self, header: &Header, parts: Option<Parts>) -> Option<()> {
+        let process = self.process(header, header.execs);
+        let (pid, target, name) = match parts {
+            Some(mut parts) => {
+                let Signalled { process, pid, name } = parts.take()?;
+                (pid as u32, self.processes.id(process), bytemuck::bytes_of(&name).to_vec())
+            }
+            None => {
+                let given = (header.token as i32).max(0) as u32;
+                let sender = self.processes.alive_mut(header.process).cloned()?;
+                let target = self.processes.by_pid_for(Some(&sender), given);
+                let pid = target.map(|it| it.pid);
+                let pid = pid.unwrap_or(if sender.pid == sender.inner_pid { given } else { 0 });
+                let [_, arguments, _] = self.files.system.image(pid);
+                (pid, target.map(|it| it.id), arguments)
+            }
+        };
+        let name = name.split_str("\0").next().map(basename).filter(|it| !it.is_empty());
+        let signal = Signal {
+            number: header.flags as u8,
+            pid: (pid != 0).then_some(pid),
+            program: name
+                .map(|it| crate::redact::bytes(&it[..it.len().min(15)]).into_owned().into()),
+            target: target.map(|it| it.0),
+            count: 0,
+        };
+        self.network.signal(header, process, signal);
+        Some(())
     }
 
     fn hand_out(&mut self, stale: Time, mut take: impl FnMut(Fact)) {
@@ -208,6 +279,8 @@ impl Decoder {
         }
         let id =
             self.processes.start(header.process, header.execs, [pid, inner_pid, pid_namespace]);
+        let folder = self.processes.alive_mut(parent).and_then(|it| it.folder.clone());
+        self.processes.move_to(header.process, folder);
         self.order.event(header.time, id, Operation::Start(Start { origin, pid, inner_pid }));
         Some(())
     }
@@ -228,6 +301,10 @@ impl Decoder {
             && let Some(path) = parts.clone().place().and_then(|place| place.spelled())
         {
             program.miss(&path, header.time);
+        }
+        if (header.op, header.result) == (op::CHDIR, 0) {
+            let folder = parts.clone().place().and_then(|place| place.visible());
+            self.processes.move_to(header.process, folder.map(Arc::new));
         }
         match header.op {
             op::LOOKUP => Some(()),
@@ -272,7 +349,9 @@ impl Decoder {
             exec.executable.clone().unwrap_or_default(),
             script_at.map(|at| format!(", as argument {at}")).unwrap_or_default()
         );
-        self.programs.insert(header.process, Program::new(&exec.argv, folder.visible().as_ref()));
+        let folder = folder.visible();
+        self.programs.insert(header.process, Program::new(&exec.argv, folder.as_ref()));
+        self.processes.move_to(header.process, folder.map(Arc::new));
         self.order.event(header.time, process, Operation::Exec(Box::new(exec)));
         Some(())
     }

@@ -1,7 +1,9 @@
 //! From the probe's names for processes to the recording's.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use bstr::BString;
 use foldhash::HashMap;
 
 use crate::facts::ProcessId;
@@ -9,7 +11,7 @@ use crate::facts::ProcessId;
 /// A loss can name a process after its exit, so this many of those are remembered.
 const REMEMBERED: usize = 1 << 15;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Process {
     pub id: ProcessId,
     /// How many execs it has made, by the probe's count.
@@ -17,6 +19,8 @@ pub struct Process {
     pub pid: u32,
     pub inner_pid: u32,
     pub pid_namespace: u32,
+    /// Its working folder, as it sees that.
+    pub folder: Option<Arc<BString>>,
 }
 
 #[derive(Default)]
@@ -36,8 +40,12 @@ impl Processes {
     ) -> ProcessId {
         let id = ProcessId(self.count);
         self.count = self.count.wrapping_add(1);
-        self.alive.insert(key, Process { id, execs, pid, inner_pid, pid_namespace });
+        self.alive.insert(key, Process { id, execs, pid, inner_pid, pid_namespace, folder: None });
         id
+    }
+
+    pub fn move_to(&mut self, key: u64, folder: Option<Arc<BString>>) {
+        self.alive.entry(key).and_modify(|it| it.folder = folder);
     }
 
     pub fn end(&mut self, key: u64) {

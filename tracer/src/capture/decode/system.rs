@@ -1,5 +1,7 @@
 //! All that decoding asks of the machine.
 
+use std::net::IpAddr;
+
 use bstr::BString;
 
 use crate::facts::MountEntry;
@@ -12,4 +14,8 @@ pub trait LiveSystem {
     fn mounts(&self) -> Vec<MountEntry>;
     /// The program, the arguments and the environment of a running process.
     fn image(&self, pid: u32) -> [Vec<u8>; 3];
+    /// The name servers that are configured.
+    fn resolvers(&self) -> Vec<IpAddr>;
+    /// Runs `work` with no rights at all.
+    fn without_rights(&self, work: &mut (dyn FnMut() + Send));
 }

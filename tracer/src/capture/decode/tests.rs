@@ -5,7 +5,7 @@ use turntrace_ebpf::record::{Place, flag, op, place};
 use super::*;
 use crate::facts::Event;
 
-struct Nowhere;
+pub struct Nowhere;
 
 impl LiveSystem for Nowhere {
     fn link(&self, _: &[u8]) -> Option<BString> {
@@ -22,6 +22,14 @@ impl LiveSystem for Nowhere {
 
     fn image(&self, _: u32) -> [Vec<u8>; 3] {
         Default::default()
+    }
+
+    fn resolvers(&self) -> Vec<std::net::IpAddr> {
+        vec![[192, 0, 2, 53].into()]
+    }
+
+    fn without_rights(&self, work: &mut (dyn FnMut() + Send)) {
+        work();
     }
 }
 

@@ -72,6 +72,8 @@ pub enum Outcome {
     Pushed,
     /// No other file was changed.
     Only(Vec<Name>),
+    /// Only flags make these.
+    Network(crate::claims::network::NetworkClaim),
 }
 
 /// What is said to pass. It has a `check`, a `command` or both.

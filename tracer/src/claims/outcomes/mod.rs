@@ -1,11 +1,13 @@
-//! Claims that checks pass, that work was committed or pushed, and that only some files changed.
+//! Claims that checks pass, that work was committed or pushed, that only some files changed, and
+//! about the network.
 //!
-//! A `case` is one claim in its scope. `passed`, `git` and `only` have the rules for each kind, and
+//! A `case` is one claim in its scope. `passed`, `git`, `only` and `network` have the rules for each kind, and
 //! `sources` tells them what changed since. `earlier` takes what is left to other recordings.
 
 mod case;
 mod earlier;
 mod git;
+mod network;
 mod only;
 mod passed;
 mod sources;
@@ -38,6 +40,7 @@ impl Judge<'_> {
         let cases: Vec<_> = asked.iter().map(|it| Case::new(self, &sources, &index, it)).collect();
         let decide = |case: &Case| match &case.asked.claim {
             Claim::Only(names) => only::judge(case, names, ignored),
+            Claim::Network(claim) => case.outcome(network::judge(self, case.scope, claim)),
             _ => earlier::judge(case),
         };
         let mut outcomes: Vec<_> = cases.iter().map(decide).collect();

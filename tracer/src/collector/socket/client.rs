@@ -11,13 +11,11 @@ use rustix::net::SocketAddrUnix;
 use super::protocol::{Line, MALFORMED, Reply, VERSION};
 use crate::error::hinted;
 use crate::facts::Header;
+use crate::facts::SOCKET_PREFIX;
 use crate::facts::mark::Statement;
 
 /// `run` puts the name of its collector's socket into the command's environment under this name.
 pub const SOCKET_VARIABLE: &str = "TURNTRACE_SOCKET";
-
-/// How the name of every collector's socket starts.
-pub const SOCKET_PREFIX: &str = "turntrace/";
 
 /// The verb that a collector is started with.
 pub const COLLECT: &str = "collect";

@@ -1,6 +1,7 @@
 use bstr::BString;
 
 use super::layout::{record, variants};
+use crate::facts::network::{Connect, Listener, Signal};
 use crate::facts::{
     Errno, Event, Exec, ExitStatus, File, Name, Operation, Origin, ProcessId, Start, Target,
 };
@@ -29,6 +30,10 @@ variants!(Operation {
     19 => Xattr { file: File },
     20 => OutputClosed,
     21 => MissingArgument { index: u32 },
+    22 => Connect(connect: Box<Connect>),
+    23 => Listen(listener: Box<Listener>),
+    24 => Unlisten { number: u32 },
+    25 => Signal(signal: Box<Signal>),
 });
 
 variants!(Target {

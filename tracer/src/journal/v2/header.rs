@@ -26,6 +26,7 @@ record!(Header {
     compared: bool,
     contents: bool,
     own_checks: Vec<String>,
+    network: bool,
 });
 
 // Every enum in the header needs an `else`, or an earlier release could not even name the recording.

@@ -8,6 +8,7 @@ mod header;
 mod layout;
 mod loss;
 mod mark;
+mod network;
 mod project;
 mod version;
 

@@ -12,6 +12,7 @@ use crate::facts::command::basename;
 use crate::facts::{self, ExitStatus, ProcessId, Seq};
 use crate::paths::normalize;
 use crate::receipt::names::Names;
+use crate::receipt::network::Network;
 use crate::receipt::programs::{Key, Scripts, Trait, programs};
 use crate::receipt::timeline::Timeline;
 
@@ -21,6 +22,7 @@ pub struct Sources<'a> {
     pub timeline: &'a Timeline,
     pub names: &'a Names,
     pub scripts: &'a Scripts,
+    pub network: &'a Network,
     /// The processes whose output was cut off, if that was recorded.
     pub closed: Option<&'a HashSet<ProcessId>>,
     pub commits: &'a [(Seq, facts::Commit)],

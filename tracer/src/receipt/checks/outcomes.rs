@@ -1,6 +1,6 @@
 //! All that a recording's commands came to, and what they may have done out of sight.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::check::{Check, Ending, Kind, Lead, Unseen, Work};
 use super::git::{self, Commit, GitWork};
@@ -33,6 +33,8 @@ pub struct Outcomes {
     /// And the innermost check that it is a part of.
     within: Vec<Option<usize>>,
     parents: Vec<Option<usize>>,
+    /// The commands that connected to a daemon outside the recording.
+    clients: HashSet<usize>,
     /// The commands that are in one of the public lists, by the call that is known to have run
     /// them, or else by their turn.
     notable: HashMap<Doer, Vec<usize>>,
@@ -45,7 +47,10 @@ impl Outcomes {
         let results = results(timeline, &nodes, scripts, sources.closed);
         let (git, commits) = git::read(timeline, names, (&nodes, &results), sources.commits);
         let checks = Lister { sources, nodes: &nodes, results: &results }.list();
-        let mut it = Outcomes { checks, git, commits, ..Outcomes::default() };
+        let clients = sources.network.daemons(|_| true);
+        let clients =
+            clients.filter_map(|it| timeline.command_index(it.event.process, it.seq)).collect();
+        let mut it = Outcomes { checks, git, commits, clients, ..Outcomes::default() };
         for (index, (node, command)) in nodes.iter().zip(&timeline.commands).enumerate() {
             let own = it.checks.binary_search_by_key(&index, |it| it.command).ok();
             let within = own.or_else(|| it.within[node.parent?]);
@@ -103,8 +108,7 @@ impl Outcomes {
         let (node, owner) = (&nodes[index], &timeline.commands[index].owner);
         let Some(program) = node.program.as_ref().filter(|_| !node.is_shim) else { return };
         // The agent itself is a program that we know nothing of.
-        let knows_calls = timeline.heard_from_agent || !timeline.calls.is_empty();
-        let is_work = owner.basis.is_some() || !knows_calls || node.is_run();
+        let is_work = owner.basis.is_some() || !timeline.knows_calls() || node.is_run();
         let by_git = node.parent.is_some_and(|it| {
             git::is_builtin(&nodes[it]) && !program.name.windows(6).any(|it| it == b"hooks/")
         });
@@ -116,8 +120,10 @@ impl Outcomes {
         {
             return;
         }
-        let is_remote = clients::server(program.name, program.arguments).is_some();
         let in_check = self.within[index].and_then(|it| self.checks[it].kind);
+        // No socket shows that `kubectl exec` runs a command. And a test's database runs none.
+        let is_remote = clients::server(program.name, program.arguments).is_some()
+            || in_check.is_none() && self.clients.contains(&index);
         let is_unknown = node.job == Job::Unknown && in_check.is_none()
             || matches!(node.job, Job::Runner(_))
                 && !is_check

@@ -78,6 +78,7 @@ impl NetEffects {
             Link { from, to } => self.link(from, to, placed),
             Open { .. } | Start(_) | Exec(_) | FailedExec { .. } | UnseenExec | Exit(_) => {}
             Chdir { .. } | OutputClosed | MissingArgument { .. } => {}
+            Connect(_) | Listen(_) | Unlisten { .. } | Signal(_) => {}
         }
     }
 

@@ -113,6 +113,16 @@ impl Timeline {
         Some((ended.seq, ended.known()?))
     }
 
+    /// Whose the process is at `seq`.
+    pub fn owner_at(&self, process: ProcessId, seq: Seq) -> Option<Owner> {
+        Some(self.owner_of_process(self.processes.find(process)?, seq))
+    }
+
+    /// Whether there are calls to tell an agent's own work from.
+    pub fn knows_calls(&self) -> bool {
+        self.heard_from_agent || !self.calls.is_empty()
+    }
+
     /// The call, and then each call that it ran inside.
     pub fn lineage(&self, call: Option<CallIx>) -> impl Iterator<Item = CallIx> {
         std::iter::successors(call, |call| self.calls[call.0].parent)

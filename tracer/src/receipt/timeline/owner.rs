@@ -31,6 +31,9 @@ impl Timeline {
             return Owner { turn, basis: Some(Basis::Ambiguous), ..Owner::default() };
         };
         let owner = self.owner_of_process(process, seq);
+        if event.operation.is_beyond_files() && owner.basis.is_none() {
+            return self.tool_beyond_files(process, seq, event).unwrap_or(owner);
+        }
         let Some(file) = event.operation.file().filter(|_| self.housekeeping.knows_an_agent())
         else {
             return owner;
@@ -186,6 +189,25 @@ impl Timeline {
             _ => free(call) && branch.root != branch.agent,
         });
         (!possible.is_empty()).then(|| self.ambiguous(possible.iter(), seq))
+    }
+
+    /// The call for which an agent, or a server of its, used a socket or sent a signal.
+    fn tool_beyond_files(&self, process: ProcessIx, seq: Seq, event: &Event) -> Option<Owner> {
+        let branch = self.processes[process].period_at(seq).branch?;
+        let mut open = self.open_calls(Cover::Agent(branch.agent), seq).to_vec();
+        open.retain(|call| !self.windows[call.0].abandoned);
+        let is_free = |call: &CallIx| self.windows[call.0].is_free();
+        if branch.root != branch.agent {
+            open.retain(|call| is_free(call) && self.works_for(branch, *call));
+            return (!open.is_empty()).then(|| self.one_of(&open, Basis::Window, seq));
+        }
+        // The agent has traffic of its own all the while.
+        let fetches = |call: &CallIx| {
+            self.calls[call.0].tool.as_ref().is_some_and(|it| it.to_lowercase().contains("fetch"))
+        };
+        open.retain(|call| is_free(call) || fetches(call));
+        let connects = matches!(event.operation, Operation::Connect(_));
+        (connects && !open.is_empty()).then(|| self.ambiguous(open.iter(), seq))
     }
 
     /// Whether this part of an agent is one that does the work of such a call.

@@ -3,8 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::effects::{Effect, Peer};
 use super::{Attribution, Path, Source, is_false, words};
 use crate::facts::{Loss, LossCause, Operation, Seq};
+use crate::receipt::network::Folded;
 use crate::receipt::timeline::Owner;
 use crate::receipt::{Placed, Recording, op};
 
@@ -17,7 +19,7 @@ pub struct Event {
     pub call: Option<String>,
     pub pid: Option<u32>,
     pub op: &'static str,
-    /// For a rename or a link the new name, for an exec the program.
+    /// For a rename or a link the new name, for an exec the program, for a Unix socket its name.
     #[serde(flatten)]
     pub path: Path,
     #[serde(flatten)]
@@ -46,12 +48,58 @@ pub struct Detail {
     /// The write is a shared, writable mapping, which may not have been used.
     #[serde(skip_serializing_if = "is_false")]
     pub mapped: bool,
-    /// For `lost`: how many events, or 0 for a stretch that was not recorded at all.
+    /// For `connect` and `listen`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protocol: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
+    #[serde(flatten)]
+    pub peer: Option<Peer>,
+    /// The connection was open already, and the process sent on it.
+    #[serde(skip_serializing_if = "is_false")]
+    pub reused: bool,
+    /// For `signal`: its name, and the process that it was sent to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_pid: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outside: Option<bool>,
+    /// How many connections or signals the event stands for. For `lost`: how many events, or 0 for a
+    /// stretch that was not recorded at all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u64>,
     /// For `lost`: why.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<&'static str>,
+}
+
+impl Detail {
+    /// Gives the name of a Unix socket.
+    fn beyond_files(&mut self, recording: &Recording, first: &Placed) -> Option<String> {
+        let count = first.connect().map(|it| it.count).or(first.signal().map(|it| it.count));
+        self.count = count.map(u64::from);
+        self.reused = first.connect().is_some_and(|it| it.reused);
+        let socket = match Effect::new(recording, &Folded { first, count: 0 })? {
+            Effect::Connection(it) => {
+                self.peer = Some(it.peer);
+                it.socket
+            }
+            Effect::Listener(it) => it.socket,
+            Effect::Signal(it) => {
+                (self.signal, self.outside) = (Some(it.signal), Some(it.outside));
+                (self.target_pid, self.program) = (it.pid, it.program);
+                return None;
+            }
+        };
+        (self.protocol, self.address, self.port) =
+            (Some(socket.protocol), socket.address, socket.port);
+        socket.path
+    }
 }
 
 impl Event {
@@ -79,7 +127,7 @@ impl Event {
                 ];
                 detail.flags = flags.iter().filter(|(set, _)| **set).map(|(_, it)| *it).collect();
             }
-            _ => {}
+            _ => program = detail.beyond_files(recording, placed).map(Into::into),
         }
         let path = name.map(|name| recording.names.shown(name)).or(program);
         Some(Event {

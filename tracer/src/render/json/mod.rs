@@ -1,5 +1,6 @@
 //! The JSON outputs. `docs/json.md` describes them; a field that has been released stays.
 
+pub mod effects;
 pub mod event;
 pub mod outcomes;
 pub mod place;

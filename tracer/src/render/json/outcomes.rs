@@ -61,9 +61,9 @@ pub struct Masked {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Outcome {
-    /// `passed`, `committed`, `pushed` or `only`.
+    /// `passed`, `committed`, `pushed`, `only`, `connected`, `listened`, `offline` or `only_hosts`.
     pub claim: &'static str,
-    /// A kind of check, a command, or the files of `only`. Null for the others.
+    /// A kind of check, a command, the files of `only`, a host, a port or globs. Null for the others.
     pub subject: Option<String>,
     /// The turn that it was checked against. Null for a whole recording.
     pub turn: Option<String>,

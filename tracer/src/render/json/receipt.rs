@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::effects::Effects;
 use super::outcomes::Results;
 use super::{Changes, Each, Failure, Failures, changes, event, lossy, words};
 use crate::facts::{ProcessId, Seq, Status, Time};
@@ -21,6 +22,8 @@ pub struct Receipt<'a> {
     pub losses: Vec<Loss>,
     /// The net effect of the whole scope.
     pub changes: Changes<'a>,
+    #[serde(flatten)]
+    pub effects: Effects,
     pub turns: Vec<Turn<'a>>,
     /// What happened outside every turn.
     pub no_call: Work<'a>,
@@ -50,6 +53,8 @@ pub struct About {
     pub witness: &'static str,
     /// Whether read-only opens were recorded.
     pub reads: bool,
+    /// Whether connections, listeners and signals were.
+    pub network: bool,
     /// The processes that were alive when it ended.
     pub survivors: Vec<Process>,
 }
@@ -75,6 +80,8 @@ pub struct Turn<'a> {
     pub about: AboutTurn,
     pub complete: bool,
     pub changes: Changes<'a>,
+    #[serde(flatten)]
+    pub effects: Effects,
     pub calls: Vec<Call<'a>>,
     /// In this turn, by no call.
     pub no_call: Work<'a>,
@@ -134,6 +141,8 @@ pub struct Work<'a> {
     pub failed: Failures<'a>,
     #[serde(flatten)]
     pub results: Results,
+    #[serde(flatten)]
+    pub effects: Effects,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -179,14 +188,16 @@ impl<'a> Receipt<'a> {
         let work = |part| {
             let net::Work { changes: items, failed } = receipt.work(part);
             let failed = Each { recording, items: failed, convert: Failure::new };
-            let results = match part {
-                Part::Whole(Scope::Call(call)) => Results::new(recording, Doer::Call(call)),
+            let doer = match part {
+                Part::Whole(Scope::Call(call)) => Some(Doer::Call(call)),
                 Part::NoCall(turn) if turn.is_some() || scope == Scope::All => {
-                    Results::new(recording, Doer::NoCall(turn))
+                    Some(Doer::NoCall(turn))
                 }
-                _ => Results::default(),
+                _ => None,
             };
-            Work { changes: changes(recording, items), failed, results }
+            let results = doer.map(|it| Results::new(recording, it)).unwrap_or_default();
+            let effects = doer.map(|_| Effects::new(recording, part)).unwrap_or_default();
+            Work { changes: changes(recording, items), failed, results, effects }
         };
         let call = |call| Call {
             about: AboutCall::new(recording, call),
@@ -197,6 +208,7 @@ impl<'a> Receipt<'a> {
             about: AboutTurn::new(recording, turn),
             complete: Scope::Turn(turn).missing(timeline).is_complete(),
             changes: work(Part::Whole(Scope::Turn(turn))).changes,
+            effects: Effects::new(recording, Part::Whole(Scope::Turn(turn))),
             calls: scope.calls(timeline, turn).map(call).collect(),
             no_call: work(Part::NoCall(Some(turn))),
         };
@@ -213,6 +225,7 @@ impl<'a> Receipt<'a> {
             lost_events: scope.missing(timeline).lost,
             losses: scope.losses(recording).map(loss).collect(),
             changes: work(Part::Whole(scope)).changes,
+            effects: Effects::new(recording, Part::Whole(scope)),
             turns: scope.turns(timeline).into_iter().map(turn).collect(),
             no_call: work(Part::NoCall(None)),
         }
@@ -241,6 +254,7 @@ impl About {
             agent: header.agent.clone(),
             witness: header.witness.name(),
             reads: header.reads,
+            network: header.network,
             survivors: end.map_or(vec![], |end| processes(recording, &end.survivors, Seq::MAX)),
         }
     }

@@ -1,5 +1,6 @@
 //! `export --format otlp`: a trace for each turn, by OpenTelemetry's conventions for agents.
 
+mod effects;
 pub mod proto;
 
 use std::collections::BTreeMap;
@@ -47,7 +48,7 @@ pub fn requests(
             bytes = 0;
         }
         let mut span = Span { trace_id: trace.clone(), ..tool(section, call, &parent) };
-        add_work(&mut span, section, work, options);
+        add_work(&mut span, section, Some(call), work, options);
         bytes += span.encoded_len();
         spans.push(span);
     }
@@ -104,7 +105,9 @@ fn root(section: &Section, options: &Options) -> Option<Span> {
             span(section, None, name, (turn.started, turn.ended), fields)
         }
         None => {
-            let is_idle = work.changes.is_empty() && work.failed.is_empty();
+            let is_idle = work.changes.is_empty()
+                && work.failed.is_empty()
+                && section.beyond_files(None).is_empty();
             if is_idle && section.is_complete(None) && !timeline.turns.is_empty() {
                 return None;
             }
@@ -112,7 +115,7 @@ fn root(section: &Section, options: &Options) -> Option<Span> {
         }
     };
     span.trace_id = id(recording, section.turn, None)[16..].into();
-    add_work(&mut span, section, work, options);
+    add_work(&mut span, section, None, work, options);
     Some(span)
 }
 
@@ -193,12 +196,24 @@ fn span(
 }
 
 /// Counts all of the work, and lists as much as is allowed, the gravest first.
-fn add_work(span: &mut Span, section: &Section, work: &Work, options: &Options) {
+fn add_work(
+    span: &mut Span,
+    section: &Section,
+    call: Option<CallIx>,
+    work: &Work,
+    options: &Options,
+) {
     let recording = section.excerpt.recording;
     let failed = noise::notable(recording, work);
     let mut counts = BTreeMap::from([("failed", failed.len())]);
     for change in &work.changes {
         *counts.entry(change.effect.name()).or_default() += 1;
+    }
+    let beyond = section.beyond_files(call);
+    let effects: Vec<_> =
+        beyond.iter().filter_map(|it| Some((it, effects::event(recording, it)?))).collect();
+    for (folded, (kind, _)) in &effects {
+        *counts.entry(kind).or_default() += folded.count as usize;
     }
     let counts = counts.into_iter().map(|(name, count)| (format!("turntrace.count.{name}"), count));
     span.attributes.extend(attributes(counts.collect()));
@@ -220,8 +235,20 @@ fn add_work(span: &mut Span, section: &Section, work: &Work, options: &Options) 
     let failures = failed
         .iter()
         .map(|it| event("turntrace.failed", &it.cause, json!(Failure::new(recording, it))));
-    let events =
-        (0..deletes).map(change).chain(failures).chain((deletes..changes.len()).map(change));
+    let effects = effects.into_iter().map(|(folded, (kind, fields))| Event {
+        time_unix_nano: nanoseconds(recording, folded.first.event.time),
+        name: format!("turntrace.{kind}"),
+        attributes: attributes(fields),
+    });
+    // A flood of connections leaves half of the room to files.
+    let effects = effects.take(
+        options
+            .most_events
+            .div_ceil(2)
+            .max(options.most_events.saturating_sub(changes.len() + failed.len())),
+    );
+    let events = (0..deletes).map(change).chain(effects).chain(failures);
+    let events = events.chain((deletes..changes.len()).map(change));
     let mut bytes = 0;
     let fits = |event: &Event| {
         bytes += event.encoded_len();
@@ -229,7 +256,7 @@ fn add_work(span: &mut Span, section: &Section, work: &Work, options: &Options) 
     };
     span.events = events.take(options.most_events).take_while(fits).collect();
     span.events.sort_by_key(|event| event.time_unix_nano);
-    let dropped = changes.len() + failed.len() - span.events.len();
+    let dropped = changes.len() + failed.len() + beyond.len() - span.events.len();
     span.dropped_events_count = dropped.try_into().unwrap_or(u32::MAX);
 }
 

@@ -197,6 +197,7 @@ fn event(recording: &Recording, scope: Scope, placed: &Placed, layout: &Layout) 
     let deed = match &event.operation {
         Operation::Exec(exec) => format!("ran {}", clip(&text::command(&exec.argv), 60)),
         Operation::FailedExec { program } => format!("tried to run {}", safe(program)),
+        Operation::Connect(it) => format!("connected to {}", safe(it.connection.to_string())),
         operation if event.errno.is_some() => {
             format!("tried to {} {object}", op(operation).unwrap_or_default())
         }

@@ -1,0 +1,158 @@
+//! The name of a host, in a connection's first bytes or in a resolver's answer. No other byte is kept.
+
+use std::net::IpAddr;
+
+use bstr::ByteSlice;
+use http::Uri;
+use simple_dns::rdata::RData;
+use simple_dns::{Packet, PacketFlag};
+
+use crate::facts::network::{Host, Service, Source};
+
+const TLS_HANDSHAKE: u8 = 0x16;
+const MOST_HEADERS: usize = 128;
+
+/// What a connection's first bytes tell.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Opening {
+    pub host: Option<Host>,
+    pub service: Option<Service>,
+}
+
+/// `None` while more bytes may yet tell something.
+pub fn opening(sent: &[u8]) -> Option<Opening> {
+    let host = match sent {
+        [] => return None,
+        [TLS_HANDSHAKE, ..] => tls(sent)?,
+        [4, ..] => socks4(sent),
+        [5, rest @ ..] => socks5(rest)?,
+        [b'S', b'S', b'H', b'-', ..] => {
+            return Some(Opening { host: None, service: Some(Service::Daemon) });
+        }
+        _ => return request(sent),
+    };
+    Some(Opening { host, service: None })
+}
+
+/// Whether the proxy that was `sent` a request has agreed to it, once that shows.
+pub fn accepted(sent: &[u8], received: &[u8]) -> Option<bool> {
+    match (sent.first()?, received) {
+        (4, [0, status, ..]) => Some(*status == 0x5A),
+        (5, [5, 0, 5, status, ..] | [5, 2, _, 0, 5, status, ..]) => Some(*status == 0),
+        (4 | 5, _) => None,
+        _ => {
+            let mut response = httparse::Response::new(&mut []);
+            // The headers do not matter, so neither does an error in them.
+            let _ = response.parse(received);
+            match (response.code?, sent.starts_with(b"CONNECT ")) {
+                (200..300, _) | (300..400, false) => Some(true),
+                // The program may ask again with a password. Or the host itself has answered.
+                (407, _) | (_, false) => None,
+                _ => Some(false),
+            }
+        }
+    }
+}
+
+/// The name that a DNS answer is about, and its addresses.
+pub fn answer(message: &[u8]) -> Option<(String, Vec<IpAddr>)> {
+    let packet = Packet::parse(message).ok().filter(|it| it.has_flags(PacketFlag::RESPONSE))?;
+    let addresses = packet.answers.iter().filter_map(|record| match &record.rdata {
+        RData::A(it) => Some(IpAddr::V4(it.address.into())),
+        RData::AAAA(it) => Some(IpAddr::V6(it.address.into()).to_canonical()),
+        _ => None,
+    });
+    Some((name(packet.questions.first()?.qname.to_string().as_bytes())?, addresses.collect()))
+}
+
+/// Text that is a host's name, and no address.
+fn name(text: &[u8]) -> Option<String> {
+    let text = str::from_utf8(text.strip_suffix(b".").unwrap_or(text)).ok()?;
+    let is_plain = text.bytes().all(|it| it.is_ascii_alphanumeric() || b".-_".contains(&it));
+    let is_name = is_plain && (1..=253).contains(&text.len()) && text.parse::<IpAddr>().is_err();
+    is_name.then(|| text.to_ascii_lowercase())
+}
+
+fn by_proxy(target: &[u8], port: u16) -> Option<Host> {
+    let address = target.trim_with(|it| it == '[' || it == ']').to_str().ok()?.parse::<IpAddr>();
+    let name = address.map(|it| it.to_canonical().to_string()).ok().or_else(|| name(target))?;
+    Some(Host { name, source: Source::Proxy { port, accepted: None } })
+}
+
+fn tls(mut sent: &[u8]) -> Option<Option<Host>> {
+    let mut acceptor = rustls::server::Acceptor::default();
+    while acceptor.read_tls(&mut sent).is_ok_and(|read| read > 0) {}
+    let Ok(accepted) = acceptor.accept() else { return Some(None) };
+    let name = accepted?.client_hello().server_name().and_then(|it| name(it.as_bytes()));
+    Some(name.map(|name| Host { name, source: Source::Tls }))
+}
+
+/// Many a binary protocol begins with these bytes, so the request must be all that was sent.
+fn socks4(sent: &[u8]) -> Option<Host> {
+    let (&[4, 1, high, low, a, b, c, d], rest) = sent.split_first_chunk()? else { return None };
+    let port = u16::from_be_bytes([high, low]);
+    let strings: Vec<_> = rest.strip_suffix(b"\0")?.split_str("\0").collect();
+    match (&strings[..], [a, b, c]) {
+        _ if port == 0 || !strings[0].iter().all(u8::is_ascii_graphic) => None,
+        ([_, host], [0, 0, 0]) => by_proxy(host, port),
+        ([_], [1..=255, _, _]) => by_proxy(IpAddr::from([a, b, c, d]).to_string().as_bytes(), port),
+        _ => None,
+    }
+}
+
+/// What follows the version: the ways to log in, perhaps a user and a password, and the request.
+fn socks5(sent: &[u8]) -> Option<Option<Host>> {
+    fn counted(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+        let (length, rest) = bytes.split_first()?;
+        rest.split_at_checked(usize::from(*length))
+    }
+    let mut rest = counted(sent)?.1;
+    if let [1, login @ ..] = rest {
+        rest = counted(counted(login)?.1)?.1;
+    }
+    let text = |ip: IpAddr| ip.to_string().into_bytes();
+    let (target, rest) = match rest.split_first_chunk()? {
+        ([5, 1, 0, 1], rest) => {
+            rest.split_first_chunk::<4>().map(|it| (text((*it.0).into()), it.1))
+        }
+        ([5, 1, 0, 4], rest) => {
+            rest.split_first_chunk::<16>().map(|it| (text((*it.0).into()), it.1))
+        }
+        ([5, 1, 0, 3], rest) => counted(rest).map(|it| (it.0.into(), it.1)),
+        _ => return Some(None),
+    }?;
+    Some(by_proxy(&target, u16::from_be_bytes(*rest.first_chunk()?)))
+}
+
+fn request(sent: &[u8]) -> Option<Opening> {
+    // The parser gives headers only of a head that has ended.
+    let lines = &sent[..sent.rfind_byte(b'\n').map_or(0, |end| end + 1)];
+    let head = if lines.is_empty() { sent.into() } else { [lines, b"\r\n"].concat() };
+    let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+    let mut request = httparse::Request::new(&mut headers);
+    let length = match request.parse(&head) {
+        Ok(httparse::Status::Complete(length)) => length,
+        Ok(httparse::Status::Partial) => return None,
+        Err(_) => return Some(Opening::default()),
+    };
+    let target = request.path?;
+    if !target.starts_with(['/', '*']) {
+        let proxied = |uri: Uri| {
+            let usual = if uri.scheme_str() == Some("http") { 80 } else { 443 };
+            by_proxy(uri.host()?.as_bytes(), uri.port_u16().unwrap_or(usual))
+        };
+        return Some(Opening { host: target.parse().ok().and_then(proxied), service: None });
+    }
+    let header = request.headers.iter().find(|it| it.name.eq_ignore_ascii_case("host"));
+    if header.is_none() && length > lines.len() {
+        return None;
+    }
+    let authority = header.and_then(|it| http::uri::Authority::try_from(it.value).ok());
+    let name = authority.and_then(|it| name(it.host().as_bytes()));
+    let is_engine =
+        target.ends_with("/_ping") || target.starts_with("/v1.") && target.contains("/containers/");
+    Some(Opening {
+        host: name.map(|name| Host { name, source: Source::Http }),
+        service: is_engine.then_some(Service::Daemon),
+    })
+}
