@@ -26,7 +26,10 @@ impl Terminal {
         let slave = ioctl_tiocgptpeer(&master, flags).unwrap();
         rustix::io::ioctl_fionbio(&master, true).unwrap();
         let mut command = project.command("setsid");
-        command.args(["--ctty", "sh", "-c", script]).env("TERM", "xterm");
+        // Under `nohup`, the tests would pass their deafness to a hang-up on.
+        command
+            .args(["--ctty", "env", "--default-signal=HUP", "sh", "-c", script])
+            .env("TERM", "xterm");
         command.stdin(slave.try_clone().unwrap()).stdout(slave.try_clone().unwrap()).stderr(slave);
         Self { master: master.into(), child: command.spawn().unwrap(), screen: Vec::new(), seen: 0 }
     }
