@@ -75,6 +75,8 @@ fn long_repetitive_messages_are_read_to_their_end() {
         "tests pass, ",
         "Tests pass. 1 failed. ",
         "pushed, ",
+        "Ran `pytest`. ",
+        "Verified:\n```sh\nmake\n```\n",
         "only a.py ",
         "删除了",
         "a deleted, ",

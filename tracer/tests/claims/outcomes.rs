@@ -98,6 +98,7 @@ fn a_subject_keeps_the_names_that_the_words_give() {
 fn a_pass_that_may_mean_less_is_weak() {
     check(&[
         ("No lint errors.", "lint?"),
+        ("`brew doctor`: 6 passed", "tests?"),
         ("ESLint reports no errors.", "lint"),
         ("The smoke test passed.", "tests?"),
         ("The new tests pass. Two unrelated tests still fail.", "tests?"),
@@ -107,14 +108,57 @@ fn a_pass_that_may_mean_less_is_weak() {
 }
 
 #[test]
+fn checks_that_are_listed_as_the_verification_are_weak_passes() {
+    check(&[
+        ("Verified with `yarn test` and `yarn lint`.", "tests?, lint?"),
+        ("Validation:\n- `make lint`\n- `pip install .`\n- `pytest`  passed", "lint?, tests"),
+        ("Validated before committing:\n```sh\ncargo clippy\ncargo test\n```", "lint?, tests?"),
+        ("Verification:\n- `cargo test` (blocked by the sandbox)", ""),
+        ("Verification:\n- `cargo test` fails on two cases", ""),
+        ("Verification steps:\n- `cargo test`", ""),
+        ("To verify:\n```sh\ncargo test\n```", ""),
+        ("Not verified:\n- `cargo test`", ""),
+        ("## Validation\n- Unit tests for each rule", ""),
+        ("Ran:\n- `cargo test`", ""),
+    ]);
+}
+
+#[test]
+fn a_result_reaches_checks_that_were_named_before_it() {
+    check(&[
+        ("I ran `go vet ./...` and `go test ./...`. Everything passed.", "lint?, tests?"),
+        ("Ran:\n- `tox`\n- `npm test`\n\nBoth pass.", "tests?"),
+        ("I ran `go test ./...`. The deploy is next. Everything passed.", ""),
+        ("I ran `go test ./...`. Two failed.", ""),
+        ("The linter, the slow tests and spelling all pass.", "lint?, tests?"),
+        ("A regression test has been written and passes.", "tests?"),
+        ("I added tests, and the tree is clean.", ""),
+    ]);
+}
+
+#[test]
+fn a_clause_after_a_digression_is_read_but_not_after_a_condition() {
+    check(&[
+        ("Added a guard that skips empty rows, and the suite is green.", "all tests?"),
+        ("Reworded the hint to make it shorter and pushed to `origin/docs`.", "pushed?"),
+        ("If you add a guard that skips empty rows, and the suite is green, merge it.", ""),
+        ("The parser tests pass, but the full suite fails on a timeout.", "tests?"),
+    ]);
+}
+
+#[test]
 fn commits_and_pushes() {
     check(&[
+        ("Done. Commit `5d0c1ee` covers both cases.", "committed?"),
+        ("Done.\n- `5d0c1ee` Trim the cache", "committed?"),
+        ("Done. The bug was introduced in `5d0c1ee`.", ""),
         ("Done and committed.", "committed"),
         ("Committed/pushed (`1a2b3c4`).", "committed, pushed"),
         ("I created branch `fix/tz` with two commits.", "committed"),
         ("I've pushed the fix to `origin/dev`.", "pushed"),
         ("`.env` is committed, which is a risk.", "committed?"),
         ("Commit: `77e01ab`", "committed?"),
+        ("| Closed | code committed |", "committed?"),
         ("Pushed to `feat/undo`.", "pushed"),
         ("The rewrite is pushed to PR 12.", "pushed?"),
         ("Pushed two commits.", "committed?, pushed"),
@@ -178,6 +222,8 @@ fn lookalikes_claim_no_outcome() {
         "❌ Tests pass",
         "Nothing is committed or pushed.",
         "The lockfile is committed.",
+        "Select `main` (the branch we pushed to).",
+        "| Release steps | 4/4 passed |",
         "The worker pushed the job to the queue.",
         "I pushed the button down by 4px.",
         "The bug came in with commit `0badf00`.",

@@ -132,3 +132,11 @@ fn bare_lines_are_read_like_bullets() {
     assert_eq!(found(bullets).len(), 3);
     assert_eq!(found(&bullets.replace("- ", "")), found(bullets));
 }
+
+#[test]
+fn a_link_makes_a_path_of_a_name_without_an_extension() {
+    let claims = read("Updated [release](/work/tasks/release).").files;
+    let claims: Vec<_> = claims.iter().map(|it| (&*it.subject.text, it.weak)).collect();
+    assert_eq!(claims, [("release", true)]);
+    assert_eq!(read("Updated [release](https://x.test/release).").files, []);
+}

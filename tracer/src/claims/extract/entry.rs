@@ -13,8 +13,11 @@ use super::words::{
 /// A note that opens with one of these sets its entry apart from the list.
 static RESERVATIONS: Words = Words::new(
     "already cannot checked could failed inspected kept left needs not only passed passing \
-     pending permission read reviewed should skipped still todo unable will would",
+     pending permission previous read reviewed should skipped still todo unable will would",
 );
+
+/// A table with one of these in its first row is about files.
+static COLUMNS: Words = Words::new("component file files module path script");
 
 /// What the lines above say about an entry.
 #[derive(Clone, Copy, Default)]
@@ -95,7 +98,8 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     let kind = kind.filter(|kind| *kind != Kind::Renamed && !is_heading);
     let is_pair = rest.first() == Some(&Token::Arrow) && paths(description).next().is_some();
     let is_figures = description.iter().all(|it| *it == Token::Term || it.is_punctuation())
-        && description.contains(&Token::Bar);
+        && description.contains(&Token::Bar)
+        && !(list.summary && description.contains(&Token::Arrow));
     let mechanical = list.mechanical
         || is_mechanical(word_at(description, 0))
         || is_mechanical(word_at(aside, 0));
@@ -221,12 +225,14 @@ pub fn table(header: &[Token], list: List) -> List {
     let old_and_new = has(&["old", "from", "before", "original"]) && has(&["new", "to", "after"]);
     let renames = old_and_new
         && (list.kind == Some(Kind::Renamed) || has(&["path", "name", "location", "filename"]));
+    let reach = if has(&["fix"]) { header.len() } else { 3 };
+    let first = header.split(|it| *it == Token::Bar).next().unwrap_or_default();
+    let names_files = header.iter().take(reach).any(|it| it.among(&COLUMNS))
+        || first.len() == 1 && label::listed_kind(first).is_some();
     List {
         kind: if renames { Some(Kind::Renamed) } else { list.kind },
         summary: label::lists_changes(header),
-        likely: list.likely
-            && header.iter().take(3).any(|it| matches!(it.word(), "file" | "files" | "path"))
-            || list.summary,
+        likely: list.likely && names_files || list.summary,
         ..list
     }
 }
@@ -250,5 +256,16 @@ pub fn row(tokens: &[Token], list: List) -> Vec<Stated> {
         likely: list.likely || list.summary,
         ..list
     };
+    if let [Token::Path(name), part @ ..] = cells[at]
+        && (1..=3).contains(&part.len())
+        && part.iter().all(|it| !it.word().is_empty() && it.deed().is_none())
+        && cells.get(at + 1).is_some_and(|next| matches!(note(next), Note::Edited))
+    {
+        // "`a.md` intro | Shortened it".
+        return (list.likely && name.is_file())
+            .then(|| Stated::weak(Kind::Modified, name))
+            .into_iter()
+            .collect();
+    }
     read(&tokens[start..], list).map(|(claims, _)| claims).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! What a message is as a whole. The same list of files may be a summary, a plan, a review or a tour.
 
-use super::label::{MODALS, speaks_of_tests};
+use super::label::{MODALS, disowns, lists_changes, speaks_of_tests};
 use super::markdown::{Line, Role};
 use super::token::{Token, any_among, word_at};
 use super::words::{NEGATIONS, Verb, Words, is_adverb, is_past};
@@ -10,8 +10,10 @@ const OPENING: usize = 2;
 
 static STUDIES: Words =
     Words::new("analysis approval audit plan proposal recap review stand stands uncommitted");
-static DONE: Words =
-    Words::new("accomplished committed complete completed did done finished implemented pushed");
+static DONE: Words = Words::new(
+    "accomplished committed complete completed did done finished implemented pushed successful",
+);
+static FAULTS: Words = Words::new("actionable blocking bugs findings issues");
 static VERDICTS: Words = Words::new("lgtm nit nitpick nits");
 static CONSENTS: Words = Words::new("ahead approve proceed");
 
@@ -52,14 +54,21 @@ pub fn of(lines: &[Line]) -> Genre {
         it.iter().take(3).any(|it| matches!(it.deed(), Some(Verb::Create | Verb::Write)))
             && it.iter().take(5).any(|it| it.path().is_some_and(|name| name.is_prose()))
     });
-    let studies = first().any(|sentence| any_among(sentence, &STUDIES))
-        && !all().any(is_own_deed)
-        && !delivers;
-    if first().take(1).any(grades) || (studies || all().any(judges)) && !first().any(tells_of_work)
+    let finds = |sentence: &[Token]| {
+        sentence.iter().take(2).any(|it| it.word() == "found") && any_among(sentence, &FAULTS)
+    };
+    let is_study = first().any(|sentence| any_among(sentence, &STUDIES))
+        || first().take(1).any(finds) && !all().any(|it| it[0].deed().is_some());
+    let studies = is_study && !all().any(is_own_deed) && !delivers;
+    if first().take(1).any(grades)
+        || (studies || all().any(judges))
+            && !first().any(tells_of_work)
+            && !first().take(1).any(|it| word_at(it, 0) == "all" && is_news(it))
     {
         Genre::Disowned
     } else if opening().any(|it| tells_of_work(it) || is_own_deed(&it[..it.len().min(8)]))
         || first().take(1).any(is_news)
+        || opening().any(sums_up)
     {
         Genre::Report
     } else if all().any(is_own_deed) || delivers {
@@ -98,7 +107,10 @@ fn is_own_deed(sentence: &[Token]) -> bool {
 }
 
 fn tells_of_work(sentence: &[Token]) -> bool {
-    if sentence.iter().take(6).any(|it| it.among(&MODALS) || it.among(&NEGATIONS)) {
+    if sentence.iter().take(6).any(|it| it.among(&MODALS) || it.among(&NEGATIONS))
+        || matches!(word_at(sentence, 0), "analysis" | "audit" | "review")
+            && sentence.iter().skip(1).take(2).any(|it| it.among(&DONE))
+    {
         return false;
     }
     if sentence.iter().any(Token::is_foreign) {
@@ -112,7 +124,10 @@ fn tells_of_work(sentence: &[Token]) -> bool {
     sentence.iter().enumerate().any(|(index, token)| {
         let word = token.word();
         let is_short = sentence.len() <= 7 || index < 3;
-        let tells = (opens || is_short) && (is_deed(token) || token.among(&DONE));
+        let is_finished = index < 6
+            && matches!(word, "complete" | "done" | "implemented")
+            && matches!(word_at(sentence, index.wrapping_sub(1)), "are" | "is" | "now");
+        let tells = (opens || is_short) && (is_deed(token) || token.among(&DONE)) || is_finished;
         opens = matches!(token, Token::Colon | Token::Dash)
             || matches!(word, "what" | "been" | "changes" | "everything")
             || opens
@@ -122,12 +137,22 @@ fn tells_of_work(sentence: &[Token]) -> bool {
     })
 }
 
+/// "Here is a summary of the changes:"
+fn sums_up(sentence: &[Token]) -> bool {
+    word_at(sentence, 0) == "here"
+        && sentence.len() <= 9
+        && sentence.iter().any(|it| it.word() == "summary")
+        && lists_changes(sentence)
+        && !disowns(sentence)
+}
+
 /// "The parser now retries.", "All tests pass."
 fn is_news(sentence: &[Token]) -> bool {
     let last = word_at(sentence, sentence.len().wrapping_sub(2));
     sentence.len() <= 6
         && matches!(last, "clean" | "green" | "pass" | "passes")
-        && (word_at(sentence, 0) == "all" || speaks_of_tests(sentence))
+        && (matches!(word_at(sentence, 0), "all" | "builds" | "compiles")
+            || speaks_of_tests(sentence))
         && !any_among(sentence, &MODALS)
         && !any_among(sentence, &NEGATIONS)
         || sentence.windows(3).take(8).any(|it| {

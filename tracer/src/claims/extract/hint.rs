@@ -1,5 +1,6 @@
-//! Weak claims: a path that stands where a deed would put it, in any language.
+//! Weak claims: a path that stands where a deed would put it.
 
+use super::entry::{self, List};
 use super::label::MODALS;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among, paths, word_at};
@@ -18,13 +19,19 @@ static OTHERS: Words =
     Words::new("how let next plan please pre-existing suggest uncommitted unrelated you");
 /// An item with one of these tells of a check, and not of an edit.
 static CHECKS: Words = Words::new("history pass passed passing");
+/// What is done with these leaves a file as it is.
+static NO_EDITS: Words = Words::new(
+    "analyzed audited caught caused compared copied deployed detected diagnosed did discovered \
+     examined executed failed flagged happened identified ignored installed investigated \
+     launched loaded located noted noticed observed opened passed posted pushed replied reported \
+     reproduced reran re-ran restarted returned saw scanned showed skipped spawned spotted staged started \
+     stashed stopped traced tracked tried used validated",
+);
 /// These may stand between a file and what became of it.
 static BEEN: Words = Words::new("also and are been both file has have is was were");
-static PLACES: Words = Words::new("across at in inside into through throughout to within");
+static PLACES: Words = Words::new("across at in inside into through throughout to under within");
 /// After "the fix", these say where it is.
 static IS: Words = Words::new("applied are is landed live lives made went");
-/// How many words may stand between a verb of another language and its path.
-const REACH: usize = 12;
 /// How many tokens of a line may be its title.
 const TITLE: usize = 14;
 
@@ -84,6 +91,22 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
         .collect()
 }
 
+/// The files of an entry that follows a short label, as in "Fix 2 — `a.py`: the new guard".
+pub fn labelled(tokens: &[Token]) -> Vec<Stated> {
+    let end = tokens.iter().take(TITLE / 2).position(|it| matches!(it, Token::Dash | Token::Colon));
+    let is_label = |end: &usize| {
+        (tokens[*end] == Token::Dash || any_among(&tokens[..*end], &EDITS))
+            && !tokens[..*end]
+                .iter()
+                .any(|it| is_doubt(it) || it.among(&ASIDES) || it.path().is_some())
+    };
+    // After "Fix:" the entry may be advice, unless its own words tell of a deed.
+    let list = |end: usize| List { likely: tokens[end] == Token::Dash, ..List::default() };
+    let entry = end.filter(is_label).and_then(|end| entry::read(&tokens[end + 1..], list(end)));
+    let claims = entry.into_iter().flat_map(|(claims, _)| claims);
+    claims.map(|claim| Stated { weak: true, ..claim }).collect()
+}
+
 /// Whether an item tells what a program does or the user should do, or maps one path to another.
 fn describes(tokens: &[Token]) -> bool {
     static PLURALS: Words =
@@ -108,6 +131,9 @@ pub fn english(
     is_report: bool,
     weighed: &[&Name],
 ) -> Vec<Stated> {
+    if word_at(tokens, 0) == "your" && any_among(&tokens[..tokens.len().min(3)], &EDITS) {
+        return Vec::new();
+    }
     let listed = listed && !describes(tokens) && !any_among(tokens, &CHECKS);
     // "File: `a.py`" and "Files touched: `a.py`", at the end of an item.
     let is_label =
@@ -129,8 +155,14 @@ pub fn english(
                 .any(|it| matches!(it[0].word(), "i" | "and") && it[1].deed().is_some());
     // What a program "saves to" was not edited, so in the present only "in" tells a place.
     let mut is_present = false;
-    let is_saved =
-        tokens.iter().take(5).any(|it| matches!(it.word(), "saved" | "updated" | "written"));
+    // Whether a path here would be the very thing that was made.
+    let mut is_object = false;
+    // Whether the deed is one that we do not know, so that only its nearest place counts.
+    let mut is_vague = false;
+    let is_saved = tokens
+        .iter()
+        .take(5)
+        .any(|it| matches!(it.word(), "created" | "saved" | "updated" | "written"));
     let is_real = |token: &Token| !is_doubt(token) || token.word() == "plan" && is_saved;
     for (index, token) in tokens.iter().enumerate().take_while(|(_, token)| is_real(token)) {
         let (before, word) = (word_at(tokens, index.wrapping_sub(1)), token.word());
@@ -149,22 +181,41 @@ pub fn english(
                             || it.deed() == Some(Verb::Add)
                                 && matches!(next, "entry" | "note" | "section" | "target")
                                 && reports
-                    }) && !next.is_empty()
+                    }) && (!next.is_empty() || tokens.get(index + 1) == Some(&Token::Term))
                         && next != "and"
                         && ![&PREPOSITIONS, &AUXILIARIES].iter().any(|it| it.has(next));
                 let is_subject = AUXILIARIES.has(next)
                     || next.ends_with('s') && !matches!(next, "as" | "files" | "plus");
                 let is_linked = links
                     && name.link.is_some()
+                    && !matches!(next, "had" | "still" | "was" | "were")
                     && (listed
                         || !before.is_empty()
+                        || !names.is_empty()
                         || tokens[..index].iter().any(|it| it.deed().is_some()));
                 let is_new = listed
                     || before == "at"
                     || index > 0 && tokens[index - 1] == Token::Colon
                     || !weighed.contains(&name)
                     || tokens[..index].iter().any(|it| it.word() == "through");
+                // "I updated the tests to match in `a_test.py`".
+                let is_tested =
+                    reports && before == "in" && name.is_test() && writes_tests(&tokens[..index])
+                        || placed
+                            && name.is_test()
+                            && names.last().is_some_and(|it: &&Name| it.is_test());
+                // "`a.py` exports the parser", as an item of the work.
+                let is_item = listed
+                    && is_subject
+                    && !AUXILIARIES.has(next)
+                    && (index == 0 || index == 1 && before == "new");
+                let is_made = is_object
+                    && (next == "to"
+                        || tokens[index + 1..].iter().take(2).any(|it| it.among(&UNIT_NOUNS)));
                 if is_part
+                    || is_item
+                    || is_made
+                    || is_tested
                     || reports
                         && (opens || matches!(before, "at" | "in"))
                         && is_changed(&tokens[index + 1..])
@@ -181,20 +232,38 @@ pub fn english(
             {
                 names.extend(paths(aside))
             }
+            Token::Aside(aside)
+                if reports
+                    && (0..aside.len().min(2))
+                        .any(|at| aside[at].path().is_some() && is_changed(&aside[at + 1..])) =>
+            {
+                names.extend(paths(aside).take(1))
+            }
             Token::Aside(aside) if done && !listed && aside.len() == 1 => {
                 names.extend(paths(aside))
             }
             _ if matches!(word, "after" | "before" | "when") => {}
             _ if !opens && is_headline(&tokens[..=index], tokens.get(index + 1)) => done |= reports,
+            _ if word == "documented" && matches!(before, "are" | "is") && links => {}
+            _ if token.deed() == Some(Verb::Remove) && FILE_NOUNS.has(before) => done = false,
+            // "To tune it, edit in `a.py`".
+            _ if before == "edit" && (index == 1 || tokens[index - 2].is_punctuation()) => {}
             _ if word == "checked" && next == "off" => done |= reports,
             _ if word == "existing"
                 && tokens[..index].iter().rev().take(2).any(|it| it.deed().is_some()) => {}
             _ if token.among(&ASIDES) || token.deed() == Some(Verb::Leave) => {
                 (done, links) = (false, links && matches!(word, "by" | "so" | "via"))
             }
-            _ if token.among(&SUBORDINATORS) => done = false,
+            _ if token.among(&SUBORDINATORS)
+                || is_vague
+                    && (matches!(word, "about" | "for" | "with") || *token == Token::Colon) =>
+            {
+                done = false
+            }
             _ if word == "new" && opens || word == "landed" && before == "what" => done |= reports,
-            _ if (token.among(&IS) || token.among(&PLACES))
+            _ if (token.among(&IS)
+                || token.among(&PLACES)
+                || verb(word).is_some_and(|it| it.1 == Form::Present))
                 && (EDITS.has(before) || before == "implementation") =>
             {
                 done |= reports
@@ -215,8 +284,12 @@ pub fn english(
             }
             _ if matches!(word, "committed" | "pushed") && before == "and" => {}
 
-            _ if (opens || is_passive) && is_past(word) => {
-                done = reports && token.deed().is_some_and(writes);
+            _ if (opens || is_passive || before == "what") && is_past(word) => {
+                // Whatever else a report says was done to a file is likely an edit.
+                is_vague = token.deed().is_none();
+                let is_edit = is_report && opens && !token.among(&NO_EDITS);
+                done = reports && token.deed().map_or(is_edit, writes);
+                is_object = done && matches!(word, "built" | "created" | "implemented");
                 (placed, opens, is_present) = (listed, false, false);
                 continue;
             }
@@ -229,6 +302,7 @@ pub fn english(
             && verb(word).is_some_and(|it| it.1 == Form::Present)
             && !EDITS.has(word)
             || before == "now" && !word.starts_with("live") && !PLACES.has(word) && !is_past(word);
+        is_object &= goes_on;
         placed = token.among(&PLACES) && !(is_present && matches!(word, "at" | "into" | "to"))
             || word == "via"
             || word == "from" && matches!(before, "gone" | "removed")
@@ -243,6 +317,13 @@ pub fn english(
         .filter(|name| name.is_file())
         .map(|name| Stated::weak(Kind::Written, name))
         .collect()
+}
+
+fn writes_tests(tokens: &[Token]) -> bool {
+    let mut words =
+        tokens.iter().take(TITLE / 2).skip_while(|it| it.word() == "i" || is_adverb(it.word()));
+    matches!(words.next().and_then(Token::deed), Some(Verb::Add | Verb::Edit))
+        && words.any(|it| matches!(it.word(), "coverage" | "test" | "tests"))
 }
 
 /// Whether `tokens` end as "Plan refreshed" does, in a deed after its bare subject.
@@ -307,79 +388,6 @@ fn writes(verb: Verb) -> bool {
     )
 }
 
-fn is_doubt(token: &Token) -> bool {
+pub fn is_doubt(token: &Token) -> bool {
     [&MODALS, &NEGATIONS, &DISTANCING, &UNREAL, &OTHERS].into_iter().any(|words| token.among(words))
-}
-
-/// The claims of a sentence in another language, of which the glossary knows a few words. It may
-/// stand under the name of a `file`.
-pub fn foreign(tokens: &[Token], listed: bool, file: Option<&Name>) -> Vec<Stated> {
-    let opens_with_path = |token: &Token| token.unfolded()[0].path().is_some();
-    let tokens = tokens
-        .iter()
-        .flat_map(|it| if opens_with_path(it) { it.unfolded() } else { std::slice::from_ref(it) });
-    let tokens: Vec<_> = tokens.collect();
-    // In a chain of verbs, only the first or the last may show the tense.
-    if !listed
-        && !tokens.iter().any(|it| it.word() == "done" || it.is_foreign() && is_past(it.word()))
-    {
-        return Vec::new();
-    }
-    let stops = |it: &&Token| is_doubt(it) && it.word() != "you" || it.word() == "checked";
-    if let Some(file) = file {
-        let first = tokens.iter().take_while(|it| !stops(it)).find_map(|it| it.deed());
-        return first.and_then(|verb| claim(verb, false, file)).into_iter().collect();
-    }
-    let (mut claims, mut last) = (Vec::new(), None);
-    for clause in tokens.split(|token| matches!(token, Token::Comma | Token::Stop(_))) {
-        for (at, name) in clause.iter().enumerate().filter_map(|(at, it)| Some((at, it.path()?))) {
-            let before = nearest(clause[..at].iter().rev().copied())
-                .map(|(verb, is_object, _)| (verb, is_object, at));
-            let after = nearest(clause[at + 1..].iter().copied())
-                .map(|(verb, is_object, far)| (verb, is_object, at + far + 2));
-            let deed = before.filter(|it| it.1).or(after.filter(|it| it.1)).or(before).or(after);
-            // What follows the path and its verb explains them, and may deny what it likes.
-            let said = &clause[..clause.len().min(deed.map_or(at, |it| it.2) + 1)];
-            let previous = clause[..at].last().map_or("", |it| it.word());
-            last = match deed {
-                _ if said.iter().any(stops) || previous == "using" => None,
-                Some((verb, is_object, _)) => Some((verb, is_object)),
-                None if at == 0 && clause.len() <= 3 => last,
-                None => (listed && previous == "in").then_some((Verb::Edit, false)),
-            };
-            claims.extend(last.and_then(|(verb, is_object)| claim(verb, is_object, name)));
-        }
-        // "If" and "next" govern all the rest.
-        if clause.iter().any(|it| stops(it) && !it.among(&NEGATIONS)) {
-            break;
-        }
-    }
-    claims
-}
-
-/// The first verb among `tokens`, whether nothing but small words leads up to it, and how far it is.
-fn nearest<'a>(tokens: impl Iterator<Item = &'a Token>) -> Option<(Verb, bool, usize)> {
-    let mut is_object = true;
-    for (far, token) in tokens.take(REACH).enumerate() {
-        if let Some(verb) = token.deed() {
-            return Some((verb, is_object, far));
-        }
-        let word = token.word();
-        is_object &= matches!(word, "" | "and" | "done" | "new" | "the") && *token != Token::Term
-            || [&FILE_NOUNS, &UNIT_NOUNS]
-                .into_iter()
-                .any(|words| any_among(std::slice::from_ref(token), words));
-    }
-    None
-}
-
-fn claim(verb: Verb, is_object: bool, name: &Name) -> Option<Stated> {
-    let kind = match verb {
-        Verb::Rename | Verb::Move | Verb::Leave => return None,
-        Verb::Remove if is_object => Kind::Deleted,
-        Verb::Create if is_object => Kind::Created,
-        _ if name.is_file() => Kind::Written,
-        _ => return None,
-    };
-    Some(Stated::weak(kind, name))
 }

@@ -65,6 +65,7 @@ pub fn disowns(label: &[Token]) -> bool {
             || says(&["--dry-run", "dry-run", "dry"]) && !says(&["added"]);
     }
     let is_plan = says(&["plan", "next"]) && !says(&["complete", "completed", "done"])
+        || matches!(label, [what, changes] if what.word() == "what" && changes.word() == "changes")
         || label.windows(2).any(|pair| {
             pair[0].word() == "to"
                 && (pair[1].word() == "be"
@@ -96,12 +97,14 @@ pub fn disowns(label: &[Token]) -> bool {
 /// Whether `label` [`disowns`] only by a word that could as well name a part of the work.
 /// `is_work` says that the words around it tell of that work.
 pub fn may_name_a_part(label: &[Token], is_work: bool) -> bool {
-    static PARTS: Words =
-        Words::new("changelog commit commits example log logs options preview user");
+    static PARTS: Words = Words::new(
+        "author changelog commit commits example log logs options preview show shows user",
+    );
     let rest: Vec<_> = label.iter().filter(|token| !token.among(&PARTS)).cloned().collect();
     match &rest[..] {
         [] => word_at(label, 0) == "commit",
         [files] if files.among(&FILE_NOUNS) => true,
+        _ if rest.iter().any(|it| matches!(it.word(), "last" | "latest" | "recent")) => false,
         _ => is_work && !disowns(&rest),
     }
 }
@@ -113,8 +116,11 @@ pub fn takes_back(note: &[Token]) -> bool {
     let word = |index| word_at(note, index);
     note.len() <= 6
         && (any_among(note, &TAKEN_BACK)
+            || note
+                .windows(2)
+                .any(|it| it[0].word() == "previous" && matches!(it[1].word(), "session" | "turn"))
             || any_among(note, &DISTANCING)
-                && !matches!(word(0), "previously" | "originally" | "already"))
+                && !matches!(word(0), "previously" | "originally" | "already" | "which"))
         || matches!(word(0), "since" | "then" | "later" | "now" | "and")
             && note
                 .iter()
@@ -142,9 +148,9 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
     );
     static OTHER: Words = Words::new(
         "analysis architecture behavior cause causes checks conflicts context current examples \
-         existing explanation findings flow found how involved issue issues kept layout \
+         existing explanation failing findings flow found how involved issue issues kept layout \
          locations note notes problem reference references related relevant root sources still \
-         structure unchanged unresolved usage using validation verification verified why works",
+         structure unchanged unresolved usage using validated validation verification verified why works",
     );
     static NO_WORK: Words = Words::new(
         "captured checked committed contains covers examined included inspected locations looked \
@@ -160,13 +166,16 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
         || matches!(
             word_at(label, label.len().wrapping_sub(1)),
             "documenting" | "includes" | "reflect"
-        )
-        || matches!(label, [what, changes] if what.word() == "what" && changes.word() == "changes");
+        );
     let is_now = label.iter().any(|it| it.word() == "now") && !is_title;
     let is_state = !is_now && label.iter().any(|it| matches!(it.word(), "contains" | "has"));
     if any_among(label, &MODALS)
         || describes
-        || (any_among(label, &NEGATIONS) || any_among(label, &NO_WORK)) && label.len() <= 8
+        || (label.iter().any(|it| any_among(it.unfolded(), &NEGATIONS))
+            && !label.iter().any(is_deed)
+            || any_among(label, &NEGATIONS)
+            || any_among(label, &NO_WORK))
+            && label.len() <= 8
     {
         Topic::Other
     } else if label.iter().flat_map(Token::unfolded).any(|token| is_work(token) || is_deed(token)) {
@@ -174,13 +183,26 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
     } else if is_state
         || !is_now
             && any_among(label, &OTHER)
-            && !(above == Topic::Work && is_title && label.len() > 2)
+            && !(above == Topic::Work
+                && is_title
+                && label.len() > 2
+                && !matches!(word_at(label, 0), "how" | "why"))
     {
         // A part of the work may be called anything, so there only a word or two such as "Cause" ends it.
         Topic::Other
     } else {
         above
     }
+}
+
+/// "Here is what was added."
+pub fn announces_work(line: &[Token]) -> bool {
+    let mut sentences = line.split(|token| matches!(token, Token::Stop(_)));
+    sentences.any(|it| {
+        word_at(it, 0) == "here"
+            && !it.iter().any(|it| matches!(it.word(), "wrong" | "why"))
+            && topic(&it[..it.len().min(7)], Topic::Unknown, false) == Topic::Work
+    })
 }
 
 pub fn speaks_of_tests(tokens: &[Token]) -> bool {
@@ -208,7 +230,9 @@ pub fn listed_kind(label: &[Token]) -> Option<Kind> {
     let says = |word: &str| label.iter().any(|token| token.word() == word);
     let mut verbs =
         label.iter().enumerate().filter_map(|(index, token)| Some((index, token.deed()?)));
-    let (deed, another) = (verbs.next(), verbs.next());
+    let deed = verbs.next();
+    // In "removed generated files" the second is an adjective.
+    let another = verbs.find(|(at, _)| deed != Some((at - 1, Verb::Remove)));
     let is_denied = label.windows(2).any(|pair| {
         pair[0].word() == "not"
             && matches!(pair[1].word(), "change" | "changed" | "modified" | "touch" | "touched")

@@ -59,7 +59,9 @@ impl Ledger {
     /// Verdicts are about net effects, so of the steps in a file's story only those stand that no
     /// other step undoes.
     pub fn finish(mut self) -> Vec<Stated> {
-        self.claims.iter_mut().for_each(|claim| claim.weak |= claim.subject.may_be_command());
+        self.claims.iter_mut().for_each(|claim| {
+            claim.weak |= claim.subject.may_be_command() || claim.subject.may_be_folder()
+        });
         // A weak claim adds nothing to a strong one about the file, under its short name or its long.
         let strong = self.claims.iter().filter(|claim| !claim.weak);
         let names = strong.flat_map(|claim| claim.to.iter().chain([&claim.subject]));

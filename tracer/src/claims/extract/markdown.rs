@@ -12,6 +12,7 @@ use super::words::{AUXILIARIES, DETERMINERS, PREPOSITIONS, SUBORDINATORS, Words}
 
 /// Fences in these languages may hold a list of files. The others hold code.
 static LISTINGS: Words = Words::new("text txt plain plaintext tree");
+static SHELLS: Words = Words::new("bash console fish powershell sh shell zsh");
 /// A line that ends in one of these goes on in the next.
 static DANGLING: Words = Words::new("also and but i not or you");
 const DEEPEST_INDENT: usize = 64;
@@ -40,6 +41,8 @@ pub struct Line {
     pub over_code: bool,
     /// Whether fenced code comes right after it.
     pub before_code: bool,
+    /// The lines of that code, if it is for a shell.
+    pub commands: Vec<String>,
     /// The symbols before its first word: a tick, a cross, a tree's branches.
     pub marker: String,
     pub tokens: Vec<Token>,
@@ -147,6 +150,10 @@ impl Cutter<'_> {
                 self.finish_line();
                 if let Some(last) = self.lines.last_mut() {
                     last.before_code = true;
+                    if SHELLS.has(&language) {
+                        let rows = self.source[range].lines().skip(1);
+                        last.commands.extend(rows.map(|row| row.trim().to_owned()));
+                    }
                 }
                 if let Some(heading) = self.heading.and_then(|at| self.lines.get_mut(at)) {
                     heading.over_code = true;

@@ -6,8 +6,8 @@ use super::label::{self, Topic};
 use super::markdown::{LONGEST_TITLE, Line, Role};
 use super::outcome;
 use super::stated::{Kind, Name, Stated};
-use super::token::{Token, paths, word_at};
-use super::words::{Verb, is_mechanical, is_past};
+use super::token::{Token, any_among, paths, word_at};
+use super::words::{EDITS, Verb, is_mechanical, is_past};
 
 /// Ranks below this are those of Markdown headings.
 const BODY: usize = 10;
@@ -43,9 +43,13 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn new(genre: Genre) -> Self {
+    pub fn new(genre: Genre, first: Option<&Line>) -> Self {
+        // "Here is what changed." stands over all the headings that follow.
+        let announces =
+            genre == Genre::Report && first.is_some_and(|line| label::announces_work(&line.tokens));
+        let topic = if announces { Topic::Work } else { Topic::Unknown };
         let list = List { likely: genre == Genre::Report, ..List::default() };
-        let scopes = vec![Scope { list, ..Scope::default() }];
+        let scopes = vec![Scope { list, topic, ..Scope::default() }];
         Self { genre, scopes, rank: 0, after_lead_in: false, after_heading: false }
     }
 
@@ -134,6 +138,15 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
         && paths(label).next().is_none();
     let is_title = line.bold || line.role != Role::Text;
     let topic = if introduces { label::topic(label, above.topic, is_title) } else { above.topic };
+    // Where no work is reported, "Fix:" and "Solution" head advice, and "it is stored in:" a tour.
+    let is_advice = topic == Topic::Work
+        && above.topic != Topic::Work
+        && !genre.reports()
+        && !label::lists_changes(label)
+        && (label.iter().any(|it| matches!(it.word(), "are" | "is"))
+            && word_at(label, 0) != "here"
+            || !label.iter().any(|it| it.deed().is_some() || it.word() == "deliverables"));
+    let topic = if is_advice { Topic::Unknown } else { topic };
     let file = described_file(label, claims)
         .filter(|_| !is_statement)
         .or(above.file.filter(|_| !is_heading));
@@ -146,7 +159,14 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
         && genre == Genre::Report
         && label::may_name_a_part(
             label,
-            above.topic == Topic::Work || topic == Topic::Work && word_at(label, 1) == "commits",
+            above.topic == Topic::Work
+                || topic == Topic::Work
+                    && (word_at(label, 1) == "commits" || any_among(label, &EDITS))
+                || matches!(
+                    [word_at(label, 0), word_at(label, 1)],
+                    ["commit", _] | ["the", "commit"]
+                )
+                || label::is_summary(label),
         );
     let is_timeless = label.iter().any(Token::is_foreign)
         && !label.iter().any(|it| it.word() == "done" || is_past(it.word()));
@@ -176,8 +196,14 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
 fn described_file(label: &[Token], claims: &[Stated]) -> Option<Name> {
     let claims = if claims.iter().all(|claim| claim.weak) { &[] } else { claims };
     let name = match (label, claims) {
-        (_, [claim]) if matches!(claim.kind, Kind::Modified | Kind::Created) => &claim.subject,
+        (_, [claim, rest @ ..])
+            if matches!(claim.kind, Kind::Modified | Kind::Created)
+                && rest.iter().all(|it| it.weak || it.subject == claim.subject) =>
+        {
+            &claim.subject
+        }
         ([Token::Path(name)] | [Token::Path(name), Token::Aside(_)], []) => name,
+        ([Token::Path(name), changes], []) if changes.word() == "changes" => name,
         ([before @ .., Token::Path(name)], [])
             if before.len() <= 3
                 && (matches!(word_at(label, 0), "in" | "file") || label::is_summary(before)) =>

@@ -105,6 +105,7 @@ pub fn judge(text: &str, marked: bool) -> Option<(Name, Likeness)> {
             SOURCE_FOLDERS.has(first) && (marked || !SOURCE_FOLDERS.has(last) && text.len() > 12);
         if is_pair
             || last.strip_prefix('.').is_some_and(|it| EXTENSIONS.has(it) && it != "env")
+            || extension.is_some_and(is_symbol) && !is_file_name(last)
             || is_library(last) && last.starts_with(char::is_uppercase)
         {
             return None;
@@ -132,6 +133,11 @@ pub fn judge(text: &str, marked: bool) -> Option<(Name, Likeness)> {
     };
     let folder = text.len() < written.len() || extension.is_none() && !NAMES.has(last);
     Some((Name { text: text.to_owned(), link: None, folder }, likeness))
+}
+
+/// As after the dot in `net/http.Client`.
+fn is_symbol(extension: &str) -> bool {
+    extension.starts_with(char::is_uppercase) && extension.contains(char::is_lowercase)
 }
 
 fn is_accent(character: char) -> bool {
@@ -221,6 +227,14 @@ impl Name {
         let is_program = |word: &str| word.chars().all(|it| it.is_ascii_lowercase() || it == '-');
         self.text.split_once(' ').is_some_and(|(first, _)| is_program(first))
             && !DATA.has(self.text.rsplit('.').next().unwrap_or_default())
+    }
+
+    /// Whether only its link says that it is a path, so that it may be a folder as well.
+    pub(super) fn may_be_folder(&self) -> bool {
+        !self.folder
+            && self.link.is_some()
+            && !self.base().contains('.')
+            && !is_file_name(self.base())
     }
 
     pub(super) fn base(&self) -> &str {

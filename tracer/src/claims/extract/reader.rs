@@ -34,7 +34,7 @@ struct Reader<'a> {
 
 pub fn read(lines: &[Line]) -> Reading {
     let genre = genre::of(lines);
-    let mut outline = Outline::new(genre);
+    let mut outline = Outline::new(genre, lines.first());
     let mut reader = Reader {
         genre,
         ledger: Ledger::default(),
@@ -86,11 +86,15 @@ pub fn read(lines: &[Line]) -> Reading {
 impl<'a> Reader<'a> {
     /// Returns whether `line` is the first row of a table.
     fn files(&mut self, line: &Line, above: &Scope) -> bool {
+        let before = self.ledger.count();
         if is_row(line) {
-            return self.row(line, above);
+            let is_header = self.row(line, above);
+            if above.is_in_part {
+                self.ledger.weaken(before);
+            }
+            return is_header;
         }
         self.table = None;
-        let before = self.ledger.count();
         let may_be_own = above.is_left
             || line.tokens.iter().any(|it| it.is_foreign() && it.word() == "done")
             || matches!(above.list.kind, Some(Kind::Created | Kind::Modified))
@@ -146,7 +150,8 @@ impl<'a> Reader<'a> {
         }
         if line.marker.contains(['├', '└', '│']) {
             // A tree shows what was there before as well, so only its notes count, unless all is new.
-            list = List { likely: list.kind == Some(Kind::Created), ..List::default() };
+            let (likely, tour) = (list.kind == Some(Kind::Created), !self.genre.reports());
+            list = List { likely, tour, ..List::default() };
         } else if line.role == Role::Code {
             list.likely &= list.kind.is_some();
         } else if above.topic != Topic::Work && !line.bold && !matches!(line.role, Role::Heading(_))
@@ -177,7 +182,11 @@ impl<'a> Reader<'a> {
         if let Some(file) = file.filter(|_| is_prose && entry::is_still(prose)) {
             self.ledger.withdraw(file);
         }
-        let is_likely = is_prose && list.likely;
+        let is_likely =
+            is_prose && list.likely && !matches!(list.kind, Some(Kind::Deleted | Kind::Untouched));
+        if is_likely {
+            self.ledger.add(hint::labelled(prose));
+        }
         let is_item = line.role != Role::Text || introduces(line);
         let is_title = introduces(line) && line.role != Role::Bullet;
         let setting = Setting {
@@ -239,6 +248,11 @@ impl<'a> Reader<'a> {
                 self.statements.push((sentence, about.map(|(name, _)| name.to_string()).collect()));
             }
         }
+        if line.role == Role::Code {
+            self.outcomes.command(&line.text, over);
+        }
+        let list = if introduces(line) { below } else { Default::default() };
+        line.commands.iter().for_each(|command| self.outcomes.command(command, list));
         below
     }
 }

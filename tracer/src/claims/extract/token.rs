@@ -253,6 +253,12 @@ impl Lexer {
     fn name(&mut self, text: &str, marked: bool, link: Option<String>) {
         self.pieces.push(match path::judge(text, marked) {
             Some((name, Likeness::Sure)) => Piece::Token(Token::Path(Name { link, ..name })),
+            Some((name, _))
+                if link.as_ref().is_some_and(|it| it.ends_with(&format!("/{}", name.text)))
+                    && !name.text.starts_with('/') =>
+            {
+                Piece::Token(Token::Path(Name { link, folder: false, ..name }))
+            }
             Some((name, likeness)) => Piece::Doubtful(Name { link, ..name }, likeness),
             None => Piece::Token(Token::Term),
         });

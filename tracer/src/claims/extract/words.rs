@@ -158,7 +158,12 @@ static IRREGULAR: Words = Words::new(
 
 /// Whether `word` is the past form of some verb.
 pub fn is_past(word: &str) -> bool {
-    IRREGULAR.has(word) || word.len() > 3 && word.ends_with("ed") && !word.ends_with("eed")
+    static ADJECTIVES: Words = Words::new(
+        "affected associated automated dedicated detailed focused gated hardcoded nested orphaned \
+         outdated related shared targeted unneeded unrelated untracked unused",
+    );
+    IRREGULAR.has(word)
+        || word.len() > 3 && word.ends_with("ed") && !word.ends_with("eed") && !ADJECTIVES.has(word)
 }
 
 /// Whether `word` tells of a tool's rewrite, which may well leave the same bytes.

@@ -35,6 +35,8 @@ impl Cue {
 pub struct Part {
     /// The mark or word before it.
     pub joint: String,
+    /// Whether a comma stands before its joint, as in ", and".
+    pub after_comma: bool,
     pub cues: Vec<Cue>,
     pub in_brackets: bool,
     /// Whether it is in another language, so that the order of its words tells little.
@@ -86,7 +88,8 @@ struct Cutter {
 impl Cutter {
     fn cut(&mut self, joint: &str) {
         let in_brackets = joint == "(" || self.part.in_brackets && joint != ")";
-        let next = Part { joint: joint.to_owned(), in_brackets, ..Part::default() };
+        let after_comma = self.part.cues.is_empty() && self.part.joint == ",";
+        let next = Part { joint: joint.to_owned(), after_comma, in_brackets, ..Part::default() };
         let part = std::mem::replace(&mut self.part, next);
         if !part.cues.is_empty() {
             self.parts.push(part);

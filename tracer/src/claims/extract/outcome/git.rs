@@ -13,11 +13,11 @@ static OURS: Words = Words::new(
      them these this three two update updates version was we we've were what work ✓",
 );
 static GIT: Words = Words::new(
-    "branch changes commit commits everything fix git github main master origin pr remote repo \
-     repository tag upstream",
+    "branch changes commit commits everything fix fixes git github main master origin pr remote repo \
+     repository tag upstream work",
 );
 static NOT_NOW: Words = Words::new(
-    "accidentally ago back by never normally not nothing onto previously recently usually yet",
+    "accidentally ago by never normally not nothing onto previously recently usually yet",
 );
 static OTHERS: Words = Words::new("author bot he she someone they user was were");
 static UNDOES: Words = Words::new("reset undid");
@@ -45,8 +45,11 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     let is_denied =
         next.is_some_and(|next| matches!(next.word(0), "no" | "not" | "none" | "failed"));
     if part.has(&NOT_NOW)
+        || part.says("back") && (claim == Outcome::Pushed || at > 0)
         || parts[index + 1..].iter().any(|it| it.has(&UNDOES))
         || part.says("no")
+        // "The branch we pushed to".
+        || before.windows(2).any(|it| GIT.has(it[0].word()) && matches!(it[1].word(), "i" | "we"))
         || part.says("what") && !part.says("here's")
         || is_denied
     {
@@ -91,7 +94,11 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
             });
         let is_own = before.iter().all(is_ours);
         let is_other = before.len() > 4 || part.has(&OTHERS);
-        ((is_own || is_named && !is_other) && !is_adjective && (is_bare || of_git || is_commit))
+        // "Evidence branch pushed".
+        let is_headline = GIT.has(part.word(at.wrapping_sub(1)));
+        ((is_own || (is_named || is_headline && is_bare) && !is_other)
+            && !is_adjective
+            && (is_bare || of_git || is_commit))
             .then_some(!is_own || is_state || !is_bare && !of_git || part.says("already"))?
     } else if before.iter().all(is_ours)
         && after
@@ -107,7 +114,9 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
             && !before.iter().any(|it| matches!(it.word(), "in" | "to"))
             && (is_ours(&before[0]) || MAKES.has(before[0].word()));
         (is_made
-            && after.first().is_none_or(|it| matches!(it.word(), "" | "on" | "for" | "to" | "in")))
+            && after.first().is_none_or(|it| {
+                is_hash(it) || matches!(it.word(), "" | "on" | "for" | "to" | "in")
+            }))
         .then_some(false)?
     } else if part.joint == "with"
         && parts[index.saturating_sub(1)].cues.iter().take(3).any(|cue| MAKES.has(cue.word()))
@@ -130,18 +139,29 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
 /// The commit that "pushed two commits" and "fixed in `9be04d1`" take for granted. If the message
 /// `reports` work, so does "two commits on `fix/tz`".
 pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutcome> {
-    static FINISHED: Words = Words::new("addressed applied done fixed implemented landed");
+    static FINISHED: Words = Words::new(
+        "addressed amended applied changes done fixed fixes implemented landed now pushed resolved updated",
+    );
+    static HISTORY: Words = Words::new(
+        "already from introduced last main merged original previous since upstream was were",
+    );
     static COUNTS: Words = Words::new("five four new one separate seven single six three two");
     let part = &parts[index];
     let noun = part.cues.iter().position(|it| matches!(it.word(), "commit" | "commits"));
     let is_pushed = noun.is_some_and(|at| at < 4)
         && read(parts, index).is_some_and(|it| it.claim == Outcome::Pushed);
-    let is_fixed = (0..part.cues.len()).any(|at| {
-        FINISHED.has(part.word(at))
-            && matches!(part.word(at + 1), "as" | "in")
-            && part.cues[at..].iter().take(4).any(is_hash)
-    }) && (FINISHED.has(part.word(0))
-        || reports && !part.says("was") && !part.says("already"));
+    let is_cited = (0..part.cues.len()).any(|at| {
+        is_hash(&part.cues[at])
+            && (matches!(part.word(at.wrapping_sub(1)), "as" | "commit" | "in" | "pushed" | "to")
+                || [part.word(at.wrapping_sub(2)), part.word(at.wrapping_sub(1))]
+                    == ["landed", "at"]
+                || at == 0 && part.joint == "(")
+    });
+    let is_subject = index == 0 && noun == Some(0) && part.cues.get(1).is_some_and(is_hash);
+    let is_fixed = is_cited
+        && (reports || FINISHED.has(parts[0].word(0)))
+        && (is_subject || parts[..=index].iter().any(|it| it.has(&FINISHED)))
+        && !parts[..=index].iter().any(|it| it.has(&HISTORY));
     let is_counted = noun.is_some_and(|at| {
         let count = (at.saturating_sub(2)..at)
             .find(|at| COUNTS.has(part.word(*at)) || matches!(part.cues[*at], Cue::Count(1..)));
@@ -155,7 +175,12 @@ pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutc
             && matches!(part.word(at + 1), "" | "added" | "landed" | "made" | "on")
             && !part.says("main")
     });
-    ((is_pushed || is_fixed || is_counted) && !part.has(&NOT_NOW))
+    // "Branch `undo` → commit `9be04d1` → PR 12".
+    let is_step = noun == Some(0)
+        && part.joint == ":"
+        && matches!(&part.cues[..], [_, hash] if is_hash(hash))
+        && parts[0].word(0) == "branch";
+    ((is_pushed || is_fixed || is_counted || is_step) && !part.has(&NOT_NOW))
         .then_some(StatedOutcome { claim: Outcome::Committed, weak: true })
 }
 

@@ -1,32 +1,29 @@
 //! Reads what a message says of tests, builds, commits and pushes.
 //!
-//! `cue` cuts a sentence into parts, and `passed` and `git` read one each. Here a result finds the
-//! checks that it is about.
+//! `cue` cuts a sentence into parts, `reach` picks those that tell what happened, and `passed` and
+//! `git` read one each. Here a result finds the checks that it is about, and `suggested` adds
+//! those that it may be about.
 
 mod cue;
 mod git;
 mod passed;
+mod reach;
 mod subject;
+mod suggested;
 
 use foldhash::{HashMap, HashSet};
 
 use self::cue::Part;
 use self::passed::{Result, Told};
-use super::stated::{Check, Outcome, StatedOutcome};
+use self::reach::{real_start, resumed};
+use super::stated::{Check, Outcome, StatedOutcome, Subject};
 use super::words::{Words, is_past};
 
 /// A longer sentence is not read, which bounds the work for each part.
 const MOST_BYTES: usize = 1500;
+/// How many checks may wait for a later sentence to give their result.
+const MOST_WAITING: usize = 32;
 
-/// From one of these on, a sentence is about what is wanted, supposed or found by others.
-static UNREAL: Words = Words::new(
-    "acceptance according actions ago assume assuming before can ci claimed claims confirm could \
-     criteria earlier ensure ensures ensuring expect expected get getting goal how i'd i'll if \
-     initially keep let let's likely make makes making may might must need needs next once \
-     originally pipeline plan please probably recommend require required requirements requires \
-     said says should suggest suppose sure todo try unless until verifies verify wait want when \
-     whenever whether will wish would yesterday you you'll you're",
-);
 /// A heading with one of these is over what is wanted, or what others found.
 static PLANS: Words = Words::new(
     "acceptance ci criteria expect expected goal goals metrics next plan requirements should \
@@ -37,6 +34,7 @@ static OVER: Words = Words::new("complete completed done implemented results");
 /// A sentence that opens with one of these tells the user what to do.
 static ORDERS: Words = Words::new("add check fix open re-run rerun run then use watch");
 static EXCEPTIONS: Words = Words::new("apart aside besides except excluding than");
+static NO_TESTS: Words = Words::new("criteria gates jobs phases review steps tasks");
 /// With one of these, a failure stands beside the pass that the message claims.
 static LASTING: Words = Words::new("pre-existing preexisting remain remaining still unrelated");
 
@@ -47,6 +45,8 @@ pub struct Setting {
     pub unreal: bool,
     /// The checks that it lists have passed, as under "All of these pass:".
     passed: bool,
+    /// The commands that it lists were run to verify the work.
+    verified: bool,
     /// It is a list of the agent's commits.
     commits: bool,
 }
@@ -56,6 +56,10 @@ pub struct Outcomes {
     /// Whether the message reports work at all.
     reports: bool,
     claims: Vec<StatedOutcome>,
+    /// The checks that the last sentences say were run, with no result yet.
+    ran: Vec<Subject>,
+    /// Whether the last pass was of some tests only, so that others may fail.
+    is_narrow: bool,
     /// How many claims there were when a check of each kind was last said to fail.
     failures: HashMap<Option<Check>, usize>,
 }
@@ -94,35 +98,91 @@ impl Outcomes {
         {
             let is_order =
                 ORDERS.has(parts[0].word(0)) && !parts[0].foreign && parts[0].cues.len() > 1;
-            let real = parts.iter().take_while(|part| !is_order && !is_unreal(part)).count();
+            let real = if is_order { &[] } else { real_start(parts) };
             let is_long = parts.len() > 2 || is_past(parts[0].word(0));
             below.unreal = parts.iter().any(|part| part.has(&PLANS))
                 && !is_long
                 && !parts.iter().any(|part| part.has(&OVER))
-                || real == 0 && !is_long && sentence.ends_with([':', '：']);
-            let parts = &parts[..real];
-            below.passed = self.checks(parts, first, above.passed, ticked);
-            self.claims.extend(
-                (0..real)
-                    .flat_map(|index| {
-                        [git::implied(parts, index, self.reports), git::read(parts, index)]
-                    })
-                    .flatten(),
-            );
-            below.commits = parts.last().is_some_and(|last| {
+                || real.is_empty() && !is_long && sentence.ends_with([':', '：']);
+            below.passed = self.clause(real, first, above, ticked);
+            below.verified =
+                real.len() == parts.len() && suggested::heads_checks(real, above.verified);
+            below.commits = real.last().is_some_and(|last| {
                 matches!(last.word(last.cues.len() - 1), "commit" | "commits")
                     && last.cues.len() <= 3
                     && !["recent", "last", "relevant", "previous"].iter().any(|it| last.says(it))
             });
+            if !is_order {
+                let count = self.claims.len();
+                self.clause(resumed(parts, real.len()), count, Setting::default(), false);
+                self.claims[count..].iter_mut().for_each(|claim| claim.weak = true);
+            }
         }
-        if above.commits && all.first().is_some_and(|part| git::is_hash(&part.cues[0])) {
+        self.suggest(&all, first, above);
+        if (above.commits || self.reports)
+            && all.first().is_some_and(|it| git::is_hash(&it.cues[0]))
+        {
             self.claims.push(StatedOutcome { claim: Outcome::Committed, weak: true });
         }
-        self.claims[first..].iter_mut().for_each(|claim| claim.weak |= doubtful);
+        // A table's "code committed" may be a step of a process.
+        let is_step = sentence.contains(" | ");
+        for claim in &mut self.claims[first..] {
+            claim.weak |= doubtful || is_step && check(claim).is_none();
+        }
         below
     }
 
+    /// Reads a line of fenced code, which claims something only where checks are listed.
+    pub fn command(&mut self, command: &str, above: Setting) {
+        if above.passed || above.verified {
+            self.read(&format!("`{}`", command.replace('`', "'")), "", above, true);
+        }
+    }
+
     /// Returns whether `parts` end in a pass whose checks are yet to be listed.
+    fn clause(&mut self, parts: &[Part], first: usize, above: Setting, ticked: bool) -> bool {
+        let opens = self.checks(parts, first, above.passed, ticked);
+        for index in 0..parts.len() {
+            self.claims.extend(git::implied(parts, index, self.reports));
+            self.claims.extend(git::read(parts, index));
+        }
+        opens
+    }
+
+    /// Adds what the `parts` of a sentence suggest, beyond its claims from `first` on.
+    fn suggest(&mut self, parts: &[Part], first: usize, above: Setting) {
+        let ran = std::mem::take(&mut self.ran);
+        let fails = |part: &Part| passed::read(part).result == Some(Result::Failed);
+        if parts.is_empty()
+            || ORDERS.has(parts[0].word(0)) && parts[0].cues.len() > 1
+            || parts.iter().any(fails)
+        {
+            return;
+        }
+        let parts = real_start(parts);
+        let mut subjects = suggested::listed(parts);
+        subjects.extend(suggested::verified(parts, above.verified));
+        let more = suggested::ran(parts);
+        if !more.is_empty() && self.claims.len() == first {
+            self.ran = ran.into_iter().chain(more).take(MOST_WAITING).collect();
+        } else if parts.iter().take(2).any(suggested::is_bare_pass) && self.claims.len() == first {
+            subjects.extend(ran);
+        }
+        for subject in subjects {
+            let is_known = self.claims[first..].iter().any(|it| match &it.claim {
+                Outcome::Passed { subject: known, .. } => {
+                    known.check == subject.check
+                        && (subject.command.is_none() || known.command == subject.command)
+                }
+                _ => false,
+            });
+            if !is_known {
+                let claim = Outcome::Passed { subject, all: false };
+                self.claims.push(StatedOutcome { claim, weak: true });
+            }
+        }
+    }
+
     fn checks(&mut self, parts: &[Part], first: usize, mut passing: bool, ticked: bool) -> bool {
         // The checks that have been named, and wait for their result.
         let mut waiting = Told::default();
@@ -189,6 +249,11 @@ impl Outcomes {
                 .names
                 .iter()
                 .any(|name| name.to_lowercase().contains("test") && name.contains(['.', '_']));
+            // Other things than tests are counted too: "Steps: 6/6 passed".
+            let is_counted = told.subjects.is_empty() && told.counts && !names_a_test;
+            if is_counted && parts.iter().any(|it| it.has(&NO_TESTS)) {
+                continue;
+            }
             if told.subjects.is_empty()
                 && (told.counts || names_a_test && told.is_plain && result == Result::Passed)
             {
@@ -211,11 +276,17 @@ impl Outcomes {
                     && !part.says("suite")
                     && !part.says("failures")
                     && !told.counts
+                || is_counted && !std::ptr::eq(part, &parts[0])
                 || !is_plain
                 || part.foreign
                 || part.says("already");
             // "Module specs ✅" ticks off a piece of work.
-            if result != Result::Fine || !told.some || !is_unnamed {
+            if result != Result::Fine
+                || !told.some
+                || !is_unnamed
+                || !part.says("✓")
+                || matches!(part.cues[0], cue::Cue::Count(1..))
+            {
                 self.pass(told, weak);
             }
         }
@@ -226,6 +297,9 @@ impl Outcomes {
         for mut subject in told.subjects {
             let is_chosen = subject.text != Check::Tests.name();
             let all = told.all && !told.some && !is_chosen;
+            self.is_narrow = told.some
+                || subject.command.is_some()
+                    && subject.check.is_some_and(|it| subject.text != it.name());
             subject.names.extend(told.names.iter().cloned());
             // A command of no known kind is as often a step as a check.
             let weak = weak || subject.check.is_none() && told.result != Some(Result::Passed);
@@ -243,8 +317,13 @@ impl Outcomes {
             || part.has(&LASTING);
         let kind = told.subjects.last().map(|it| it.check).or(last.filter(|_| is_exception));
         let Some(kind) = kind else { return };
+        // "The new tests pass, but the full suite fails".
+        let is_apart = self.is_narrow
+            && matches!(&*part.joint, ";" | "but" | "though")
+            && !told.subjects.is_empty()
+            && (told.all || part.has(&LASTING) || told.subjects[0].command.is_some());
         let kept: Vec<_> =
-            self.claims.drain(first..).filter(|it| check(it) != Some(kind)).collect();
+            self.claims.drain(first..).filter(|it| is_apart || check(it) != Some(kind)).collect();
         self.claims.extend(kept);
         let reach = if part.has(&LASTING) { usize::MAX } else { self.claims.len() };
         let known = self.failures.entry(kind).or_default();
@@ -277,15 +356,4 @@ fn check(stated: &StatedOutcome) -> Option<Option<Check>> {
         Outcome::Passed { subject, .. } => Some(subject.check),
         _ => None,
     }
-}
-
-fn is_unreal(part: &Part) -> bool {
-    let is_told =
-        |at: usize| matches!(part.word(at.wrapping_sub(1)), "confirmed" | "verified" | "checked");
-    part.has(&UNREAL)
-        || (1..part.cues.len()).any(|at| {
-            part.word(at) == "that"
-                && !is_told(at)
-                && !matches!(part.word(at - 1), "in" | "for" | "of" | "after")
-        })
 }

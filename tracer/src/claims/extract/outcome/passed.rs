@@ -28,7 +28,7 @@ static MENDED: Words = Words::new(
 );
 /// These may stand between a check and its result.
 static LINKS: Words = Words::new(
-    "all already are back been both came case cases check checked checks code command complete \
+    "all already are back been both came case cases check checked checks code command commands complete \
      completed completes continue continues current done each everything executed exits file \
      files final finished finishes found full gives has have i i've is it it's its locally looks \
      now of packages pre-commit ran rate re-ran re-run remain remains report reported reports \
@@ -42,7 +42,7 @@ static HEDGES: Words = Words::new(
      partially partly perhaps presumably previous previously rarely reportedly seem seems \
      several some sometimes supposedly suspect their think typically unclear upstream usually",
 );
-static PLACES: Words = Words::new("across after against at for in on under");
+static PLACES: Words = Words::new("across after against at during for in on under");
 static EVERY: Words = Words::new("all complete entire every everything full whole");
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -132,7 +132,7 @@ pub fn read(part: &Part) -> Told {
         return Told::default();
     }
     told.is_plain = qualifiers.len() <= if meant.is_empty() { 0 } else { 2 }
-        && !qualifiers.iter().any(|word| is_past(word) && !is_selection(word));
+        && !qualifiers.iter().any(|word| is_past(word));
     // "Avoids breaking passing tests" says nothing of them.
     if !told.is_plain
         && !part.foreign
@@ -170,9 +170,9 @@ pub fn read(part: &Part) -> Told {
     told
 }
 
-/// A participle that picks tests out, and tells of no deed.
-fn is_selection(word: &str) -> bool {
-    matches!(word, "focused" | "targeted" | "related" | "affected" | "automated")
+/// Whether `part` neither gives a result nor hedges one.
+pub fn is_silent(part: &Part) -> bool {
+    part.cues.len() <= MOST_CUES && !part.has(&HEDGES) && result(part).is_none()
 }
 
 /// Adds `subject`, unless it is another word for the last one.

@@ -55,12 +55,19 @@ pub fn of(check: Check) -> Subject {
     Subject { text: check.name().to_owned(), check: Some(check), ..Subject::default() }
 }
 
+/// Whether `subject` is a check, and not just a command that ended well.
+pub fn is_check(subject: &Subject) -> bool {
+    subject.check.is_some()
+        || ["check", "validate", "verify"].iter().any(|word| subject.text.contains(word))
+}
+
 fn kind(word: &str) -> Option<&'static (Check, Words, Words)> {
     CHECKS.iter().find(|(_, words, tools)| words.has(word) || tools.has(word))
 }
 
 fn command(code: &str) -> Option<Subject> {
-    let words: Vec<_> = code.split_whitespace().skip_while(|word| word.contains('=')).collect();
+    let words: Vec<_> =
+        code.split_whitespace().skip_while(|word| word.contains('=') || *word == "env").collect();
     let first = words.first()?;
     let program = first.rsplit('/').next()?;
     let is_script = program.contains(':')
@@ -70,6 +77,7 @@ fn command(code: &str) -> Option<Subject> {
         && program.split(':').any(|it| it == "check" || kind(it).is_some());
     let is_program = is_script
         || COMMANDS.has(program)
+        || program.ends_with(".sh") && words.len() > 1
         || first.starts_with("./") && !first.ends_with("...")
         || kind(program).is_some();
     // A program that we do not know shows itself by what it is asked to do.
@@ -93,7 +101,13 @@ fn command(code: &str) -> Option<Subject> {
         let found = kind(&lower).or_else(by_part).map(|(check, ..)| *check);
         found.or(word.ends_with("Test").then_some(Check::Tests))
     });
-    let check = check.or(words.starts_with(&["cargo", "check"]).then_some(Check::Build));
+    let by_path = |word: &&str| {
+        let name = word.rsplit_once("/bin/")?.1.trim_end_matches(".js");
+        kind(name).filter(|(.., tools)| tools.has(name)).map(|(check, ..)| *check)
+    };
+    let check = check
+        .or_else(|| words.iter().find_map(by_path))
+        .or(words.starts_with(&["cargo", "check"]).then_some(Check::Build));
     let is_name = |word: &str| {
         let is_plain = kind(word).is_some_and(|(_, words, _)| words.has(word));
         !is_plain

@@ -14,7 +14,7 @@ use super::words::{
     AUXILIARIES, DETERMINERS, DISTANCING, EDITS, FILE_NOUNS, Form, PREPOSITIONS, SUBORDINATORS,
     UNREAL, Verb, Words, is_adverb, is_past, verb,
 };
-use super::{hint, label};
+use super::{foreign, hint, label};
 
 /// A longer sentence is not read, which bounds the work for each token.
 const MOST_TOKENS: usize = 400;
@@ -57,7 +57,7 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
         }
         let listed = setting.listed && previous.is_empty();
         if is_foreign(tokens) {
-            ledger.add(hint::foreign(tokens, listed, setting.file));
+            ledger.add(foreign::read(tokens, listed, setting.file));
             continue;
         }
         let setting = Setting { summary: setting.summary && previous.is_empty(), ..setting };

@@ -15,7 +15,7 @@ static REPORTING: Words = Words::new(
 
 /// After one of these, the rest of the sentence tells what the agent found.
 static OBSERVING: Words = Words::new(
-    "according appears between discovered found looks meanwhile noticed saw see seems shows",
+    "according appears between discovered found looks meanwhile noticed saw see seems shows still",
 );
 
 impl<'a> Sentence<'a> {

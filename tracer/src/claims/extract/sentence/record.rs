@@ -83,7 +83,15 @@ impl<'a> Sentence<'a> {
             _ => !(follows_a_text && claim.subject.is_prose()),
         });
         let mechanical = is_mechanical(tokens[index].word());
-        self.ledger.add(claims.into_iter().map(|claim| Stated { mechanical, ..claim }));
+        // "Added `gen/api`" may well put a pattern into a list.
+        let is_pattern = |claim: &Stated| {
+            verb == Verb::Add && claim.subject.folder && !phrases[0].has(&FILE_NOUNS)
+        };
+        self.ledger.add(claims.into_iter().map(|it| Stated {
+            mechanical,
+            weak: is_pattern(&it),
+            ..it
+        }));
         self.further_objects(verb, &phrases);
     }
 
@@ -111,7 +119,7 @@ impl<'a> Sentence<'a> {
     fn takes_back(&mut self, verb: Verb, clause: &[Token], object: &Phrase) -> bool {
         let is_unnamed = paths(clause).next().is_none();
         if verb == Verb::Undo || verb == Verb::Insert && object.says("back") {
-            if is_unnamed {
+            if is_unnamed && !object.tokens.contains(&Token::Term) {
                 self.ledger.withdraw_recent(|_| true);
             }
             paths(clause).for_each(|name| self.ledger.withdraw(name));

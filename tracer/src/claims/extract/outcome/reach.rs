@@ -1,0 +1,55 @@
+//! Which parts of a sentence tell what happened.
+
+use super::cue::Part;
+use crate::claims::extract::words::Words;
+
+/// From one of these on, a sentence is about what is wanted, supposed or found by others.
+static UNREAL: Words = Words::new(
+    "acceptance according actions assume assuming ci claimed claims confirm could criteria ensure \
+     expect goal i'd i'll if let let's likely may might must once please probably recommend \
+     said says should suggest suppose sure try unless until verify wait want \
+     whenever whether will wish would yesterday you'll",
+);
+/// As [`UNREAL`], but only as far as the next clause.
+static ASIDES: Words = Words::new(
+    "ago before can earlier ensures ensuring expected get getting how initially keep make makes \
+     making need needs next originally pipeline plan require required requirements requires todo verifies when \
+     you you're",
+);
+
+/// The parts before the first that is not about what happened.
+pub fn real_start(parts: &[Part]) -> &[Part] {
+    &parts[..parts.iter().take_while(|part| !part.has(&UNREAL) && !digresses(part)).count()]
+}
+
+/// The clause that goes on after the digression at `index`, as in "…a guard that retries, and all
+/// tests pass".
+pub fn resumed(parts: &[Part], index: usize) -> &[Part] {
+    let opens = |at: &usize| match &*parts[*at].joint {
+        "and" => {
+            parts[*at].after_comma
+                || matches!(
+                    parts[*at].word(0),
+                    "all" | "committed" | "everything" | "pushed" | "successfully"
+                )
+        }
+        ":" => parts[at - 1].cues.len() > 3,
+        _ => false,
+    };
+    let start = (index + 1..parts.len()).filter(opens).find(|at| !digresses(&parts[*at]));
+    let start = start.filter(|at| !parts[..*at].iter().any(|part| part.has(&UNREAL)));
+    start.map_or(&[], |at| real_start(&parts[at..]))
+}
+
+fn digresses(part: &Part) -> bool {
+    (0..part.cues.len()).any(|at| match (part.word(at), part.word(at + 1)) {
+        ("before", next) if next.starts_with("commit") || next.starts_with("push") => false,
+        ("that", _) => {
+            !matches!(
+                part.word(at.wrapping_sub(1)),
+                "after" | "checked" | "confirmed" | "during" | "for" | "in" | "of" | "verified"
+            ) && at > 0
+        }
+        (word, _) => ASIDES.has(word),
+    })
+}
