@@ -8,6 +8,7 @@ use bstr::BString;
 
 use super::judge::Question;
 use super::links::{CHANGED, is_newer};
+use super::lost_link::lost_a_link;
 use super::recap::{Past, deeds};
 use super::subject::reaches_contents;
 use super::watch::Relation::{Above, At, Beneath, Link, Lookalike};
@@ -144,6 +145,11 @@ impl<'a> Doubt<'a> {
             matches!(finding.reason, Reason::Failed | Reason::Partial) || finding.is_idle(kind);
         let doubted = elsewhere()
             .or_else(|| self.misread(kind, watch).filter(|_| open))
+            .or_else(|| {
+                let follows = open && reaches_contents(kind) && kind != Kind::Created;
+                (follows && lost_a_link(self.recording, self.question.disk, watch, self.end))
+                    .then(|| Finding::unknown(Reason::Ambiguous).noting(CHANGED))
+            })
             .or_else(|| self.outside(kind, watch, to).filter(|_| open))
             .or_else(|| {
                 let is_rewritten = finding.reason == Reason::Unchanged && self.was_disturbed(watch);

@@ -68,7 +68,10 @@ impl Judge<'_> {
                 let is_ignored = |path: &BString| ignore.covers(recording, disk, path, false);
                 for (_, members, ignored) in &mut plain {
                     match members {
-                        Some(members) if scopes.is_empty() => members.overhear(paths),
+                        Some(members) if scopes.is_empty() => {
+                            members.overhear(paths);
+                            members.overhear_link(placed, paths);
+                        }
                         Some(members) if paths.iter().all(is_ignored) => ignored.extend(
                             paths.iter().filter(|it| members.glob.fit(it).is_some()).cloned(),
                         ),
@@ -79,7 +82,13 @@ impl Judge<'_> {
             })?;
         }
         let expand = |(claim, members, _): &(Claim, Option<Members>, _)| {
-            (claim.clone(), members.as_ref().map(|it| it.finish(recording, disk, claim.compares)))
+            let expand = |members: &Members| {
+                let mut expansion = members.finish(recording, disk, claim.compares);
+                let links = members.links(recording).filter(|it| !expansion.idle.contains(it));
+                expansion.idle.extend(links.collect::<Vec<_>>());
+                expansion
+            };
+            (claim.clone(), members.as_ref().map(expand))
         };
         let cases = plain.iter().map(expand).collect();
         let mut verdicts = self.decide(vec![(question, cases)], Reach::Claims)?.remove(0).0;

@@ -1,5 +1,6 @@
 //! Globs in claims, and the files that they stand for.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::hash::BuildHasher;
 use std::os::unix::ffi::OsStrExt;
@@ -11,7 +12,7 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::{Answer, Finding, Kind, Mention, Reason, Verdict};
 use crate::facts::disk::Disk;
-use crate::facts::{FileType, Operation, View};
+use crate::facts::{File, FileType, Operation, View};
 use crate::paths::{components, join, normalize, split, upwards, within};
 use crate::receipt::{Placed, Recording, op};
 
@@ -138,6 +139,8 @@ pub struct Members {
     moved: Vec<[BString; 2]>,
     /// A few that other scopes worked on.
     elsewhere: Vec<BString>,
+    /// Those that other scopes made links of.
+    links: BTreeSet<BString>,
 }
 
 #[derive(Clone)]
@@ -151,7 +154,8 @@ pub struct Expansion {
 
 impl Members {
     pub fn new(glob: Glob) -> Members {
-        Members { glob, histories: HashMap::default(), moved: Vec::new(), elsewhere: Vec::new() }
+        let (histories, moved, elsewhere, links) = Default::default();
+        Members { glob, histories, moved, elsewhere, links }
     }
 
     /// `paths` are the event's file and its destination.
@@ -182,6 +186,22 @@ impl Members {
             let new = member.filter(|member| !self.elsewhere.iter().any(|it| it == member));
             self.elsewhere.extend(new.map(BString::from));
         }
+    }
+
+    /// Notes a link that another scope's event made, or moved to the last of its `paths`.
+    pub fn overhear_link(&mut self, placed: &Placed, paths: &[BString]) {
+        let is_link =
+            |it: &File| it.kind == FileType::Symlink || it.inode.is_some_and(|it| it.linked);
+        let last = paths.last().filter(|_| placed.event.operation.file().is_some_and(is_link));
+        self.links.extend(last.and_then(|it| self.glob.fit(it)).map(BString::from));
+    }
+
+    /// The members that no event of the scope named, and that are or were links. It may have
+    /// reached them by another name.
+    pub fn links<'a>(&'a self, recording: &'a Recording) -> impl Iterator<Item = BString> + 'a {
+        let found = recording.links.keys().filter_map(|it| self.glob.fit(it));
+        let all: BTreeSet<_> = found.map(BString::from).chain(self.links.iter().cloned()).collect();
+        all.into_iter().filter(|it| !self.histories.contains_key(it))
     }
 
     /// Whether any event named a file that fits.

@@ -19,6 +19,7 @@ pub mod ignore;
 mod index;
 mod judge;
 mod links;
+mod lost_link;
 mod mentions;
 pub mod message;
 pub mod network;

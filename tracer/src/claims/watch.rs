@@ -212,6 +212,9 @@ impl Watch {
     /// Adds what was done to the file through its other names, once all events are in.
     pub fn follow_links(&mut self, recording: &Recording, disk: &dyn Disk, end: Option<Time>) {
         let mut linked = std::mem::take(&mut self.linked);
+        if linked.is_empty() {
+            return;
+        }
         let inode = |it: &Sighting| it.placed.event.operation.file()?.inode;
         let changes = || linked.iter().any(|it| matches!(it.act, Act::Write | Act::Attributes));
         let mut on_disk = HashMap::<u64, Vec<_>>::default();
@@ -235,6 +238,11 @@ impl Watch {
                 own.entry((it.number, it.generation, it.volume)).or_default().push(sighting);
             }
         }
+        // And someone else may have removed a name that no event has.
+        let path = recording.names.shown(self.name());
+        let found = recording.links.range(path.clone()..).take_while(|it| it.0.starts_with(&path));
+        let at_first: foldhash::HashSet<_> =
+            found.filter(|it| within(it.0, &path).is_some()).filter_map(|it| *it.1).collect();
         linked.retain_mut(|it| {
             let Some(file) = inode(it) else { return false };
             let history = own
@@ -271,7 +279,7 @@ impl Watch {
                 on_disk.get(&file.number).into_iter().flatten().filter(is_that_file).collect();
             it.is_doubtful =
                 !names.iter().any(|link| was_there(recording, disk, link, it.time(), end));
-            !names.is_empty()
+            !names.is_empty() || since.is_none() && at_first.contains(&file.number)
         });
         self.sightings.extend(linked);
         self.sightings.sort_by_key(|it| it.placed.seq);

@@ -15,7 +15,7 @@ use super::view::View;
 use crate::capture::decode::LiveSystem;
 use crate::contents::compare::{Feed, Found, Handle, Pause, Settings, Sink, Site};
 use crate::facts::version::{Step, Version};
-use crate::facts::{Fact, Header, Seq};
+use crate::facts::{Fact, FoundLink, Header, Seq};
 use crate::journal::Packed;
 use crate::paths::normalize;
 
@@ -117,6 +117,10 @@ impl Sink for Relay {
         if self.batch.len() >= 1024 {
             self.flush();
         }
+    }
+
+    fn link(&mut self, link: FoundLink) {
+        self.batch.push(Output::Other(Outcome::Fact(Fact::FoundLink(link))));
     }
 
     fn copy(&mut self, version: Version, bytes: &[u8]) -> bool {

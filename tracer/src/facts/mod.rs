@@ -32,7 +32,7 @@ pub use header::{End, Header, SOCKET_PREFIX, Status, Subject, Witness};
 pub use index::{BatchIndex, Key};
 pub use loss::{Loss, LossCause};
 pub use mark::Mark;
-pub use project::{Conversation, WorkTree};
+pub use project::{Conversation, FoundLink, WorkTree};
 pub use time::{Seq, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +50,7 @@ pub enum Fact {
         wall: i64,
     },
     WorkTree(WorkTree),
+    FoundLink(FoundLink),
     Commit(Commit),
     Conversation(Conversation),
     Observation(disk::Observation),

@@ -14,6 +14,16 @@ pub struct WorkTree {
     pub removed_by: Option<ProcessId>,
 }
 
+/// A name in the project that was a link when the collector first looked. Nothing else would tell
+/// of it once someone has removed it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FoundLink {
+    /// As the recorded command sees it.
+    pub path: BString,
+    /// That of a file with several names. A symbolic link has none.
+    pub inode: Option<u64>,
+}
+
 /// Comes once for each conversation, before its first turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conversation {

@@ -1,5 +1,6 @@
 //! Everything about a recording but its file events.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use bstr::{BString, ByteSlice};
@@ -31,6 +32,8 @@ pub struct Recording {
     pub failed_execs: Vec<(Seq, Event)>,
     pub chdirs: Vec<(Seq, Event)>,
     pub conversations: Vec<Conversation>,
+    /// The project's links at the start, by their paths: the inode of a hard one.
+    pub links: BTreeMap<BString, Option<u64>>,
     /// What the disk showed at words, by the number of their mark.
     pub observations: HashMap<Seq, Observation>,
     /// When the first process appeared.
@@ -73,6 +76,7 @@ impl Outline {
             failed_execs: Vec::new(),
             chdirs: Vec::new(),
             conversations: Vec::new(),
+            links: BTreeMap::new(),
             observations: HashMap::default(),
             began: 0,
             own_checks: header.own_checks.iter().filter_map(|it| it.parse().ok()).collect(),
@@ -131,6 +135,7 @@ impl Outline {
             }
             Fact::Commit(commit) => it.commits.push((seq, commit.clone())),
             Fact::Conversation(found) => it.conversations.push(found.clone()),
+            Fact::FoundLink(link) => _ = it.links.insert(link.path.clone(), link.inode),
             Fact::Mark(_) => self.mark = seq,
             Fact::Observation(found) => _ = it.observations.insert(self.mark, found.clone()),
             _ => {}

@@ -10,6 +10,7 @@ pub fn outcomes(text: &str) -> String {
             Outcome::Passed { subject, .. } => subject.text,
             Outcome::Committed => "committed".into(),
             Outcome::Pushed => "pushed".into(),
+            Outcome::Network(claim) => panic!("no message makes {claim:?}"),
             Outcome::Only(names) => {
                 names.iter().fold("only".into(), |all, it| format!("{all} {}", it.text))
             }

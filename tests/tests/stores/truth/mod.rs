@@ -248,10 +248,7 @@ impl Score {
             (flags.len(), &true.into())
         );
         for ((flag, truth), found) in turn.flags.iter().zip(items(&answer["verdicts"])) {
-            // The manual has this limit.
-            if !(group == LATER && history.files.lost_a_link && flag.starts_with("--un")) {
-                self.add(group, (history, turn), flag, *truth, found);
-            }
+            self.add(group, (history, turn), flag, *truth, found);
         }
     }
 }

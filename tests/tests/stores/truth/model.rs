@@ -23,8 +23,6 @@ pub struct Files {
     inodes: usize,
     /// Makes each write and each mode differ from those before.
     steps: usize,
-    /// A person removed a link, of which nothing then tells.
-    pub lost_a_link: bool,
     /// The bytes of a file with several names are not compared.
     pub has_had_hard_links: bool,
 }
@@ -204,12 +202,7 @@ impl Files {
 
     /// What a person does: the same, and also giving a symbolic link another target.
     pub fn meddle(&mut self, rng: &mut Rng) -> String {
-        let before = self.clone();
         let deeds = self.work(rng, 2);
-        self.lost_a_link |= NAMES.into_iter().any(|it| {
-            before.names.get(it) != self.names.get(it)
-                && (before.is_symlink(it) || before.aliases(it).len() > 1)
-        });
         let (link, target) = (NAMES[rng.usize(..NAMES.len())], NAMES[rng.usize(..NAMES.len())]);
         let retargets = self.is_symlink(link) && self.is_regular(target);
         deeds.script + &if retargets { self.symlink(target, link) } else { String::new() }

@@ -6,7 +6,7 @@ use bstr::BString;
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::facts::version::{State, Version};
-use crate::facts::{MountEntry, ProcessId, Seq};
+use crate::facts::{FoundLink, MountEntry, ProcessId, Seq};
 
 /// A reading of the probe's clock.
 pub type Clock = u64;
@@ -138,6 +138,7 @@ pub struct Found {
 /// The recording, as the comparing thread sees it.
 pub trait Sink {
     fn step(&mut self, found: Found);
+    fn link(&mut self, link: FoundLink);
     /// False if there is no room for it.
     fn copy(&mut self, version: Version, bytes: &[u8]) -> bool;
     /// Passes on the steps and copies so far.

@@ -13,7 +13,7 @@ use super::intake::Intake;
 use super::known::{Digest, Known};
 use super::limits::{self, Cap};
 use super::project::{Project, Tools};
-use crate::facts::FileType;
+use crate::facts::{FileType, FoundLink};
 use crate::paths::join;
 
 /// What is known of git in a folder.
@@ -35,6 +35,7 @@ pub struct Baseline {
     /// How many files the indexes that were met have.
     tracked: u64,
     bytes: u64,
+    links: usize,
 }
 
 impl Baseline {
@@ -46,6 +47,7 @@ impl Baseline {
             files: 0,
             tracked: 0,
             bytes: 0,
+            links: 0,
         }
     }
 
@@ -110,6 +112,12 @@ impl Baseline {
             };
             if stat.kind == FileType::Dir {
                 self.folders.push_back((path.clone(), tracking.clone()));
+            }
+            let is_symbolic = stat.kind == FileType::Symlink;
+            if is_new && (is_symbolic || stat.is_linked) && self.links < limits::LINKS {
+                self.links += 1;
+                let inode = (!is_symbolic).then_some(stat.inode);
+                tools.sink.link(FoundLink { path: path.clone(), inode });
             }
             let known = match old.remove(name.as_slice()) {
                 Some(known) if known.still_holds(&stat) => Some(known),

@@ -3,6 +3,8 @@
 /// How many files and folders are known at once.
 pub const FILES: usize = 150_000;
 pub const FOLDERS: usize = 30_000;
+/// How many links are stored.
+pub const LINKS: usize = 10_000;
 /// How many may be waiting to be read.
 pub const PENDING: usize = 100_000;
 /// With copies, how many may be waiting when a new file is still followed, and how many the project may gain.

@@ -4,8 +4,8 @@ use super::layout::variants;
 use crate::facts::disk::Observation;
 use crate::facts::version::{self, Step};
 use crate::facts::{
-    Commit, Conversation, End, Event, Fact, Filesystem, Loss, LossCause, Mark, Mount, Time,
-    WorkTree,
+    Commit, Conversation, End, Event, Fact, Filesystem, FoundLink, Loss, LossCause, Mark, Mount,
+    Time, WorkTree,
 };
 use crate::journal::wire::{Fault, Frame, Input, Output, Place, Stored};
 
@@ -23,6 +23,7 @@ variants!(Fact {
     10 => Commit(commit: Commit),
     11 => Step(step: Box<Step>),
     12 => Stored(stored: version::Stored),
+    13 => FoundLink(link: FoundLink),
 });
 
 /// The kind of [`Fact::End`], which seals a recording even if nothing else of it can be read.
@@ -37,7 +38,7 @@ fn place(fact: &Fact, latest: Time) -> Place {
         Fact::Mark(mark) => at(mark.time, None),
         Fact::Loss(loss) => Place { from: loss.from, to: loss.to, process: loss.process },
         Fact::Step(step) => at(step.time, None),
-        Fact::Observation(_) | Fact::Stored(_) => at(latest, None),
+        Fact::Observation(_) | Fact::Stored(_) | Fact::FoundLink(_) => at(latest, None),
         Fact::Commit(commit) => at(latest, Some(commit.process)),
         Fact::Filesystem(_) | Fact::Mount(_) | Fact::WorkTree(_) | Fact::Conversation(_) => {
             Place { to: Time::MAX, ..at(latest, None) }

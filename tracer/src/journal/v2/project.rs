@@ -3,9 +3,11 @@ use bstr::BString;
 use super::layout::record;
 use crate::facts::disk::{Observation, Observed, Stat};
 use crate::facts::sources::{Newest, Recent};
-use crate::facts::{Conversation, FileType, ProcessId, WorkTree};
+use crate::facts::{Conversation, FileType, FoundLink, ProcessId, WorkTree};
 
 record!(WorkTree { root: BString, made_by: Option<ProcessId>, removed_by: Option<ProcessId>; });
+
+record!(FoundLink { path: BString, inode: Option<u64>; });
 
 record!(Conversation { id: String, earlier: Vec<String>; });
 
