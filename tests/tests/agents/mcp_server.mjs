@@ -1,4 +1,5 @@
-// An MCP server on standard input and output. `touch` creates a file, and `remove` does nothing.
+// An MCP server on standard input and output. `touch` creates a file, `get` asks a web server, and
+// `remove` does nothing.
 import { writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
@@ -12,10 +13,11 @@ for await (const line of createInterface({ input: process.stdin })) {
     const { protocolVersion } = params;
     reply = { result: { protocolVersion, capabilities: { tools: {} }, serverInfo } };
   } else if (method === "tools/list") {
-    const tools = ["touch", "remove"].map((name) => ({ name, description: name, inputSchema }));
+    const tools = ["touch", "get", "remove"].map((name) => ({ name, description: name, inputSchema }));
     reply = { result: { tools } };
   } else if (method === "tools/call") {
     if (params.name === "touch") writeFileSync(params.arguments.name, "");
+    if (params.name === "get") await fetch("http://192.0.2.1/");
     reply = { result: { content: [{ type: "text", text: "ok" }] } };
   } else {
     reply = { error: { code: -32601, message: "no such method" } };

@@ -6,7 +6,7 @@ use turntrace_tests::{assert_has, finish, items};
 
 use crate::agent::Agent;
 use crate::rig::{Rig, recorded};
-use crate::script::{Script, shell};
+use crate::script::{Action, Script, call, shell};
 
 #[test]
 fn each_agents_traffic_to_its_model_is_no_calls() {
@@ -74,4 +74,23 @@ fn a_call_in_claude_codes_sandbox_has_the_host_that_it_asked_the_proxy_for() {
     );
     assert_eq!(rig.project.verdict("--call allowed --only-under sub"), "confirmed done");
     assert!(!shown.contains("listened"), "{shown}");
+}
+
+#[test]
+fn a_servers_connection_is_its_calls_and_one_of_the_agents_own_tool_may_be() {
+    let page = json!({ "url": "http://192.0.2.2/keep.txt", "format": "text" });
+    let script = Script::of([
+        call("server", Action::Server("get", "nothing"), &[]),
+        call("fetch", Action::Tool("webfetch", page), &[]),
+    ]);
+    let mut rig = Rig::new(Agent::OpenCode, script);
+    let argv = recorded(rig.prepare());
+    serve_files("0.0.0.0:80", rig.project.root.clone());
+    finish(&mut rig.isolated(&argv)).succeeds();
+    let (receipt, shown) = (rig.project.receipt(), rig.project.turntrace("show").stdout);
+    assert_eq!(connections(receipt.call("server")), ["tcp 192.0.2.1:80"], "{shown}");
+    let verdicts =
+        ["server", "fetch"].map(|id| rig.project.outcomes(&format!("--call {id} --offline")));
+    assert_eq!(verdicts, ["contradicted changed", "unknown ambiguous"], "{shown}");
+    assert_has(&shown, &["192.0.2.2:80", "perhaps a call's"]);
 }

@@ -1,8 +1,8 @@
 //! Reporting an operation on a socket, whether it came by a syscall or by io_uring.
 //!
 //! Every connect and listen is reported. A send is reported if it is a process's first to that peer
-//! since its last exec or the last mark, or among a connection's first few, which name its host. Of
-//! what is received, only the answers of resolvers and proxies are.
+//! since its last exec or the last mark, or among a connection's first few, which name its host, or to a
+//! proxy that takes whole URLs. Of what is received, only the answers of resolvers and proxies are.
 
 use aya_ebpf::EbpfContext;
 use aya_ebpf::macros::btf_tracepoint;
@@ -313,12 +313,19 @@ fn count(known: &mut Tracked, record: &Socket, op: u8, copied: u32, head: u64) {
         (op::RECEIVE, true) => return known.awaited = known.awaited.saturating_sub(copied),
         (op::SEND, true) => {
             let is_first = known.sends == FIRST_SENDS;
-            (known.sends, known.bytes) =
-                (known.sends.saturating_sub(1), known.bytes.saturating_sub(copied as u16));
+            if known.sends > FIRST_SENDS || is_first && asks_for_a_url(head) {
+                // The next request may be for another host.
+                known.sends = u16::MAX;
+            } else {
+                known.sends = known.sends.saturating_sub(1);
+                known.bytes = known.bytes.saturating_sub(copied as u16);
+            }
             match record.peer_port.swap_bytes() {
+                _ if fresh(&known.sends) > FIRST_SENDS => PROXY_REPLY,
                 _ if !is_first => return,
                 53 => FIRST_BYTES,
-                _ if may_ask_a_proxy(head) => PROXY_REPLY,
+                // The second is the version of SOCKS.
+                _ if head == u64::from_le_bytes(*b"CONNECT ") || head as u8 | 1 == 5 => PROXY_REPLY,
                 _ => return,
             }
         }
@@ -332,14 +339,11 @@ fn count(known: &mut Tracked, record: &Socket, op: u8, copied: u32, head: u64) {
     }
 }
 
-/// `CONNECT`, SOCKS, or a request for a whole URL.
+/// Whether it may be a request to a proxy: a method, and then the `h` of a URL.
 #[inline(always)]
-fn may_ask_a_proxy(head: u64) -> bool {
-    let url = u64::from_le_bytes(*b" http://");
-    head == u64::from_le_bytes(*b"CONNECT ")
-        || head as u8 | 1 == 5
-        || head >> 24 == url & 0xFF_FFFF_FFFF
-        || head >> 32 == url & 0xFFFF_FFFF
+fn asks_for_a_url(head: u64) -> bool {
+    let has_it_at = |at: u32| (head >> (8 * at)) as u16 == u16::from_le_bytes(*b" h");
+    (3..=6).fold(head == u64::from_le_bytes(*b"OPTIONS "), |found, at| found | has_it_at(at))
 }
 
 /// A TCP socket changes its state, perhaps in an interrupt and long after its syscall.

@@ -56,7 +56,9 @@ impl<'a> Doubt<'a> {
         let is_ours = |owner: &Owner| self.standing(owner) != Standing::Outside;
         let by_socket = || {
             let is_inside = |listener: &Placed| self.standing(&listener.owner) == Standing::Inside;
-            network.daemons(is_inside).find(|it| is_ours(&it.owner)).cloned()
+            // An agent has its keyring and its editor to talk to.
+            let is_own = |owner: &Owner| timeline.heard_from_agent && owner.basis.is_none();
+            network.daemons(is_inside).find(|it| is_ours(&it.owner) && !is_own(&it.owner)).cloned()
         };
         let by_name = || {
             let mut ours = timeline.commands.iter().filter(|it| is_ours(&it.owner));

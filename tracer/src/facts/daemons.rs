@@ -38,7 +38,7 @@ impl Connection {
                 self.protocol != Protocol::Udp && (ANYWHERE.contains(&port) || is_local)
             }
             (Address::Path(path), _) => !is_routine(self.bound.as_ref().unwrap_or(path)),
-            _ => self.protocol == Protocol::Unix,
+            _ => false,
         }
     }
 }

@@ -152,7 +152,7 @@ impl Source {
 pub enum Service {
     /// One that `/etc/resolv.conf` names.
     Resolver,
-    /// It was spoken to as a container engine or an SSH server is.
+    /// It was spoken to as a container engine or an SSH server is, or is among [many](Address::Many).
     Daemon,
 }
 

@@ -12,6 +12,9 @@ use crate::facts::{Errno, Event, Operation, Origin, ProcessId, Seq, Start, Time}
 /// A server that a call's last command kills may take this long to go.
 const GRACE: Time = 100_000_000;
 
+/// How many UDP and Unix listeners of one process are followed through its forks.
+const MOST_HELD: usize = 64;
+
 /// Takes the events of the outline, in order.
 #[derive(Default)]
 pub struct Gathered {
@@ -32,7 +35,8 @@ impl Gathered {
             }
             Operation::Listen(it) if it.protocol != Protocol::Tcp => vec![it.number],
             Operation::Start(Start { origin: Origin::Forked { parent }, .. }) => {
-                self.holders.get(parent).cloned().unwrap_or_default()
+                let held = self.holders.get(parent).into_iter().flatten();
+                held.rev().take(MOST_HELD).copied().collect()
             }
             Operation::Exec(_) | Operation::Exit(_) => {
                 for number in self.holders.remove(&event.process).unwrap_or_default() {
@@ -128,6 +132,12 @@ impl Network {
         unseen.map(|it| &self.all[it.0])
     }
 
+    /// Whether it is among those, and no recorded listener took it.
+    pub fn is_to_a_daemon(&self, connection: &Placed) -> bool {
+        let found = self.daemons.binary_search_by_key(&connection.seq, |it| self.all[it.0].seq);
+        found.is_ok_and(|it| self.daemons[it].1.is_none())
+    }
+
     /// Whether a listener was still there after the call that made it.
     pub fn outlived(&self, timeline: &Timeline, listener: &Placed) -> bool {
         let call = listener.owner.call.map(|call| &timeline.calls[call.0]);
@@ -169,14 +179,16 @@ fn place(events: Vec<(Seq, Event)>, timeline: &Timeline) -> Vec<Placed> {
     all
 }
 
-/// What an agent also talks to while no tool is at work is its own, such as its model.
+/// What an agent talks to while it fetches a page is its own if it does so at other times too, as with
+/// its model. A remote MCP server is one of those as well, so with other tools it stays in doubt.
 fn tell_own_traffic(all: &mut [Placed], timeline: &Timeline) {
     let peer = |it: &Placed| it.connection().map(|peer| (it.event.process, peer.to_string()));
     let own: HashSet<_> =
         all.iter().filter(|it| it.owner.basis.is_none()).filter_map(peer).collect();
     for placed in all.iter_mut().filter(|it| it.owner.basis == Some(Basis::Ambiguous)) {
         let is_in_no_call = |it: &Owner| it.basis.is_none();
-        if peer(placed).is_some_and(|it| own.contains(&it))
+        if placed.owner.candidates.iter().all(|call| timeline.calls[call.0].fetches())
+            && peer(placed).is_some_and(|it| own.contains(&it))
             && let Some(owner) =
                 timeline.owner_at(placed.event.process, placed.seq).filter(is_in_no_call)
         {

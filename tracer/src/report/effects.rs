@@ -51,15 +51,10 @@ pub struct Effect<'a> {
 /// resolver or a name service, logging, and talking to its own processes by Unix sockets.
 pub fn effects(recording: &Recording, part: Part) -> Vec<Effect<'_>> {
     let Recording { timeline, network, .. } = recording;
-    let events = part.beyond_files(recording);
-    let daemons: foldhash::HashSet<_> = match events.is_empty() {
-        true => return Vec::new(),
-        false => network.daemons(|_| true).map(|it| it.seq).collect(),
-    };
     let is_own = |it: &Placed| it.owner.basis.is_none() && timeline.knows_calls();
     let (mut all, mut groups, mut places) =
         (Vec::new(), Vec::<(Kind, Vec<Folded>)>::new(), foldhash::HashMap::default());
-    for folded in fold(events.into_iter()) {
+    for folded in fold(part.beyond_files(recording).into_iter()) {
         let first = folded.first;
         match &first.event.operation {
             Operation::Listen(it) if !is_own(first) => all.push(listener(recording, first, it)),
@@ -70,7 +65,7 @@ pub fn effects(recording: &Recording, part: Part) -> Vec<Effect<'_>> {
                 let it = &connect.connection;
                 let kind = match it.is_local() {
                     _ if it.service == Some(Service::Resolver) => continue,
-                    true if daemons.contains(&first.seq) && !is_own(first) => Kind::Daemon,
+                    true if network.is_to_a_daemon(first) && !is_own(first) => Kind::Daemon,
                     true if it.protocol == Protocol::Unix => continue,
                     _ if is_own(first) => Kind::OwnTraffic,
                     true => Kind::Loopback,

@@ -51,6 +51,7 @@ fn each_way_to_connect_is_seen_with_its_real_result() {
         ("net tcp 198.51.100.1 80 connect", &["tcp 198.51.100.1:80 ENETUNREACH"]),
         ("net repeat 3 tcp 127.0.0.1 80 connect close", &["tcp 127.0.0.1:80 x3"]),
         ("net tcp 127.0.0.1 80 fastopen REQUEST", &["tcp 127.0.0.1:80 web.test by http"]),
+        ("net tcp 127.0.0.1 1 fastopen x", &["tcp 127.0.0.1:1 ECONNREFUSED"]),
         ("net udp 192.0.2.1 80 connect udp 198.51.100.1 80 connect", &[]),
         ("net udp ::1 9 connect write x", &["udp ::1:9"]),
         ("net udp 127.0.0.1 9 repeat 50 sendto x", &["udp 127.0.0.1:9"]),
@@ -89,6 +90,9 @@ fn a_host_is_named_by_what_the_program_sent_or_was_told() {
     let proxy = |host| {
         format!("net tcp 127.0.0.1 3128 connect write 'CONNECT {host} HTTP/1.1\r\n\r\n' read")
     };
+    let whole_url = |host| {
+        format!("write 'DELETE http://{host}.test/ HTTP/1.1\r\n\r\n' {}", "write body ".repeat(8))
+    };
     let cases: &[(&str, &[&str])] = &[
         (
             "net tcp ::1 80 connect writev 'GET / HTTP/1.1\r\nHo' 'st: a.test\r\n'",
@@ -108,6 +112,10 @@ fn a_host_is_named_by_what_the_program_sent_or_was_told() {
         ("net tcp 192.0.2.1 80 connect", &["tcp 192.0.2.1:80"]),
         (&proxy("a.test:443"), &["tcp 127.0.0.1:3128 a.test by proxy accepted"]),
         (&proxy("no.test:443"), &["tcp 127.0.0.1:3128 no.test by proxy refused"]),
+        (
+            &format!("net tcp ::1 80 connect {}", ["a", "a", "b"].map(whole_url).concat()),
+            &["tcp ::1:80 a.test by proxy", "tcp ::1:80 b.test by proxy"],
+        ),
     ];
     check(&project, "", cases);
 }

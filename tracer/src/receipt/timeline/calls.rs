@@ -57,6 +57,14 @@ pub struct Call {
     pub missing: Missing,
 }
 
+impl Call {
+    /// Whether its tool is one with which the agent itself gets a page.
+    pub fn fetches(&self) -> bool {
+        let tool = self.tool.as_deref().unwrap_or_default().to_lowercase();
+        matches!(tool.as_str(), "webfetch" | "web_fetch")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Folder {
     Seen(Name),

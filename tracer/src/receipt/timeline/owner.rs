@@ -202,10 +202,7 @@ impl Timeline {
             return (!open.is_empty()).then(|| self.one_of(&open, Basis::Window, seq));
         }
         // The agent has traffic of its own all the while.
-        let fetches = |call: &CallIx| {
-            self.calls[call.0].tool.as_ref().is_some_and(|it| it.to_lowercase().contains("fetch"))
-        };
-        open.retain(|call| is_free(call) || fetches(call));
+        open.retain(|call| is_free(call) || self.calls[call.0].fetches());
         let connects = matches!(event.operation, Operation::Connect(_));
         (connects && !open.is_empty()).then(|| self.ambiguous(open.iter(), seq))
     }

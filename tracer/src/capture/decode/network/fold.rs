@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
-use crate::facts::network::{Address, Connect, Connection, Signal};
+use crate::facts::network::{Address, Connect, Connection, Service, Signal};
 use crate::facts::{Errno, Event, Operation, ProcessId, Time};
 
 /// How many peers of one process are kept apart between two marks.
@@ -104,9 +104,11 @@ impl Fold {
             peers.insert(peer);
         }
         let mut known = known.clone();
-        if !peers.contains(&peer) && !known.connection.may_reach_a_daemon() {
-            let address = Address::Many { local: known.connection.is_local() };
-            known.connection = Connection { address, host: None, bound: None, ..known.connection };
+        if !peers.contains(&peer) {
+            let it = &known.connection;
+            let (protocol, address) = (it.protocol, Address::Many { local: it.is_local() });
+            let service = it.may_reach_a_daemon().then_some(Service::Daemon).or(it.service);
+            known.connection = Connection { protocol, address, host: None, bound: None, service };
         }
         known
     }

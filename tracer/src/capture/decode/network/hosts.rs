@@ -34,6 +34,11 @@ pub fn opening(sent: &[u8]) -> Option<Opening> {
     Some(Opening { host, service: None })
 }
 
+/// Whether what a proxy was `sent` is a request that it passes on, and none for a tunnel.
+pub fn asks_for_a_url(sent: &[u8]) -> bool {
+    !matches!(sent, [4 | 5, ..]) && !sent.starts_with(b"CONNECT ")
+}
+
 /// Whether the proxy that was `sent` a request has agreed to it, once that shows.
 pub fn accepted(sent: &[u8], received: &[u8]) -> Option<bool> {
     match (sent.first()?, received) {
@@ -44,7 +49,7 @@ pub fn accepted(sent: &[u8], received: &[u8]) -> Option<bool> {
             let mut response = httparse::Response::new(&mut []);
             // The headers do not matter, so neither does an error in them.
             let _ = response.parse(received);
-            match (response.code?, sent.starts_with(b"CONNECT ")) {
+            match (response.code?, !asks_for_a_url(sent)) {
                 (200..300, _) | (300..400, false) => Some(true),
                 // The program may ask again with a password. Or the host itself has answered.
                 (407, _) | (_, false) => None,

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
+use turntrace_ebpf::record::FIRST_BYTES;
 
 use super::fold::{Fold, Known};
 use super::hosts::{self, Opening};
@@ -173,7 +174,7 @@ impl Sockets {
             None if usage.errno.is_some() || is_inbound(self) => return,
             None => self.begin(usage, None, true),
         };
-        if usage.errno.is_none() {
+        if usage.errno.is_none_or(|it| it == Errno::EINPROGRESS) {
             self.read(usage, &mut open);
             self.reuse(usage, &mut open);
         }
@@ -193,11 +194,12 @@ impl Sockets {
     }
 
     fn read(&mut self, usage: &Usage, open: &mut Open) {
-        if !usage.is_addressed {
-            self.conclude(usage.time, open, None);
-        }
-        if open.is_read || usage.bytes.is_empty() {
+        self.conclude(usage.time, open, usage.errno);
+        if usage.bytes.is_empty() {
             return;
+        }
+        if open.is_read {
+            return self.ask_again(usage, open);
         }
         open.sent.extend(&usage.bytes);
         let Some(Opening { host, service }) = hosts::opening(&open.sent) else { return };
@@ -222,9 +224,28 @@ impl Sockets {
         });
     }
 
+    /// A proxy that takes whole URLs can be asked for one host after another.
+    fn ask_again(&mut self, usage: &Usage, open: &mut Open) {
+        let connection = &open.known.connection;
+        let forwards = connection.proxied().is_some() && hosts::asks_for_a_url(&open.sent);
+        let next = forwards.then(|| hosts::opening(&usage.bytes)?.host).flatten();
+        let next = Connection { host: next, ..connection.clone() };
+        if next.proxied().is_none() {
+            return;
+        }
+        open.received.clear();
+        if next.to_string() != connection.to_string() {
+            open.known =
+                Known { process: usage.process, connection: next, errno: None, reused: true };
+            open.number = self.fold.connect(usage.time, &open.known, None);
+            open.user = (usage.process, usage.execs, self.marks);
+        }
+    }
+
     fn receive(&mut self, usage: &Usage) {
         let Some(mut open) = self.take_out(usage.socket) else { return };
         open.received.extend(&usage.bytes);
+        open.received.truncate(FIRST_BYTES as usize);
         if open.known.connection.address.port() == Some(53) {
             // Over TCP, each message is led by its length.
             while let Some((length, rest)) = open.received.split_first_chunk()

@@ -107,6 +107,8 @@ impl Usage {
         let is_unfinished =
             matches!(-header.result, libc::EINPROGRESS | libc::EINTR | ERESTARTSYS..);
         let errno = match (socket.state, socket.error) {
+            // TCP's fast open reports success before it knows.
+            (tcp::SYN_SENT, _) if !has_failed => Some(Errno::EINPROGRESS),
             _ if !is_unfinished => errno(header.result),
             _ if protocol == Protocol::Unix || !is_stream => return Err(false),
             (tcp::SYN_SENT, _) | (tcp::CLOSE, 0) => Some(Errno::EINPROGRESS),
