@@ -95,13 +95,23 @@ fn syscall_exit(context: BtfTracePointContext) {
         op::RECEIVE if !sockets::has_asked() => return,
         _ => {}
     }
-    let task = kernel::current();
-    let Some(member) = recorded(task) else { return };
-    let result = result(context.as_ptr());
+    let Some(member) = recorded(kernel::current()) else { return };
+    if on_file(context.as_ptr(), member) == Outcome::Socket {
+        on_socket(context.as_ptr(), member);
+    }
+}
+
+/// It is a function of its own, since a chain of calls has 512 bytes of stack, and this takes over half.
+#[inline(never)]
+fn on_file(context: *mut c_void, member: &mut Member) -> Outcome {
+    let Some(syscall) = Syscall::current(BtfTracePointContext::new(context).arg(0)) else {
+        return Outcome::Nothing;
+    };
+    let (task, result) = (kernel::current(), result(context));
     let mut report = Report::new(kind::DONE, fresh(&syscall.shape.op), task, result);
     let mut outcome = describe(syscall, task, member, &mut report);
     if outcome == Outcome::Socket {
-        return on_socket(context.as_ptr(), member);
+        return outcome;
     }
     if outcome != Outcome::Nothing
         && !(has_answered(task, &mut report) && is_wanted(member, &report))
@@ -112,6 +122,7 @@ fn syscall_exit(context: BtfTracePointContext) {
     report.conclude(outcome, task, member);
     member.serial = member.serial.wrapping_add(1);
     member.dropped = 0;
+    Outcome::Nothing
 }
 
 #[inline(always)]
