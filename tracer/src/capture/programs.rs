@@ -31,8 +31,7 @@ impl Programs {
     /// Makes the maps and loads the backbone, in the quickest variant that the kernel takes.
     pub fn open(options: &Options) -> Result<(Programs, Settings)> {
         let (settings, btf, mut loader) = std::thread::scope(|scope| -> Result<_> {
-            // A new loader parses all of the kernel's BTF, for relocations that Rust cannot emit.
-            let loader = std::thread::Builder::new().spawn_scoped(scope, EbpfLoader::new)?;
+            let loader = std::thread::Builder::new().spawn_scoped(scope, loader_without_btf)?;
             let (settings, types) = Settings::for_this_kernel(options)?;
             let btf = Btf::parse(&types.for_attaching(), aya::Endianness::default())?;
             aya::features();
@@ -112,6 +111,15 @@ impl Programs {
     fn program(&mut self, name: &str) -> Result<&mut Program> {
         self.ebpf.program_mut(name).with_context(|| format!("the probe has no program {name}"))
     }
+}
+
+/// A new loader parses all of the kernel's BTF, for relocations that Rust cannot emit, unless it cannot
+/// find that. So this gives its thread another root folder, where it may: that saves a sixth of the start.
+fn loader_without_btf<'a>() -> EbpfLoader<'a> {
+    #[expect(deprecated, reason = "only unsharing the descriptor table is unsound")]
+    let is_apart = rustix::thread::unshare(rustix::thread::UnshareFlags::FS).is_ok();
+    let _ = is_apart.then(|| rustix::process::chroot("/sys/kernel/btf"));
+    EbpfLoader::new()
 }
 
 /// The direct object with its placeholders filled in.
