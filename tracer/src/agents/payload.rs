@@ -35,6 +35,12 @@ pub fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(String::from)
 }
 
+/// Whether the first line of what a tool answered has one of `phrases`.
+pub fn opens_with_any(answer: &Value, phrases: &[&str]) -> bool {
+    let line = answer.as_str().and_then(|answer| answer.lines().next()).unwrap_or_default();
+    phrases.iter().any(|phrase| line.contains(phrase))
+}
+
 /// The conversation that a session starts in, or that a prompt or an answer is a part of.
 ///
 /// Only its start says whether it is resumed. That may have been missed, and Gemini CLI switches

@@ -35,7 +35,13 @@ enum What {
         prompt: Option<String>,
     },
     /// A call ends, or without --call, a turn and all its calls
-    End(Scope),
+    End {
+        #[command(flatten)]
+        scope: Scope,
+        /// The call was refused, and did not run
+        #[arg(long, requires = "call")]
+        denied: bool,
+    },
     /// The agent's answer in a turn, on standard input
     Say {
         /// The turn's ID
@@ -95,10 +101,11 @@ impl Mark {
             What::Begin { scope, prompt } => {
                 Statement::TurnBegan { turn: Some(scope.turn), prompt }
             }
-            What::End(scope) if scope.call.is_some() => {
-                Statement::CallEnded(scope.into_call(), Outcome::default())
+            What::End { scope, denied } if scope.call.is_some() => {
+                let outcome = Outcome { denied: denied.then_some(true), ..Outcome::default() };
+                Statement::CallEnded(scope.into_call(), outcome)
             }
-            What::End(scope) => Statement::TurnEnded { turn: Some(scope.turn) },
+            What::End { scope, .. } => Statement::TurnEnded { turn: Some(scope.turn) },
             What::Say { turn } => Statement::Said { turn: Some(turn), text: words()? },
         };
         statement.clean();

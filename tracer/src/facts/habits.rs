@@ -54,6 +54,11 @@ pub trait Habits: Sync + std::fmt::Debug {
         &[]
     }
 
+    /// Whether every tool that was allowed to run gives a result, also when it fails.
+    fn reports_failures(&self) -> bool {
+        false
+    }
+
     /// Whether its wrapper runs the command in a subshell.
     fn uses_a_subshell(&self) -> bool {
         false

@@ -121,6 +121,8 @@ pub struct Outcome {
     pub exit: Option<u8>,
     /// The subagent that the call started.
     pub subagent: Option<String>,
+    /// Whether the agent's permissions or a hook refused it, if the agent says why it gave no result.
+    pub denied: Option<bool>,
 }
 
 impl Statement {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::adapter::{Adapter, Launch, Setup, first_word, hook_settings, put};
 use super::obstacle::{Obstacle, Situation};
-use super::payload::{text, tool_call, turn_event};
+use super::payload::{opens_with_any, text, tool_call, turn_event};
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
@@ -28,6 +28,10 @@ const EVENTS: &[&str] = &[
     "StopFailure",
     "SessionEnd",
 ];
+
+/// What the model is told of a call that a rule refused, which may be before its first hook.
+const REFUSALS: &[&str] =
+    &["denied by your permission settings", "has been denied", "haven't granted it yet"];
 
 /// Unlike `--settings`, a plugin is not dropped when the user passes settings of their own.
 const PLUGINS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
@@ -79,17 +83,21 @@ impl Adapter for ClaudeCode {
             "PostToolUse" | "PostToolUseFailure" => {
                 let error = payload["error"].as_str().and_then(|error| error.lines().next());
                 let outcome = Outcome {
-                    abandoned: false,
                     exit: error.and_then(|line| line.strip_prefix("Exit code ")?.parse().ok()),
                     subagent: text(&payload["tool_response"]["agentId"]),
+                    ..Outcome::default()
                 };
                 vec![Statement::CallEnded(call(payload), outcome)]
             }
             // Any of these that is still open was denied or invalid, and had no hook of its own.
             "PostToolBatch" => {
-                let refused = Outcome { abandoned: true, ..Outcome::default() };
+                let refused = |about: &Value| Outcome {
+                    abandoned: true,
+                    denied: opens_with_any(&about["tool_response"], REFUSALS).then_some(true),
+                    ..Outcome::default()
+                };
                 let calls = payload["tool_calls"].as_array().into_iter().flatten();
-                calls.map(|about| Statement::CallEnded(call(about), refused.clone())).collect()
+                calls.map(|about| Statement::CallEnded(call(about), refused(about))).collect()
             }
             _ => turn_event(payload, turn, subagent),
         }
@@ -146,6 +154,10 @@ impl Habits for ClaudeCode {
 
     fn state(&self) -> &'static [&'static str] {
         &["**/.claude.json", "**/.claude/plugins/**"]
+    }
+
+    fn reports_failures(&self) -> bool {
+        true
     }
 
     fn outputs(&self) -> &'static [&'static str] {

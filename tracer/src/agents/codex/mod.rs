@@ -12,7 +12,8 @@ use sha2::{Digest, Sha256};
 
 use super::adapter::{Adapter, Launch, Setup, first_word, hook_command, hook_settings};
 use super::obstacle::{Obstacle, Situation, find};
-use super::payload::{text, tool_call, turn_event};
+use super::payload::{opens_with_any, text, tool_call, turn_event};
+use super::transcript::Transcript;
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
@@ -26,6 +27,11 @@ const EVENTS: &[&str] = &[
     "Stop",
     "SessionEnd",
 ];
+
+/// What the model is told of a call that was refused, and of a command that could not be started.
+const REFUSALS: &[&str] =
+    &["blocked by PreToolUse hook", "rejected by user", "patch rejected", "` rejected: "];
+const FAILURES: &[&str] = &["exec_command failed", "Failed to create"];
 
 #[derive(Debug)]
 pub struct Codex;
@@ -95,6 +101,9 @@ impl Adapter for Codex {
                     Outcome { subagent: text(&response["agent_id"]), ..Outcome::default() };
                 vec![Statement::CallEnded(call, outcome)]
             }
+            "Stop" if subagent.is_none() => {
+                [without_result(payload), turn_event(payload, turn, None)].concat()
+            }
             _ => turn_event(payload, turn, subagent),
         }
     }
@@ -134,6 +143,21 @@ impl Habits for Codex {
     fn sandbox_files(&self) -> &'static [&'static str] {
         &["**/{codex-bwrap-*,codex-daemon-*}", "**/codex-bwrap-*/**"]
     }
+}
+
+/// The ends of this turn's calls that were refused or could not start. Neither has a hook.
+fn without_result(payload: &Value) -> Vec<Statement> {
+    let Some(transcript) = Transcript::of(payload) else { return Vec::new() };
+    let rows = transcript.newest_first().take_while(|row| row["payload"]["type"] != "task_started");
+    let end = |row: Value| {
+        let (id, output) = (text(&row["payload"]["call_id"])?, &row["payload"]["output"]);
+        let denied = opens_with_any(output, REFUSALS);
+        (denied || opens_with_any(output, FAILURES)).then(|| {
+            let outcome = Outcome { abandoned: true, denied: Some(denied), ..Outcome::default() };
+            Statement::CallEnded(ToolCall { id: Some(id), ..ToolCall::default() }, outcome)
+        })
+    };
+    rows.filter_map(end).collect()
 }
 
 /// An event as the table of trusted hooks spells it.

@@ -110,6 +110,10 @@ impl Habits for GeminiCli {
         ]
     }
 
+    fn reports_failures(&self) -> bool {
+        true
+    }
+
     fn uses_a_subshell(&self) -> bool {
         true
     }

@@ -8,12 +8,16 @@ use serde_json::{Value, json};
 
 use super::adapter::{Adapter, Launch, Setup, put, text_of};
 use super::obstacle::{Effect, Obstacle, Situation, json_with_comments};
-use super::payload::{text, tool_call};
+use super::payload::{opens_with_any, text, tool_call};
 use crate::facts::Habits;
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 
 /// As our plugin calls them.
 const EVENTS: &[&str] = &["start", "prompt", "before", "after", "failed", "text", "idle"];
+
+/// From its own errors: for a call that was refused, and for one that could not go on.
+const REFUSALS: &[&str] = &["The user rejected permission", "The user has specified a rule"];
+const FAILURES: &[&str] = &["abort", "Abort", "invalid", "Invalid", "ENOENT", "NotFound"];
 
 /// Settings that OpenCode merges into the user's.
 const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
@@ -74,6 +78,7 @@ impl Adapter for OpenCode {
                     abandoned: event == "failed",
                     exit,
                     subagent: text(&payload["started"]),
+                    denied: denied(payload),
                 };
                 Some(Statement::CallEnded(call(), outcome))
             }
@@ -120,6 +125,15 @@ impl Habits for OpenCode {
             "**/opencode/{auth.json,.gitignore,package*.json,bun.lock,node_modules}",
             "**/opencode/node_modules/**",
         ]
+    }
+}
+
+/// A plugin refuses a call by throwing any error, and our own then may not hear of its beginning.
+fn denied(payload: &Value) -> Option<bool> {
+    match &payload["error"] {
+        error if opens_with_any(error, REFUSALS) => Some(true),
+        error if opens_with_any(error, FAILURES) => Some(false),
+        _ => (payload["began"] == false).then_some(true),
     }
 }
 

@@ -32,6 +32,8 @@ export const Turntrace = async ({ directory }) => {
   const subagents = new Set();
   /** @type {Set<string>} The sessions that began here, and in which the model has yet to speak. */
   const fresh = new Set();
+  /** @type {Set<string>} The calls that have begun, and not yet ended. */
+  const open = new Set();
   /** OpenCode does not wait for a handler of events, so this keeps the marks in order. */
   let queue = Promise.resolve();
 
@@ -52,11 +54,13 @@ export const Turntrace = async ({ directory }) => {
     "tool.execute.before": ({ sessionID, callID, tool }, { args }) => {
       // A subagent of an earlier run is taken up again.
       if (tool === "task" && args?.task_id && args.task_id !== sessionID) subagents.add(args.task_id);
+      open.add(callID);
       return tell("before", sessionID, { call: callID, tool, args });
     },
     /** @type {(input: Call, output?: { metadata?: { exit?: number, sessionId?: string } }) => Promise<void>} */
     "tool.execute.after": ({ sessionID, callID, tool }, output) => {
       const { exit, sessionId: started } = output?.metadata ?? {};
+      open.delete(callID);
       return tell("after", sessionID, { call: callID, tool, exit, started });
     },
     /** @type {(input: { callID?: string }, output: { env: Record<string, string> }) => Promise<void>} */
@@ -74,7 +78,8 @@ export const Turntrace = async ({ directory }) => {
       if (type === "session.idle") await tell("idle", sessionID, {});
       if (type === "message.part.updated" && part?.state?.status === "error") {
         const { callID: call, tool, state } = part;
-        await tell("failed", part.sessionID, { call, tool, args: state.input });
+        const why = { error: state.error, began: open.delete(call) };
+        await tell("failed", part.sessionID, { call, tool, args: state.input, ...why });
       }
     },
     /** @type {() => Promise<void>} */

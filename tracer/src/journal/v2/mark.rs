@@ -52,4 +52,5 @@ record!(Outcome {
     abandoned: bool,
     exit: Option<u8>,
     subagent: Option<String>;
+    denied: Option<bool>,
 });

@@ -55,6 +55,8 @@ pub struct Call {
     pub commands: Vec<usize>,
     /// Counts the losses of nested calls too.
     pub missing: Missing,
+    /// The agent's permissions or a hook refused it.
+    pub denied: bool,
 }
 
 impl Call {

@@ -87,6 +87,10 @@ impl Housekeeping {
         self.agents.iter().any(|it| it.uses_a_subshell())
     }
 
+    pub fn reports_failures(&self) -> bool {
+        self.knows_an_agent() && self.agents.iter().all(|it| it.reports_failures())
+    }
+
     pub fn is_in_project(&self, path: &[u8]) -> bool {
         self.project.holds(path)
     }

@@ -199,6 +199,12 @@ impl Walk {
 
     fn end_call(&mut self, speaker: Speaker, told: ToolCall, outcome: Outcome) {
         let known = self.timeline.calls.len();
+        // A transcript also tells of calls that no hook was for, and only by their IDs.
+        let is_unheard = told.id.as_ref().is_some_and(|id| !self.latest_by_id.contains_key(id));
+        if speaker.agent.is_some() && outcome.denied.is_some() && told.tool.is_none() && is_unheard
+        {
+            return;
+        }
         let Some(call) = self.ending(speaker, told) else { return };
         // It ran, and the hook for its beginning did not get through.
         self.timeline.calls[call.0].missing.gap |=
@@ -208,8 +214,11 @@ impl Walk {
         }
         let record = &mut self.timeline.calls[call.0];
         record.exit = record.exit.or(outcome.exit.map(ExitStatus::Code));
-        let window = &self.timeline.windows[call.0];
+        let window = &mut self.timeline.windows[call.0];
         if window.cover.is_some() && window.is_open() {
+            // One that never began was mostly invalid.
+            window.denied = outcome.denied.or((call.0 == known).then_some(false));
+            window.was_ended = true;
             self.close(call, speaker.at, outcome.abandoned);
         }
     }

@@ -11,6 +11,7 @@ mod builder;
 mod calls;
 mod checkout;
 mod commands;
+mod denials;
 mod housekeeping;
 mod labels;
 mod loss;

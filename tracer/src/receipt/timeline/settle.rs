@@ -6,7 +6,7 @@ use super::loss::Losses;
 use super::process::{Doubt, Extent, Moment, ProcessIx};
 use super::walk::{Step, Walk};
 use super::windows::Cover;
-use super::{Basis, CallIx, Folder, Timeline, TurnIx};
+use super::{Basis, CallIx, Folder, Timeline, TurnIx, denials};
 use crate::facts::Loss;
 use crate::facts::mark::{Caller, Work};
 
@@ -26,6 +26,7 @@ impl Walk {
         let turns = self.end_turns(&memberships, &calls, over.then_some(last));
         self.list_commands();
         self.place(&losses, &calls, &turns, early);
+        denials::find(&mut self.timeline);
         self.timeline
     }
 

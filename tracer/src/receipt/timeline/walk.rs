@@ -232,6 +232,7 @@ impl Walk {
             exit: None,
             commands: Vec::new(),
             missing: Missing::default(),
+            denied: false,
         });
         call
     }

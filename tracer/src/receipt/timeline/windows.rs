@@ -30,6 +30,10 @@ pub struct Window {
     pub caller: Caller,
     /// It was closed without a result.
     pub abandoned: bool,
+    /// A mark of its own ended it, and not the end of its turn.
+    pub was_ended: bool,
+    /// Whether it was refused, if that mark tells.
+    pub denied: Option<bool>,
     /// The process that was first to have its variables or run its command.
     pub leader: Option<ProcessIx>,
     /// How many such processes are alive.

@@ -125,6 +125,10 @@ pub struct AboutCall {
     pub ended_at: Option<String>,
     /// How its first process ended.
     pub exit: Option<u8>,
+    /// If so: the agent's permissions or a hook refused it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(default)]
+    pub denied: bool,
     pub lost_events: u64,
     pub commands: Vec<Command>,
 }
@@ -295,6 +299,7 @@ impl AboutCall {
             started_at: time(recording, call.started),
             ended_at: call.ended.map(|ended| time(recording, ended)),
             exit: call.exit.map(|exit| exit.code()),
+            denied: call.denied,
             lost_events: call.missing.lost,
             commands: call.commands.iter().map(command).collect(),
         }
