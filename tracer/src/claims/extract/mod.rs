@@ -34,6 +34,7 @@ mod words;
 
 pub use encoding::{MAX_MESSAGE_BYTES, decode};
 pub use stated::{Check, Kind, Name, Outcome, Reading, Stated, StatedOutcome, Subject};
+pub use statement::sentences;
 
 /// The claims in `text`, in order and each once. Takes time linear in its length.
 pub fn read(text: &str) -> Reading {
