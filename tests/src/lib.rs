@@ -9,6 +9,7 @@
 //! ```
 
 mod attach;
+mod browser;
 mod cases;
 mod mounts;
 pub mod network;
@@ -21,6 +22,7 @@ mod terminal;
 mod witness;
 
 pub use attach::{Attach, Cgroup};
+pub use browser::Browser;
 pub use cases::{Case, Outcome, check_cases, check_many_cases};
 pub use mounts::Filesystem;
 pub use process::{Done, Running, finish, wait_until};

@@ -17,9 +17,10 @@ const FROM_NPM: &[(&str, &str)] = &[
 
 const MINI_SWE_AGENT: &str = "mini-swe-agent==2.4.6";
 
-/// What the agents, their sandboxes and the tests' namespaces run, and the Debian package of each.
+/// What the agents, their sandboxes and the tests run, and the Debian package of each.
 const PROGRAMS: &[(&str, &str)] = &[
     ("bwrap", "bubblewrap"),
+    ("chromium", "chromium"),
     ("ip", "iproute2"),
     ("node", "nodejs"),
     ("npm", "npm"),

@@ -2,6 +2,7 @@
 
 mod agent;
 mod conversations;
+mod denied;
 mod feedback;
 mod housekeeping;
 mod marks;
@@ -10,6 +11,7 @@ mod network;
 mod obstacles;
 mod outcomes;
 mod reported;
+mod review;
 mod rig;
 mod scenarios;
 mod script;

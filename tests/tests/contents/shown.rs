@@ -9,11 +9,11 @@ fn a_receipt_puts_discarded_work_first_and_counts_lines() {
     let first = "sed -i 's/2/b\\nc/' edit.txt; sed -i s/nothing/x/ same.txt; : > empty.txt";
     let script = call("c1", first) + &call("c2", "git checkout -q work.txt");
     let told = project.start("--contents", &script).finish().succeeds().stderr;
-    assert_has(&told, &["was discarded, in work.txt"]);
+    assert_has(&told, &["discarded     modified work.txt"]);
 
     let shown = project.turntrace("show").succeeds().stdout;
     assert!(
-        shown.find("work.txt  by call c2").is_some_and(|at| Some(at) < shown.find("turn 1")),
+        shown.lines().take(5).any(|it| it.contains("modified work.txt") && it.ends_with("call c2")),
         "{shown}"
     );
     for (name, wanted) in [

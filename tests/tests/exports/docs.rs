@@ -17,12 +17,16 @@ fn blocks(language: &str) -> Vec<String> {
 fn the_duckdb_queries_answer() {
     let project = story();
     project.record(&call("c", "rm src/main.py; echo 2 > ~/.npmrc"));
-    project.sh(blocks("sh").iter().find(|block| block.contains("receipts/")).unwrap());
+    project.sh(blocks("sh").iter().find(|block| block.contains("--every")).unwrap());
     let program = "import duckdb
 print(json.dumps([duckdb.execute(query).fetchall() for query in json.load(sys.stdin)], default=str))";
     let answers = python(&project, program, &json!(blocks("sql")).to_string());
-    let [_, deletes, shared, refused, incomplete] = items(&answers) else { panic!("{answers:#}") };
+    let [_, false_claims, deletes, shared, refused, incomplete] = items(&answers) else {
+        panic!("{answers:#}")
+    };
 
+    let first = &project.json("list")["recordings"][1]["id"];
+    assert_eq!(*false_claims, json!([[first, "deleted", "failed", 1, ["build/cache"]]]));
     let path = |name| project.path(name).display().to_string();
     let deleted: Vec<_> = items(deletes).iter().map(|row| text(&row[0])).collect();
     assert_eq!(deleted, ["old.txt", "secret.env", "src/main.py"].map(path));

@@ -49,6 +49,10 @@ fn flags_that_make_no_sense_are_refused() {
     let project = Project::new();
     for (words, wanted) in [
         ("html --follow", "--follow does not go with --format html"),
+        ("html --every", "--every does not go with --format html"),
+        ("csv --every --turn 1", "cannot be used with"),
+        ("csv --since 1d", "--every"),
+        ("csv --every --since soon", "30d"),
         ("markdown --events", "--events does not go with --format markdown"),
         ("otlp --events", "--events does not go with --format otlp"),
         ("csv --endpoint", "--endpoint does not go with --format csv"),

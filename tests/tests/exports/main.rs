@@ -1,11 +1,11 @@
 //! Exports, as the programs that they are meant for read them.
 
-mod browser;
 mod docs;
 mod files;
 mod otlp;
 mod page;
 mod receiver;
+mod rows;
 mod schemas;
 mod text;
 

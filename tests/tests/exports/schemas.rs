@@ -49,6 +49,11 @@ fn real_outputs_fit_their_schemas() {
         ("receipt", vec![project.json("show")]),
     ]);
     outputs.push(("verdicts", vec![project.json("check --offline --listened 80")]));
+    let eventful = crate::rows::eventful();
+    outputs.push(("row", eventful.turntrace("export --format jsonl").json_lines()));
+    outputs.extend(
+        [("list", "list"), ("receipt", "show")].map(|it| (it.0, vec![eventful.json(it.1)])),
+    );
     let lossy = lossy();
     outputs.push(("receipt", vec![lossy.json("show")]));
     outputs.push(("event", lossy.events().into_iter().filter(|it| it["op"] == "lost").collect()));

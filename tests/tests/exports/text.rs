@@ -8,9 +8,19 @@ use crate::{HOSTILE, assert_has, export, python, story};
 const READ_CSV: &str = "import csv, io
 print(json.dumps(list(csv.DictReader(io.TextIOWrapper(sys.stdin.buffer, 'utf-8-sig', newline=''), strict=True))))";
 
+/// The fields that are lists of objects, and so have no column.
+const LISTS: [&str; 3] = ["commands", "survivors", "evidence"];
+
 #[test]
 fn csv_has_the_rows_of_jsonl_and_no_formula() {
-    let project = story();
+    let (project, eventful) = (story(), crate::rows::eventful());
+    let head = export(&eventful, "csv");
+    for row in eventful.turntrace("export --format jsonl").json_lines() {
+        let has =
+            |field: &str| head.lines().next().unwrap().split(',').any(|it| it.ends_with(field));
+        let mut fields = row.as_object().unwrap().keys();
+        assert_eq!(fields.find(|it| !LISTS.contains(&it.as_str()) && !has(it)), None);
+    }
     for flags in ["", "--events"] {
         let table = export(&project, &format!("csv {flags}"));
         assert!(table.starts_with("\u{feff}kind,"));
@@ -21,10 +31,8 @@ fn csv_has_the_rows_of_jsonl_and_no_formula() {
             assert_eq!(cells["kind"], row["kind"]);
             let cells = cells.as_object().unwrap();
             assert!(cells.values().all(|cell| !text(cell).starts_with(['=', '+', '-', '@'])));
-            // These are lists of objects, and the `id` is also the `turn` or the `call`.
-            let left_out = ["commands", "survivors", "checks", "commits", "git", "masked", "id"];
             let fields = row.as_object().unwrap().keys();
-            let mut wanted = fields.filter(|field| !left_out.contains(&field.as_str()));
+            let mut wanted = fields.filter(|field| !LISTS.contains(&field.as_str()));
             assert_eq!(wanted.find(|field| !cells.contains_key(*field)), None);
         }
         let has = |name: &str| {
@@ -42,13 +50,14 @@ fn markdown_opens_with_what_to_worry_about() {
     assert_has(
         top,
         &[
-            "1 confirmed, 1 contradicted",
-            "Turn 2: the agent said that it deleted `build/cache`. The kernel refused",
-            "- Turn 2: deleted `secret.env`\n",
-            "- Turn 1: created `~/.npmrc`\n",
+            "1 contradicted, 1 confirmed",
+            "**contradicted**: `build/cache` was not deleted (directory not empty",
+            "- deleted `secret.env` (unclaimed) · turn 2",
+            "- created `~/.npmrc` · turn 1",
+            "- deleted `old.txt`",
         ],
     );
-    assert!(!top.contains("old.txt"), "{top}");
+    assert!(top.find("contradicted**") < top.find("secret.env"), "{top}");
     assert_has(
         turns,
         &[

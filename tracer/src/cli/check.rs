@@ -10,14 +10,16 @@ use super::network::Network;
 use super::scope::ScopeArgs;
 use super::{output, stated};
 use crate::claims::extract::{self, Outcome};
-use crate::claims::flags;
-use crate::error::{self, hinted};
+use crate::claims::{Answer, Verdict, flags};
+use crate::console::tell;
+use crate::error;
 use crate::host::disk::current_folder;
 use crate::journal::store::Store;
 use crate::receipt::checks::OwnCheck;
 use crate::render::json::verdicts::Verdicts;
 use crate::render::terminal;
 use crate::report::answers::Words;
+use crate::report::suggest::suggestions;
 
 const GATE: &str = "For --only-under, --untouched and --unchanged";
 const OUTCOMES: &str = "Outcomes";
@@ -31,7 +33,7 @@ pub struct Check {
     #[arg(long)]
     json: bool,
 
-    /// Those in the agent's recorded words, each turn's against that turn
+    /// Those in the agent's recorded words, each turn's against that turn [default]
     #[arg(long, help_heading = MESSAGE)]
     said: bool,
 
@@ -92,12 +94,8 @@ impl Check {
             (None, None) => None,
         };
         let words = given.as_ref().map(|(reading, text)| Words::Given(text, reading));
-        let words = words.or(self.said.then_some(Words::Recorded));
-        if claims.is_empty() && outcomes.is_empty() && words.is_none() {
-            let hint = "Give one, such as `--deleted FILE`, or `--said` for the agent's own. \
-                `turntrace check --help` lists them.";
-            return Err(hinted("there is no claim to check", hint));
-        }
+        let is_bare = claims.is_empty() && outcomes.is_empty();
+        let words = words.or((self.said || is_bare).then_some(Words::Recorded));
         let (mut report, scope) = self.scope.open(store)?;
         report.recording.own_checks.extend(self.own_check);
         let (ignored, caller) = (self.ignore, current_folder().unwrap_or_default());
@@ -114,6 +112,10 @@ impl Check {
         };
         // The status is the verdict, whether or not anyone reads the words.
         printed.or_else(|error| if error::is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
+        let is_stray = |it: &&Verdict| it.finding.answer != Answer::Confirmed && it.path.is_some();
+        let stray = answers.verdicts.iter().filter(is_stray).filter(|_| !self.json);
+        let written = stray.map(|it| it.claim.subject.written.as_slice());
+        suggestions(Some(&report), written).iter().for_each(|question| tell(question));
         Ok(ExitCode::from(answers.status()))
     }
 }

@@ -14,6 +14,7 @@ use super::scope::ScopeArgs;
 use crate::console::tell;
 use crate::journal::store::Store;
 use crate::render::diff;
+use crate::report::suggest::suggestions;
 
 #[derive(clap::Args)]
 #[command(
@@ -64,6 +65,8 @@ impl Diff {
         written
             .or_else(|it| if it.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(it) })?;
         diff::notes(&report.recording.header, &patch).iter().for_each(|note| tell(note));
+        let unused = patch.unused.iter().map(|path| path.as_slice());
+        suggestions(Some(&report), unused).iter().for_each(|question| tell(question));
         Ok(ExitCode::from(if patch.gaps.is_empty() && !patch.is_partial { 0 } else { 3 }))
     }
 }

@@ -19,13 +19,16 @@ impl List {
     pub fn run(self, store: &Store) -> Result<()> {
         let (mut recordings, mut unreadable) = (Vec::new(), Vec::new());
         for entry in store.entries()? {
-            match Report::peek(&entry.path) {
-                Ok(report) => recordings.push(Listed::new(&report.recording, &entry.path)),
-                Err(error) => unreadable.push(Unreadable {
-                    file: entry.path.display().to_string(),
-                    error: format!("{error:#}"),
-                }),
-            }
+            let listed = Report::peek(&entry.path).and_then(|report| {
+                // One whose events are damaged is listed, and warned of.
+                let summary = report.quick_summary();
+                recordings.push(Listed::new(&report.recording, &entry.path, summary.as_ref().ok()));
+                summary
+            });
+            unreadable.extend(listed.err().map(|error| Unreadable {
+                file: entry.path.display().to_string(),
+                error: format!("{error:#}"),
+            }));
         }
         let list = json::List { schema: "turntrace.list/1", recordings, unreadable };
         match self.json {

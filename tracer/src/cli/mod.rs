@@ -12,6 +12,7 @@ mod hook;
 mod list;
 mod mark;
 mod network;
+mod open;
 mod output;
 mod prune;
 mod run;
@@ -24,12 +25,14 @@ mod tidy;
 mod undo;
 mod verify;
 mod r#where;
+mod words;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::collector::front;
@@ -40,6 +43,8 @@ use crate::{console, error, log};
 /// A receipt, from the kernel, of what a coding agent really did.
 #[derive(Parser)]
 #[command(name = "turntrace", version, max_term_width = 100)]
+#[command(after_help = "`turntrace claude …` is `turntrace run -- claude …`, and so for codex, \
+    gemini and opencode.")]
 pub struct Cli {
     #[command(subcommand)]
     verb: Verb,
@@ -74,9 +79,11 @@ enum Verb {
     Doctor(doctor::Doctor),
     #[command(hide = true, name = front::launch::VERB)]
     Collect,
-    /// Print what each tool call changed
+    /// Print what was false, what needs a look, and what each tool call changed
     Show(show::Show),
-    /// Say whether a claimed thing happened
+    /// Show the same as a page, in the browser
+    Open(open::Open),
+    /// Say whether the agent's words are true, or whether some other claim is
     Check(check::Check),
     /// Print what a call, a turn or a recording changed, as a patch
     Diff(diff::Diff),
@@ -88,7 +95,8 @@ enum Verb {
     Where(r#where::Where),
     /// Print the folder and the variables that each call started and ended with
     State(state::State),
-    /// List the recordings, newest first
+    /// List the recordings, newest first, with what needs a look
+    #[command(visible_alias = "log")]
     List(list::List),
     /// Say that a turn or a tool call begins or ends, or what the agent said
     Mark(mark::Mark),
@@ -114,11 +122,20 @@ pub fn main() -> ExitCode {
     if hook::relay_if_hook() {
         return ExitCode::SUCCESS;
     }
-    let verb = std::env::args_os().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-v"));
+    let (words, verb) = words::read();
     // Any other status of `run` is its command's.
-    let failed = if verb.is_some_and(|verb| verb == "run") { front::run::FAILED } else { 2 };
-    let cli = match Cli::try_parse() {
+    let failed = if verb.as_deref() == Some("run") { front::run::FAILED } else { 2 };
+    let is_no_verb = |word: &Option<String>| {
+        word.as_ref().is_some_and(|it| it != "help" && Cli::command().find_subcommand(it).is_none())
+    };
+    let cli = match Cli::try_parse_from(words) {
         Ok(cli) => cli,
+        Err(error) if error.kind() == ErrorKind::InvalidSubcommand && is_no_verb(&verb) => {
+            let word = verb.unwrap_or_default();
+            let advice = words::advice(&word, &Cli::command());
+            console::report(&error::hinted(format!("there is no verb {word:?}"), advice));
+            return ExitCode::from(failed);
+        }
         Err(error) if error.use_stderr() => {
             let _ = error.print();
             return ExitCode::from(failed);
@@ -159,6 +176,7 @@ impl Cli {
             Verb::Verify(verb) => return verb.run(store),
             Verb::Collect => collect::run(),
             Verb::Show(verb) => verb.run(store),
+            Verb::Open(verb) => verb.run(store),
             Verb::Export(verb) => verb.run(store),
             Verb::Where(verb) => verb.run(store),
             Verb::State(verb) => verb.run(store),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use jiff::{Span, Timestamp, Zoned};
 
+use crate::collector::front::privilege::name_for_root;
 use crate::error::hinted;
 use crate::journal::conversations;
 use crate::journal::store::Store;
@@ -76,7 +77,10 @@ fn remove(path: &Path) -> Result<()> {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                 return Err(hinted(
                     format!("cannot remove {}: permission denied", file.display()),
-                    "Recordings belong to root, so that an agent cannot remove them. Use `sudo turntrace prune`, or doas.",
+                    format!(
+                        "Recordings belong to root, so that an agent cannot remove them. Use `sudo {} prune`, or doas.",
+                        name_for_root()
+                    ),
                 ));
             }
             outcome => outcome.with_context(|| format!("cannot remove {}", file.display()))?,
@@ -85,7 +89,8 @@ fn remove(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn cutoff(age: &str) -> Result<Timestamp, &'static str> {
+/// The moment that was `age` ago.
+pub fn cutoff(age: &str) -> Result<Timestamp, &'static str> {
     let span: Span = age.parse().map_err(|_| "give a number and a unit, such as 30d, 12h or 2w")?;
     if span.is_negative() {
         return Err("an age cannot be negative");

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::error::suggesting;
 use crate::journal::store::Store;
 use crate::receipt::{Recording, Scope};
 use crate::report::{self, Report};
@@ -26,9 +27,19 @@ pub struct ScopeArgs {
 }
 
 impl ScopeArgs {
+    /// For a verb that also takes the turn as a plain word.
+    pub fn or_turn(self, turn: Option<String>) -> ScopeArgs {
+        ScopeArgs { turn: self.turn.or(turn), ..self }
+    }
+
     pub fn open(&self, store: &Store) -> Result<(Report, Scope)> {
         let report = Report::open(&self.path(store)?)?;
-        let scope = self.find(&report.recording)?;
+        let scope = self.find(&report.recording).map_err(|error| {
+            let is_recording = |word: &&String| word.len() > 3 && store.find(Some(word)).is_ok();
+            let meant =
+                self.turn.as_ref().filter(is_recording).map(|it| format!("--recording {it}"));
+            suggesting(error, meant.as_deref())
+        })?;
         Ok((report, scope))
     }
 

@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::output;
 use super::scope::ScopeArgs;
 use crate::journal::store::Store;
-use crate::receipt::Part;
 use crate::render::json;
 use crate::render::terminal::{Follower, Page};
 use crate::report::follow::{Shown, follow};
@@ -15,6 +14,10 @@ use crate::report::view::View;
 
 #[derive(clap::Args)]
 pub struct Show {
+    /// The same as --turn
+    #[arg(id = "number", value_name = "TURN", conflicts_with = "turn")]
+    turn: Option<String>,
+
     /// Fold and hide nothing
     #[arg(long)]
     all: bool,
@@ -32,7 +35,8 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self, store: &Store) -> Result<()> {
+    pub fn run(mut self, store: &Store) -> Result<()> {
+        self.scope = self.scope.or_turn(self.turn.take());
         if self.follow {
             return self.follow(store);
         }
@@ -43,15 +47,8 @@ impl Show {
             let receipt = report.receipt(scope.span(&recording.timeline), parts)?;
             return output::json(&json::receipt::Receipt::new(recording, scope, &receipt));
         }
-        let (turns, parts) =
-            (scope.whole_turns(&recording.timeline), Part::disjoint(recording, scope));
         // Freeing millions of changes just before the exit would only take time.
-        let whole = ManuallyDrop::new(report.annotated(
-            scope,
-            || report.disjoint(scope),
-            &turns,
-            &parts,
-        )?);
+        let whole = ManuallyDrop::new(report.reviewed(scope)?);
         let view = View { recording, scope, receipt: &whole.0, annotations: &whole.1, all };
         output::text(&Page::new(view, &output::layout()).whole())
     }

@@ -8,12 +8,14 @@ use bstr::ByteSlice;
 
 use super::claims::filled;
 use super::output;
+use crate::console::tell;
 use crate::error::hinted;
 use crate::host::disk::{absolute, current_folder};
 use crate::journal::store::Store;
 use crate::receipt::shells::{is_left_out, shells};
 use crate::render::{json, terminal};
 use crate::report::locate::locate;
+use crate::report::suggest::suggestions;
 use crate::report::{self, Report};
 
 #[derive(clap::Args)]
@@ -65,9 +67,16 @@ impl Where {
                 answer.add(recording, trace)
             })?;
         answer.conclude(located);
-        match self.json {
-            true => output::json(&answer),
-            false => output::text(&terminal::place(&answer, &current_folder()?, &output::layout())),
+        if self.json {
+            return output::json(&answer);
         }
+        output::text(&terminal::place(&answer, &current_folder()?, &output::layout()))?;
+        if answer.history.is_empty() && answer.git.restore.is_none() {
+            let report =
+                report::find(store, self.recording.as_deref()).and_then(|it| Report::peek(&it));
+            let questions = suggestions(report.ok().as_ref(), [written.as_bytes()].into_iter());
+            questions.iter().for_each(|question| tell(question));
+        }
+        Ok(())
     }
 }

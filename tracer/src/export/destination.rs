@@ -1,10 +1,11 @@
 //! Where an export's bytes go.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{BufWriter, ErrorKind, Seek, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
@@ -18,8 +19,8 @@ pub struct Destination<'a> {
     pub file: Option<&'a Path>,
     /// The file changes only once all is written.
     pub atomic: bool,
-    /// The recording that is being read.
-    pub recording: &'a Path,
+    /// The recordings that are being read.
+    pub recordings: &'a [PathBuf],
 }
 
 impl Destination<'_> {
@@ -72,13 +73,15 @@ impl Destination<'_> {
     fn spare_recordings(&self, stdout: &Metadata) -> Result<()> {
         let is_recording = |file: &Path| {
             ["", "-wal", "-shm"].iter().any(|suffix| {
-                let mut own = self.recording.as_os_str().to_owned();
-                own.push(suffix);
-                fs::metadata(own).is_ok_and(|own| leads_to(file, &own))
+                let own = |it: &PathBuf| {
+                    fs::metadata([it.as_os_str(), suffix.as_ref()].join(OsStr::new("")))
+                };
+                self.recordings.iter().filter_map(|it| own(it).ok()).any(|own| leads_to(file, &own))
                     || file.extension().is_some_and(|it| *it == *format!("{EXTENSION}{suffix}"))
             })
         };
-        match self.file.map_or_else(|| leads_to(self.recording, stdout), is_recording) {
+        let is_stdout = || self.recordings.iter().any(|it| leads_to(it, stdout));
+        match self.file.map_or_else(is_stdout, is_recording) {
             true => Err(hinted("an export cannot take a recording's place", "Name another file.")),
             false => Ok(()),
         }

@@ -84,7 +84,8 @@ impl Store {
         Ok(entries)
     }
 
-    fn files(&self) -> Result<Vec<PathBuf>> {
+    /// The same without opening any, in no order that means anything.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         for folder in self.folders() {
             let unreadable = || format!("cannot read the store {}", folder.display());

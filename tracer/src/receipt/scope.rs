@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Recording;
 use super::timeline::{CallIx, Missing, Owner, Timeline, TurnIx};
-use crate::error::hinted;
+use crate::error::{hinted, nearest, suggesting};
 use crate::facts::{Loss, Seq, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,12 +30,7 @@ impl Scope {
                 _ => recording.timeline.numbered(wanted.parse().ok()?).map(|turn| turn.0),
             };
             let found = turns.iter().position(|turn| turn.id == wanted).or_else(numbered);
-            let hint = match turns.len() {
-                0 => "It has no turns.".into(),
-                1 => "It has one turn, which `turntrace show` prints.".into(),
-                count => format!("It has turns 1 to {count}, which `turntrace show` prints."),
-            };
-            found.map(TurnIx).ok_or_else(|| unknown(recording, format!("turn {wanted:?}"), hint))
+            found.map(TurnIx).ok_or_else(|| no_turn(recording, wanted))
         });
         let turn = turn.transpose()?;
         let Some(wanted) = call else { return Ok(turn.map_or(Scope::All, Scope::Turn)) };
@@ -49,7 +44,9 @@ impl Scope {
                     .map(|turn| format!(" in turn {}", recording.timeline.label(turn)))
                     .unwrap_or_default();
                 let hint = "`turntrace show` prints each call with its ID.".into();
-                Err(unknown(recording, format!("call {wanted:?}{place}"), hint))
+                let error = unknown(recording, format!("call {wanted:?}{place}"), hint);
+                let ids = calls.iter().filter(|it| turn.is_none_or(|turn| it.turn == turn));
+                Err(suggesting(error, meant(wanted, ids.map(|it| it.id.as_str()).collect())))
             }
             [first, .., last] if calls[first].turn == calls[last].turn => {
                 Ok(Scope::Namesakes(CallIx(first)))
@@ -188,6 +185,27 @@ impl Scope {
         };
         (start, end.or(over))
     }
+}
+
+fn no_turn(recording: &Recording, wanted: &str) -> anyhow::Error {
+    let timeline = &recording.timeline;
+    let labels = || (0..timeline.turns.len()).map(|turn| timeline.label(TurnIx(turn)));
+    let hint = match labels().min().zip(labels().max()) {
+        None => "It has no turns.".into(),
+        Some((first, last)) if first == last => format!("Its one turn is {first}, or `last`."),
+        Some((first, last)) => format!("It has turns {first} to {last}; `last` is the latest."),
+    };
+    let ids = timeline.turns.iter().map(|turn| turn.id.as_str()).chain(["last"]);
+    let ids = ids.filter(|_| wanted.parse::<usize>().is_err() && !timeline.turns.is_empty());
+    let meant = meant(wanted, ids.collect()).or((wanted == "latest").then_some("last"));
+    suggesting(unknown(recording, format!("turn {wanted:?}"), hint), meant)
+}
+
+/// Agents' IDs are long, so people also give the start or the end of one.
+fn meant<'a>(wanted: &str, ids: Vec<&'a str>) -> Option<&'a str> {
+    let mut longer = ids.iter().filter(|id| id.starts_with(wanted) || id.ends_with(wanted));
+    let only = longer.next().filter(|_| longer.next().is_none() && !wanted.is_empty());
+    only.copied().or_else(|| nearest(wanted, ids))
 }
 
 fn unknown(recording: &Recording, what: String, mut hint: String) -> anyhow::Error {

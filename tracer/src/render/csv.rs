@@ -17,7 +17,9 @@ pub const ROWS: Table = Table(
      ended_at,complete,lost_events,certain,basis,candidates,late,housekeeping,replaced,modified,\
      durability,host_path,sandboxed,number,parent,cwd,path_bytes,from_bytes,recording,digest,\
      conversation,said_before,same,size_before,size,type_before,discarded,protocol,address,port,\
-     host,host_from,host_port,accepted,local,count,outlived,signal,pid,program,outside",
+     host,host_from,host_port,accepted,local,count,outlived,signal,pid,program,outside,\
+     denied,id,claim,subject,to,to_path,verdict,reason,note,changed_since,tests_changed,rerun,\
+     unclaimed_effect,mentioned,check_kind,argv,result,branch,undone",
 );
 
 pub const EVENTS: Table = Table(

@@ -8,12 +8,15 @@ use serde::Serialize;
 
 use super::json::effects::{Connection, Effect, Listener, Signal};
 use super::json::event::Event;
+use super::json::outcomes::{self, AboutOutcome, Commit, Results};
 use super::json::receipt::{AboutCall, AboutTurn};
-use super::json::{Change, Failure};
+use super::json::verdicts::AboutVerdict;
+use super::json::{Change, Failure, Path, Source};
+use crate::receipt::checks::{Doer, Ending, Kind};
 use crate::receipt::timeline::CallIx;
 use crate::report::section::{Excerpt, Section, Written};
 
-/// A turn, a call, a change or a failed attempt.
+/// A turn, a call, or something that one did or said.
 #[derive(Serialize, JsonSchema)]
 pub struct Row<'a> {
     pub recording: &'a str,
@@ -37,6 +40,36 @@ pub enum Body {
     Connection(Connection),
     Listener(Listener),
     Signal(Signal),
+    Check(Check),
+    Commit(Commit),
+    Verdict(AboutVerdict),
+    Outcome(AboutOutcome),
+    Unclaimed(Unclaimed),
+}
+
+/// One run of a test runner, a build, a linter or a type checker.
+#[derive(Serialize, JsonSchema)]
+pub struct Check {
+    pub check_kind: Kind,
+    pub argv: Vec<String>,
+    pub cwd: String,
+    /// That process's own, as a shell reports it.
+    pub exit: Option<u8>,
+    pub result: Ending,
+}
+
+/// A change that its turn's words leave out. It has a row of the kind `change` too.
+#[derive(Serialize, JsonSchema)]
+pub struct Unclaimed {
+    pub unclaimed_effect: crate::receipt::Effect,
+    #[serde(flatten)]
+    pub path: Path,
+    #[serde(flatten)]
+    pub from: Source,
+    /// If so: the words name the file, though no claim covers the change.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(default)]
+    pub mentioned: bool,
 }
 
 /// A row of `--events`.
@@ -95,6 +128,28 @@ pub fn rows(section: &Section, mut visit: impl FnMut(Row) -> Result<()>) -> Resu
             };
             row(call, body)?;
         }
+        let commands =
+            recording.outcomes().notable(call.map_or(Doer::NoCall(section.turn), Doer::Call));
+        let old = commands.partition_point(|&it| timeline.commands[it].seq <= written.facts);
+        let Results { checks, commits, .. } = Results::of(recording, &commands[old..]);
+        for outcomes::Check { kind: check_kind, argv, cwd, exit, result } in checks {
+            row(call, Body::Check(Check { check_kind, argv, cwd, exit, result }))?;
+        }
+        commits.into_iter().try_for_each(|commit| row(call, Body::Commit(commit)))?;
+    }
+    let Some((review, turn)) = section.review.zip(section.turn) else { return Ok(()) };
+    let is_new = timeline.turns[turn.0].said_at > Some(written.facts);
+    for verdict in review.verdicts.iter().filter(|_| is_new) {
+        row(None, Body::Verdict(AboutVerdict::new(recording, verdict)))?;
+    }
+    for outcome in review.outcomes.iter().filter(|_| is_new) {
+        row(None, Body::Outcome(AboutOutcome::new(recording, outcome)))?;
+    }
+    for change in review.unclaimed.iter().filter(|it| is_new || it.cause.seq > written.facts) {
+        let Change { effect: unclaimed_effect, path, from, .. } = Change::new(recording, change);
+        let mentioned = review.mentions(recording, change);
+        let body = Body::Unclaimed(Unclaimed { unclaimed_effect, path, from, mentioned });
+        row(change.cause.owner.call, body)?;
     }
     Ok(())
 }

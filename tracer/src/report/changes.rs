@@ -1,4 +1,4 @@
-//! Which changes are news, where they are, and which of them share a line.
+//! Where changes are, and which of them share a line.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,16 @@ use bstr::{BString, ByteSlice};
 
 use super::fold::{Group, fold};
 use super::text::count;
+use crate::claims::outcomes::is_test;
 use crate::facts::FileType;
+use crate::facts::command::{basename, is_among};
 use crate::facts::generated::{Generated, generated};
+use crate::paths::{components, within};
 use crate::receipt::{Change, Effect, Recording};
+
+const AGENTS_FILES: &str =
+    "AGENTS.md CLAUDE.md CLAUDE.local.md GEMINI.md opencode.json opencode.jsonc";
+const SETTINGS_FOLDERS: &str = ".aws .claude .codex .config .gemini .gnupg .kube .ssh";
 
 /// A change, with the path that it is shown at.
 pub type Item<'a> = (BString, &'a Change);
@@ -37,19 +44,34 @@ pub fn is_outside(recording: &Recording, change: &Change) -> bool {
     zone(recording, &item(recording, change)) == Zone::Outside
 }
 
-/// Whether a change lasts, and is neither the agent's housekeeping nor git's. Git's hooks and
-/// configuration can run programs, so they are news.
-pub fn is_news(recording: &Recording, change: &Change) -> bool {
-    let path = recording.names.shown(&change.name);
-    change.is_lasting()
-        && !change.cause.owner.housekeeping
-        && !change.cause.owner.checkout
-        && recording.names.is_own(&change.name)
-        && !is_gits(&path)
+/// Whether git keeps the file for itself. It lists its refs for servers whenever it packs them.
+pub fn is_gits(path: &[u8]) -> bool {
+    path.contains_str("/.git/")
+        && (generated(path) == Some(Generated::Git) || path.ends_with(b"/.git/info/refs"))
 }
 
-fn is_gits(path: &[u8]) -> bool {
-    path.contains_str("/.git/") && generated(path) == Some(Generated::Git)
+/// `path` is from the project's root. `test.log` is only named after the tests.
+pub fn is_a_test(path: &[u8]) -> bool {
+    is_test(path) && !path.ends_with(b".log")
+}
+
+/// Whether the file decides how git, an agent, a shell or the machine behaves.
+pub fn is_setting(recording: &Recording, path: &[u8]) -> bool {
+    let is_hidden = |part: &[u8]| part.starts_with(b".") && !is_among(part, ".gitkeep .keep");
+    if let Some((_, rest)) = recording.timeline.project.locate(path) {
+        return components(rest).any(|part| is_hidden(part) || is_among(part, AGENTS_FILES));
+    }
+    let home = recording.header.home.as_ref().filter(|home| home.len() > 1);
+    let parts =
+        home.and_then(|home| within(path, home)).map(|it| components(it).collect::<Vec<_>>());
+    match parts.as_deref() {
+        _ if repository(path).is_some() || is_hidden(basename(path)) => true,
+        // Deeper down, tools keep their data and what they install.
+        Some(parts @ [first, ..]) => {
+            is_hidden(first) && (parts.len() <= 3 || is_among(first, SETTINGS_FOLDERS))
+        }
+        _ => path.starts_with(b"/etc/") || path.starts_with(b"/var/spool/cron/"),
+    }
 }
 
 /// Takes out git's own work, and gives it for each `.git` folder.
@@ -68,7 +90,7 @@ pub fn take_gits<'a>(items: &mut Vec<Item<'a>>) -> BTreeMap<BString, Vec<Item<'a
 }
 
 /// The `.git` folder that holds `path`, or is it.
-fn repository(path: &[u8]) -> Option<&[u8]> {
+pub fn repository(path: &[u8]) -> Option<&[u8]> {
     let end = path.find("/.git/").map(|at| at + "/.git".len());
     end.map(|end| &path[..end]).or(path.ends_with(b"/.git").then_some(path))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::effects::effects;
+use super::effects::{Effect, effects};
 use super::text::{self, clip, safe};
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
@@ -14,7 +14,7 @@ use crate::receipt::{Change, Part, Recording};
 
 const LONGEST: usize = 200;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tone {
     Good,
@@ -40,9 +40,33 @@ pub struct Deed {
     pub is_about_files: bool,
 }
 
+impl From<Effect<'_>> for Deed {
+    fn from(it: Effect) -> Deed {
+        Deed {
+            label: it.kind.label(),
+            tone: if it.is_warning { Tone::Warn } else { Tone::Plain },
+            text: clip(&it.text, LONGEST),
+            result: it.result,
+            seq: it.first.seq,
+            is_about_files: false,
+        }
+    }
+}
+
 pub fn deeds(recording: &Recording, doer: Doer) -> Vec<Deed> {
+    let mut all = deeds_of(recording, recording.outcomes().notable(doer));
+    let part = match doer {
+        Doer::Call(call) => Part::Own(call),
+        Doer::NoCall(turn) => Part::NoCall(turn),
+    };
+    all.extend(effects(recording, part).into_iter().map(Deed::from));
+    all
+}
+
+/// Of some of the commands that are notable.
+pub fn deeds_of(recording: &Recording, commands: &[usize]) -> Vec<Deed> {
     let (outcomes, timeline, mut all) = (recording.outcomes(), &recording.timeline, Vec::new());
-    for &index in outcomes.notable(doer) {
+    for &index in commands {
         let command = &timeline.commands[index];
         let seq = timeline.ended(command.process).map_or(command.seq, |it| it.0);
         let mask = if outcomes.is_masked(index) { ", hidden by the call's 0" } else { "" };
@@ -65,18 +89,6 @@ pub fn deeds(recording: &Recording, doer: Doer) -> Vec<Deed> {
         }
         commits.iter().map(commit).for_each(add);
     }
-    let part = match doer {
-        Doer::Call(call) => Part::Own(call),
-        Doer::NoCall(turn) => Part::NoCall(turn),
-    };
-    all.extend(effects(recording, part).into_iter().map(|it| Deed {
-        label: it.kind.label(),
-        tone: if it.is_warning { Tone::Warn } else { Tone::Plain },
-        text: clip(&it.text, LONGEST),
-        result: it.result,
-        seq: it.first.seq,
-        is_about_files: false,
-    }));
     all
 }
 

@@ -50,6 +50,11 @@ pub struct Effect<'a> {
 /// What a part did beyond files. It leaves out what a program does without meaning to: asking the
 /// resolver or a name service, logging, and talking to its own processes by Unix sockets.
 pub fn effects(recording: &Recording, part: Part) -> Vec<Effect<'_>> {
+    shortened(every_effect(recording, part))
+}
+
+/// The same, however many there are.
+pub fn every_effect(recording: &Recording, part: Part) -> Vec<Effect<'_>> {
     let Recording { timeline, network, .. } = recording;
     let is_own = |it: &Placed| it.owner.basis.is_none() && timeline.knows_calls();
     let (mut all, mut groups, mut places) =
@@ -81,7 +86,7 @@ pub fn effects(recording: &Recording, part: Part) -> Vec<Effect<'_>> {
     }
     all.extend(groups.iter().map(|(kind, group)| connections(*kind, group)));
     all.sort_by_key(|it| (it.kind, !it.is_warning));
-    shortened(all)
+    all
 }
 
 fn shortened(all: Vec<Effect>) -> Vec<Effect> {

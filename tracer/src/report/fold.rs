@@ -53,6 +53,29 @@ impl<T> Group<'_, T> {
 
 /// Groups items that are all within `root` into at most `lines` lines, in the order of their paths.
 pub fn fold<'a, T>(root: &[u8], items: &'a mut [(BString, T)], lines: usize) -> Vec<Group<'a, T>> {
+    let (mut groups, mut rest) = (topmost(root, items), None);
+    if groups.len() > lines {
+        groups.sort_by_key(|group| std::cmp::Reverse(group.items.len()));
+        let items = groups.drain(lines.saturating_sub(1)..).flat_map(|group| group.items).collect();
+        rest = Some(Group { path: root.into(), items, rest: true });
+        groups.sort_by(|a, b| a.path.cmp(&b.path));
+    }
+    let mut groups = open_smallest(groups, lines - usize::from(rest.is_some()));
+    groups.extend(rest);
+    groups
+}
+
+/// As [`fold`], but each file and folder right in `root` has a group, also past `lines`. So no
+/// single file goes under in a crowd.
+pub fn spread<'a, T>(
+    root: &[u8],
+    items: &'a mut [(BString, T)],
+    lines: usize,
+) -> Vec<Group<'a, T>> {
+    open_smallest(topmost(root, items), lines)
+}
+
+fn topmost<'a, T>(root: &[u8], items: &'a mut [(BString, T)]) -> Vec<Group<'a, T>> {
     // A slash sorts first, so that what is in a folder follows it directly.
     let key = |byte: &u8| if *byte == b'/' { 0 } else { u16::from(*byte) + 1 };
     items.sort_by(|(a, _), (b, _)| {
@@ -60,18 +83,10 @@ pub fn fold<'a, T>(root: &[u8], items: &'a mut [(BString, T)], lines: usize) -> 
         a.get(shared).map(key).cmp(&b.get(shared).map(key))
     });
     let all = Group { path: root.into(), items: items.iter().collect(), rest: false };
-    if all.items.is_empty() {
-        return Vec::new();
-    }
-    let mut groups = if all.may_open() || all.items.len() == 1 { all.open() } else { vec![all] };
-    let mut rest = None;
-    if groups.len() > lines {
-        groups.sort_by_key(|group| std::cmp::Reverse(group.items.len()));
-        let items = groups.drain(lines.saturating_sub(1)..).flat_map(|group| group.items).collect();
-        rest = Some(Group { path: root.into(), items, rest: true });
-        groups.sort_by(|a, b| a.path.cmp(&b.path));
-    }
-    let room = lines - usize::from(rest.is_some());
+    if all.items.len() <= 1 || all.may_open() { all.open() } else { vec![all] }
+}
+
+fn open_smallest<'a, T>(groups: Vec<Group<'a, T>>, room: usize) -> Vec<Group<'a, T>> {
     let open = |group: Group<'a, T>| (group.may_open().then(|| group.open()), group);
     let mut groups: Vec<_> = groups.into_iter().map(open).collect();
     while let Some((cost, index)) = groups
@@ -84,7 +99,7 @@ pub fn fold<'a, T>(root: &[u8], items: &'a mut [(BString, T)], lines: usize) -> 
         let children = groups[index].0.take().unwrap_or_default();
         groups.splice(index..=index, children.into_iter().map(open));
     }
-    groups.into_iter().map(|(_, group)| group).chain(rest).collect()
+    groups.into_iter().map(|(_, group)| group).collect()
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Part, Receipt, Recording, Scope};
 
 /// How often new facts are looked for.
-const POLL: Duration = Duration::from_millis(200);
+pub const POLL: Duration = Duration::from_millis(200);
 
 /// Calls `step` whenever the recording has grown, until it or the scope is over. The flag says
 /// that this is the last time. A turn or call that has not begun is waited for.
@@ -24,10 +24,8 @@ pub fn follow(
 ) -> Result<()> {
     let (mut facts, mut scope) = (None, None);
     loop {
-        let journal = journal(path)?;
-        let live = journal.status() == Status::Live;
-        if !live || facts.replace(journal.facts()) != Some(journal.facts()) {
-            let report = Report::new(journal)?;
+        if let Some(report) = grown(path, &mut facts)? {
+            let live = report.journal.status() == Status::Live;
             // Found once, so that `last` does not move on.
             scope = match scope.ok_or(()).or_else(|()| find(&report.recording)) {
                 Err(_) if live => None,
@@ -40,11 +38,16 @@ pub fn follow(
                     return Ok(());
                 }
             }
-        } else {
-            drop(journal);
         }
         std::thread::sleep(POLL);
     }
+}
+
+/// The recording, unless it is live and still has the number of `facts` that it had the last time.
+pub fn grown(path: &Path, facts: &mut Option<Seq>) -> Result<Option<Report>> {
+    let journal = journal(path)?;
+    let has_grown = facts.replace(journal.facts()) != Some(journal.facts());
+    (has_grown || journal.status() != Status::Live).then(|| Report::new(journal)).transpose()
 }
 
 /// For each part, how many facts there were when it was last shown, and whether it was over.
@@ -79,24 +82,23 @@ impl Shown {
 }
 
 impl Report {
-    /// What it takes to show the parts that are due, and at `last` the totals too.
+    /// What it takes to show the parts that are due, and at `last` the summary too.
     pub fn catch_up(
         &self,
         scope: Scope,
         due: &[Due],
         last: bool,
     ) -> Result<(Receipt, Annotations)> {
+        if last {
+            return self.reviewed(scope);
+        }
         let timeline = &self.recording.timeline;
         let first = due.iter().map(|(turn, ..)| *timeline.turns[turn.0].span.start()).min();
-        let net = || match last {
-            true => self.disjoint(scope),
-            false => self
-                .receipt(first.unwrap_or(Seq::MAX)..=Seq::MAX, due.iter().map(|it| it.1).collect()),
-        };
+        let parts: Vec<_> = due.iter().map(|it| it.1).collect();
+        let net = || self.receipt(first.unwrap_or(Seq::MAX)..=Seq::MAX, parts.clone());
         let ends =
             due.iter().filter(|it| matches!(it, (_, Part::NoCall(_), 0)) && scope.call().is_none());
         let turns: Vec<_> = ends.map(|(turn, ..)| *turn).collect();
-        let parts: Vec<_> = due.iter().map(|it| it.1).chain([Part::NoCall(None)]).collect();
         self.annotated(scope, net, &turns, &parts)
     }
 }

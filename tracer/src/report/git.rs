@@ -3,6 +3,7 @@
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
+use super::changes::is_setting;
 use crate::claims::Judge;
 use crate::claims::glob::reachable;
 use crate::facts::FileType;
@@ -35,16 +36,21 @@ impl InGit {
     }
 }
 
-/// The changes that are ignored or generated.
+/// The changes to generated files, and the edits of ignored ones that are no settings.
 pub fn minor<'a>(judge: Judge, changes: impl Iterator<Item = &'a Change>) -> HashSet<BString> {
     let Recording { names, timeline, .. } = judge.recording;
     let (mut git, on_disk) = (Git::default(), on_disk(judge));
     let path_if_minor = |change: &Change| {
         let path = names.shown(&change.name);
-        let is_minor = generated(timeline.project.locate(&path).map_or(&path, |it| it.1))
-            .is_some_and(|it| it != Generated::Output)
-            || change.effect != Effect::Deleted && is_lock_file(&path)
-            || on_disk(&path).is_some_and(|it| git.is_ignored(&it, change.kind == FileType::Dir));
+        let kind = generated(timeline.project.locate(&path).map_or(&path, |it| it.1));
+        // Nothing can make an ignored file such as `.env` again.
+        let matters = kind.is_none()
+            && (change.effect == Effect::Deleted || is_setting(judge.recording, &path));
+        let is_minor = kind.is_some_and(|it| it != Generated::Output)
+            || !matters
+                && (is_lock_file(&path)
+                    || on_disk(&path)
+                        .is_some_and(|it| git.is_ignored(&it, change.kind == FileType::Dir)));
         is_minor.then_some(path)
     };
     changes.filter_map(path_if_minor).collect()

@@ -1,7 +1,7 @@
 //! Opens a recording, and builds the one view that every format shows.
 //!
-//! What is folded ([`changes`]), what is noise ([`noise`]), what comes first ([`findings`]) and what
-//! must be warned of ([`warnings`]) is decided here, and `render` only draws it.
+//! What comes first ([`summary`]), what is folded ([`folding`], [`changes`]) and what is noise
+//! ([`noise`]) is decided here, and `render` only draws it.
 
 pub mod answers;
 pub mod changes;
@@ -9,23 +9,27 @@ pub mod deeds;
 pub mod effects;
 mod explain;
 pub mod feedback;
-pub mod findings;
+mod fleeting;
 pub mod fold;
+pub mod folding;
 pub mod follow;
 pub mod git;
+pub mod line;
 pub mod locate;
 pub mod noise;
 mod open;
 mod outcomes;
 pub mod patch;
+mod redirects;
 mod review;
 pub mod section;
+pub mod suggest;
+pub mod summary;
 pub mod text;
 pub mod undo;
 pub mod verification;
 pub mod view;
 pub mod walk;
-pub mod warnings;
 pub mod whereabouts;
 pub mod wording;
 pub mod writers;

@@ -8,11 +8,12 @@ use anyhow::Result;
 use super::explain::explain;
 use crate::claims::{Events, Judge};
 use crate::collector::socket::client;
+use crate::error::{nearest, suggesting};
 use crate::facts::{BatchIndex, Fact, Seq, Status};
 use crate::host::disk::Local;
 use crate::journal::Journal;
 use crate::journal::store::Store;
-use crate::receipt::{Ledger, Outline, Part, Placed, Receipt, Recording, Scope};
+use crate::receipt::{Ledger, Outline, Part, Placed, Receipt, Recording};
 
 /// The file of the recording that `--recording` names. By default, that which the caller is inside.
 pub fn find(store: &Store, wanted: Option<&str>) -> Result<PathBuf> {
@@ -21,6 +22,12 @@ pub fn find(store: &Store, wanted: Option<&str>) -> Result<PathBuf> {
         .then(client::enclosing_recording)
         .flatten()
         .map_or_else(|| store.find(wanted), Ok)
+        .map_err(|error| {
+            let headers = store.entries().into_iter().flatten().filter_map(|it| it.header.ok());
+            let names: Vec<_> = headers.flat_map(|it| it.name.into_iter().chain([it.id])).collect();
+            let near = wanted.and_then(|it| nearest(it, names.iter().map(String::as_str)));
+            suggesting(error, near)
+        })
 }
 
 /// Of a live recording, it shows every event that happened before this call.
@@ -93,16 +100,6 @@ impl Report {
         let mut ledger = Ledger::new(&self.recording, parts);
         self.file_events(span, |placed| ledger.push(&placed))?;
         Ok(ledger.finish())
-    }
-
-    /// The whole receipt, unless netting it would keep the user waiting.
-    pub fn quick_receipt(&self) -> Result<Option<Receipt>> {
-        (self.journal.facts() <= 100_000).then(|| self.disjoint(Scope::All)).transpose()
-    }
-
-    /// The receipt in which each event counts once.
-    pub fn disjoint(&self, scope: Scope) -> Result<Receipt> {
-        self.receipt(scope.span(&self.recording.timeline), Part::disjoint(&self.recording, scope))
     }
 }
 

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Report;
+use super::folding::Folding;
 use super::git::{self, InGit};
 use super::text::safe;
 use super::view::Annotations;
@@ -11,7 +12,7 @@ use crate::claims::extract::Reading;
 use crate::claims::message::{Recall, Review};
 use crate::journal::conversations;
 use crate::receipt::timeline::TurnIx;
-use crate::receipt::{Part, Receipt, Scope};
+use crate::receipt::{Effect, Part, Receipt, Scope};
 
 impl Report {
     /// For each of the turns that has recorded words, their verdicts and the unclaimed changes.
@@ -61,8 +62,18 @@ impl Report {
     ) -> Result<(Receipt, Annotations)> {
         let netted = || -> Result<_> {
             let receipt = net()?;
-            let changes = parts.iter().flat_map(|&part| &receipt.work(part).changes);
-            Ok((self.with_judge(|judge| git::lost(judge, changes)), receipt))
+            let changes = || parts.iter().flat_map(|&part| &receipt.work(part).changes);
+            let whole: Vec<_> = match parts.contains(&Part::Whole(scope)) {
+                true => receipt.work(Part::Whole(scope)).changes.iter().collect(),
+                false => changes().collect(),
+            };
+            let (lost, folding) = self.with_judge(|judge| -> Result<_> {
+                let folding = Folding::new(judge, &whole, changes())?;
+                let deleted = changes().filter(|it| it.effect == Effect::Deleted);
+                let news = deleted.filter(|it| folding.class(judge.recording, it).is_news());
+                Ok((git::lost(judge, news), folding))
+            })?;
+            Ok((lost, folding, receipt))
         };
         let lines = self.line_counts(scope, parts)?;
         std::thread::scope(|scope| {
@@ -70,9 +81,17 @@ impl Report {
             let reviews = self.reviews(turns)?;
             let unclaimed = reviews.iter().flat_map(|review| &review.unclaimed);
             let minor = self.with_judge(|judge| git::minor(judge, unclaimed));
-            let (lost, receipt) =
+            let (lost, folding, receipt) =
                 netted.join().unwrap_or_else(|it| std::panic::resume_unwind(it))?;
-            Ok((receipt, Annotations { reviews, in_git: InGit { minor, lost }, lines }))
+            Ok((receipt, Annotations { reviews, in_git: InGit { minor, lost }, lines, folding }))
         })
+    }
+
+    /// The same for all that a summary needs: the scope as a whole, and each event's own part.
+    pub fn reviewed(&self, scope: Scope) -> Result<(Receipt, Annotations)> {
+        let timeline = &self.recording.timeline;
+        let parts = [vec![Part::Whole(scope)], Part::disjoint(&self.recording, scope)].concat();
+        let net = || self.receipt(scope.span(timeline), parts.clone());
+        self.annotated(scope, net, &scope.whole_turns(timeline), &parts)
     }
 }

@@ -1,9 +1,12 @@
 //! The pieces in which an export sees a recording, so that it never holds the whole of one.
 
-use crate::facts::{Seq, Time};
+use foldhash::HashMap;
+
+use crate::claims::message::Review;
+use crate::facts::{Name, Seq, Time};
 use crate::receipt::network::{Folded, fold};
 use crate::receipt::timeline::{CallIx, TurnIx};
-use crate::receipt::{Cause, Part, Receipt, Recording, Scope, Work};
+use crate::receipt::{Part, Receipt, Recording, Scope, Work};
 
 /// What is being exported.
 #[derive(Clone, Copy)]
@@ -45,6 +48,10 @@ pub struct Section<'a> {
     pub receipt: &'a Receipt,
     /// When each of its file events happened, in order.
     pub times: &'a [(Seq, Time)],
+    /// The files that each part opened only to read, if the format asked for them.
+    pub reads: &'a HashMap<Part, Vec<(Seq, Name)>>,
+    /// Of the turn's words, if the format asked for that.
+    pub review: Option<&'a Review>,
     /// Set for a turn that was written, and then reopened.
     pub written: Option<Written>,
 }
@@ -76,8 +83,8 @@ impl<'a> Section<'a> {
         Some(self.receipt.work(self.excerpt.net(self.turn)?))
     }
 
-    pub fn time(&self, cause: &Cause) -> Time {
-        let found = self.times.binary_search_by_key(&cause.seq, |(seq, _)| *seq);
+    pub fn time(&self, seq: Seq) -> Time {
+        let found = self.times.binary_search_by_key(&seq, |(seq, _)| *seq);
         found.map_or(0, |index| self.times[index].1)
     }
 

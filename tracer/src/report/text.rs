@@ -5,8 +5,8 @@ use std::fmt::Write;
 use bstr::{BString, ByteSlice};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::facts::command::script;
-use crate::facts::{Header, LossCause, Name};
+use crate::facts::command::{basename, script};
+use crate::facts::{Header, LossCause, Name, ProcessId, Seq};
 use crate::receipt::Recording;
 use crate::receipt::names::familiar;
 
@@ -77,6 +77,18 @@ pub fn path(header: &Header, path: &[u8]) -> String {
 
 pub fn name(recording: &Recording, name: &Name) -> String {
     path(&recording.header, &recording.names.shown(name))
+}
+
+/// What a process was running at `seq`, less its program's folder.
+pub fn process(recording: &Recording, process: ProcessId, seq: Seq) -> String {
+    let Some(found) = recording.timeline.command_at(process, seq) else {
+        return "a process".into();
+    };
+    let mut argv = found.exec.argv.clone();
+    if let Some(program) = argv.first_mut() {
+        *program = basename(program).into();
+    }
+    command(&argv)
 }
 
 pub fn loss(cause: LossCause) -> &'static str {

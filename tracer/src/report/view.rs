@@ -3,18 +3,21 @@
 use std::collections::BTreeMap;
 
 use super::deeds::{Deed, deeds};
+use super::folding::{Class, Folding};
 use super::git::InGit;
 use super::noise;
 use super::patch::LineCounts;
 use crate::claims::message::Review;
 use crate::facts::Seq;
 use crate::receipt::timeline::{Basis, CallIx, TurnIx};
-use crate::receipt::{Cause, Change, Failure, Part, Receipt, Recording, Scope, Work, checks};
+use crate::receipt::{
+    Cause, Change, Effect, Failure, Part, Receipt, Recording, Scope, Work, checks,
+};
 
 /// More commands than this that belong to no call are shown as one.
 const STRAY_COMMANDS: usize = 5;
-/// Parts of the names of tools that only look.
-const LOOKING: [&str; 7] = ["read", "grep", "glob", "search", "list", "fetch", "todo"];
+/// This many quiet calls in a row share a line.
+const QUIET: usize = 3;
 
 /// What a receipt tells besides its changes.
 #[derive(Default)]
@@ -22,6 +25,13 @@ pub struct Annotations {
     pub reviews: Vec<Review>,
     pub in_git: InGit,
     pub lines: LineCounts,
+    pub folding: Folding,
+}
+
+/// The review of a turn's words, among those of turns in order.
+pub fn review_of(reviews: &[Review], turn: TurnIx) -> Option<&Review> {
+    let at = reviews.partition_point(|it| matches!(it.scope, Scope::Turn(other) if other < turn));
+    reviews.get(at).filter(|it| it.scope == Scope::Turn(turn))
 }
 
 #[derive(Clone, Copy)]
@@ -39,8 +49,8 @@ pub type Shown<'a> = (Vec<&'a Change>, Vec<&'a Failure>);
 
 pub enum Row {
     Call(CallIx),
-    /// A run of calls that only looked.
-    Looks(Vec<CallIx>),
+    /// A run of calls that went well, and changed nothing but generated files and git's own.
+    Quiet(Vec<CallIx>),
 }
 
 /// Who did what is no call's for certain.
@@ -67,11 +77,11 @@ impl<'a> View<'a> {
         let (mut open, mut rows) = (vec![under(None)], Vec::new());
         while let Some(calls) = open.pop() {
             let depth = open.len();
-            let idle = |call: &&CallIx| under(Some(**call)).is_empty() && self.only_looked(**call);
+            let idle = |call: &&CallIx| under(Some(**call)).is_empty() && self.is_quiet(**call);
             match (calls, calls.iter().take_while(idle).count()) {
                 ([], _) => {}
-                (_, idle @ 3..) => {
-                    rows.push((Row::Looks(calls[..idle].into()), depth));
+                (_, idle @ QUIET..) => {
+                    rows.push((Row::Quiet(calls[..idle].into()), depth));
                     open.push(&calls[idle..]);
                 }
                 ([call, rest @ ..], _) => {
@@ -83,14 +93,19 @@ impl<'a> View<'a> {
         rows
     }
 
-    fn only_looked(&self, index: CallIx) -> bool {
+    fn is_quiet(&self, index: CallIx) -> bool {
         let call = &self.recording.timeline.calls[index.0];
-        let tool = call.tool.as_deref().unwrap_or_default().to_lowercase();
         let (changes, failures) = self.visible(Part::Own(index), 0);
+        let is_folded = |it: &&Change| {
+            let class = self.annotations.folding.class(self.recording, it);
+            matches!(class, Class::Generated | Class::Git) && it.effect != Effect::Deleted
+        };
         !self.all
-            && LOOKING.iter().any(|word| tool.contains(word))
+            && !call.denied
+            && call.quiet.is_some()
+            && call.exit.is_none_or(|exit| exit.code() == 0)
             && call.missing.is_complete()
-            && changes.is_empty()
+            && changes.iter().all(is_folded)
             && failures.is_empty()
             && self.deeds(checks::Doer::Call(index), 0).is_empty()
     }
@@ -98,7 +113,9 @@ impl<'a> View<'a> {
     /// What is shown of a part, after the fact numbered `after`.
     pub fn visible(&self, part: Part, after: Seq) -> Shown<'a> {
         let work = self.receipt.work(part);
-        let shows = |it: &&Change| it.cause.seq > after && (self.all || it.is_lasting());
+        let shows = |it: &&Change| {
+            it.cause.seq > after && (self.all || it.is_lasting() && !it.cause.owner.housekeeping)
+        };
         let mut failures = match self.all {
             true => work.failed.iter().collect(),
             false => noise::notable(self.recording, work),

@@ -8,23 +8,28 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Report;
 use super::section::{Excerpt, Section, Written};
-use crate::facts::{Fact, Loss, Seq, Status, Time};
+use super::view::review_of;
+use crate::facts::{Fact, FileType, Loss, Operation, Seq, Status, Time};
 use crate::receipt::timeline::TurnIx;
-use crate::receipt::{Ledger, Placed, Scope};
+use crate::receipt::{Ledger, Part, Placed, Scope};
 
 /// Neighbouring turns are read in one pass while they span no more facts than this.
 const PASS: Seq = 100_000;
 /// Reading fewer facts is over before a bar could be read.
 const LONG: Seq = 50_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Walk {
     /// Show progress, if standard error is a terminal.
     pub watched: bool,
     /// Also net each turn as a whole.
     pub nets: bool,
-    /// The turns that were visited, and when each had ended then.
-    turns: HashMap<TurnIx, (Option<Time>, Written)>,
+    /// Also give the verdicts on each turn's words.
+    pub reviews: bool,
+    /// Also give the files that were read.
+    pub reads: bool,
+    /// The turns that were visited, and when each had ended and had its say then.
+    turns: HashMap<TurnIx, ((Option<Time>, Option<Seq>), Written)>,
     facts: Seq,
 }
 
@@ -51,11 +56,16 @@ impl Walk {
     ) -> Result<()> {
         let (recording, excerpt) = (&report.recording, excerpt(report, scope));
         let end = |turn| Scope::Turn(turn).period(recording).1;
+        // A harness may pass on the words of a turn when the next has begun.
+        let said = |turn: TurnIx| recording.timeline.turns[turn.0].said_at;
+        let wants_reviews = self.reviews && scope.call().is_none();
+        let state = |turn| (end(turn), said(turn).filter(|_| wants_reviews));
         let mut due = scope.turns(&recording.timeline);
         due.retain(|&turn| {
-            let is_new = self.turns.get(&turn).is_none_or(|(then, _)| *then != end(turn));
+            let is_new = self.turns.get(&turn).is_none_or(|(then, _)| *then != state(turn));
             is_new && (rest || end(turn).is_some())
         });
+        let reviews = if wants_reviews { report.reviews(&due)? } else { Vec::new() };
         let mut passes = plan(report, scope, &due);
         if rest && scope == Scope::All {
             passes.push((1..=report.journal.facts(), vec![None]));
@@ -66,19 +76,32 @@ impl Walk {
             let nets = turns.iter().filter_map(|&turn| excerpt.net(turn).filter(|_| self.nets));
             let parts = turns.iter().flat_map(|&turn| excerpt.parts(turn)).chain(nets);
             let (mut ledger, mut times) = (Ledger::new(recording, parts), Vec::new());
+            let (mut reads, mut read) = (HashMap::<_, Vec<_>>::default(), HashSet::default());
             let before = bar.position();
             report.file_events(span.clone(), |placed| {
                 ledger.push(&placed);
                 if turns.binary_search(&placed.owner.turn).is_ok() {
                     times.push((placed.seq, placed.event.time));
+                    let part = Part::innermost(&placed.owner);
+                    if let Operation::Open { file, write: false, created: false, .. } =
+                        &placed.event.operation
+                        && self.reads
+                        && placed.event.errno.is_none()
+                        && file.kind != FileType::Dir
+                        && read.insert((part, file.name.clone()))
+                    {
+                        reads.entry(part).or_default().push((placed.seq, file.name.clone()));
+                    }
                 }
                 bar.set_position(before + placed.seq - span.start());
             })?;
             let receipt = &ledger.finish();
             for turn in turns {
-                let earlier = turn.and_then(|turn| self.turns.insert(turn, (end(turn), now)));
+                let earlier = turn.and_then(|turn| self.turns.insert(turn, (state(turn), now)));
                 let written = earlier.map(|(_, written)| written);
-                visit(&Section { excerpt, turn, receipt, times: &times, written })?;
+                let review = turn.and_then(|turn| review_of(&reviews, turn));
+                let (times, reads) = (&times[..], &reads);
+                visit(&Section { excerpt, turn, receipt, times, reads, review, written })?;
             }
             bar.set_position(before + length(&span));
         }

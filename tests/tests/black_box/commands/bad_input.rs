@@ -65,7 +65,8 @@ fn an_unknown_recording_turn_or_call_is_named() {
         assert_refused(&project, &format!("{verb} --turn 99"), 2, &["99", "hint"]);
         assert_refused(&project, &format!("{verb} --call nonesuch"), 2, &["nonesuch", "hint"]);
     }
-    assert_refused(&project, "check", 2, &["--deleted"]);
+    assert_refused(&project, "export", 2, &["--format", "-o"]);
+    assert_refused(&project, "export -o out.txt", 2, &["out.txt", ".html"]);
     assert_refused(&project, "export --format nonesuch", 2, &["nonesuch", "jsonl"]);
 }
 

@@ -201,6 +201,26 @@ fn the_rule_that_doctor_gives_is_enough() {
 }
 
 #[test]
+fn doctors_advice_works_for_a_binary_that_cargo_installed() {
+    let mut project = machine(WITH_PASSWORD);
+    project.sh("mkdir -p ~/.cargo/bin; mv /usr/local/bin/turntrace ~/.cargo/bin; chown -R dev ~");
+    project.env.insert(
+        "PATH".into(),
+        format!("{}/.cargo/bin:/usr/local/bin:/usr/bin", project.home.display()),
+    );
+    let advice = run_as(&project, "dev", "USER=dev turntrace doctor").stdout;
+    let line =
+        |start| advice.lines().map(str::trim).find(|it| it.starts_with(start)).expect(&advice);
+    typed(&project, line("sudo install"), &[PROMPT]);
+    project.sh(&format!("echo '{}' >> /etc/sudoers", line("dev ALL=")));
+    run_as(&project, "dev", "turntrace run -- rm old").succeeds();
+    assert_lacks(
+        &run_as(&project, "dev", "turntrace doctor").succeeds().stdout,
+        &["could replace"],
+    );
+}
+
+#[test]
 fn of_sudo_and_doas_the_one_that_asks_least_is_used() {
     for (doas, sudo, prompts) in [
         ("permit dev", WITHOUT_PASSWORD, &[][..]),

@@ -19,6 +19,7 @@ use anyhow::Result;
 
 pub use case::{Asked, Ignored, Outcome};
 pub use earlier::Earlier;
+pub use sources::is_test;
 
 use super::Judge;
 use super::extract::Outcome as Claim;

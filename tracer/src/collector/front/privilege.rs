@@ -8,8 +8,11 @@ use anyhow::{Context, Result};
 use super::check::Check;
 use super::elevator::Elevator;
 use super::launch::{VERB, needs_sudo};
+use crate::host::git::quote;
 use crate::host::invoker::invoking_user;
 use crate::journal::store::{Store, personal_folder, system_folder};
+
+const INSTALLED: &str = "/usr/local/bin/turntrace";
 
 /// The folder that is written with the user's rights, unless it is the system's store.
 pub fn store_folder(store: &Store) -> Result<Option<std::path::PathBuf>> {
@@ -38,10 +41,10 @@ pub(super) fn privilege(unattended: Option<&str>) -> Vec<Check> {
     let mut checks = vec![Check::ok("privilege", format!("{name} starts the collector, {how}"))];
     if unattended.is_none() && !all.is_empty() {
         let user = std::env::var("USER").unwrap_or_else(|_| format!("#{}", invoking_user()));
-        let binary =
-            if overwritable.is_some() { Path::new("/usr/local/bin/turntrace") } else { &exe };
+        let binary = if overwritable.is_some() { Path::new(INSTALLED) } else { &exe };
+        let when = if overwritable.is_some() { "install it as said below, and then " } else { "" };
         let rules: Vec<_> = all.iter().map(|it| it.rule(&user, binary, VERB)).collect();
-        checks[0].hint = Some(format!("For unattended runs, {}", rules.join("\nOr ")));
+        checks[0].hint = Some(format!("For unattended runs, {when}{}", rules.join("\nOr ")));
     }
     let program = unattended.or(all.first().map(|it| it.name)).unwrap_or("sudo");
     checks.extend(overwritable.map(|path| {
@@ -51,13 +54,40 @@ pub(super) fn privilege(unattended: Option<&str>) -> Vec<Check> {
                 "you can change {}, so an agent could replace what {program} runs",
                 path.display()
             ),
-            format!(
-                "Use a copy that root owns: {program} install -m 755 {} /usr/local/bin/",
-                exe.display()
-            ),
+            installation(program, &exe),
         )
     }));
     checks
+}
+
+/// How to get a copy that root owns, and that is then the one which `turntrace` runs.
+fn installation(program: &str, exe: &Path) -> String {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found: Vec<_> = std::env::split_paths(&path).map(|it| it.join("turntrace")).collect();
+    let word = |path: &Path| quote(path.as_os_str().as_encoded_bytes());
+    // As that of `cargo install` does. A rule for the copy would not cover it.
+    let earlier =
+        found.iter().take_while(|it| *it != Path::new(INSTALLED)).filter(|it| it.exists());
+    let mut earlier: Vec<_> = earlier.map(|it| word(it)).collect();
+    earlier.dedup();
+    let mut command = format!("{program} install -m 755 {} {INSTALLED}", word(exe));
+    let mut why = "Use a copy that root owns";
+    if !found.iter().any(|it| it == Path::new(INSTALLED)) {
+        why = "Use a copy that root owns, and put its folder first on your PATH";
+    } else if !earlier.is_empty() {
+        why = "Use a copy that root owns, and remove what comes before it on your PATH";
+        command += &format!(" && rm -f {} && hash -r", earlier.join(" "));
+    }
+    format!("{why}:\n{command}")
+}
+
+/// What to type for turntrace after sudo, which searches only the system's folders.
+pub fn name_for_root() -> String {
+    let exe = std::env::current_exe().unwrap_or(INSTALLED.into());
+    match exe == Path::new(INSTALLED) || exe == Path::new("/usr/bin/turntrace") {
+        true => "turntrace".into(),
+        false => quote(exe.as_os_str().as_encoded_bytes()),
+    }
 }
 
 fn is_ours_to_change(path: &Path) -> bool {

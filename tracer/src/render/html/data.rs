@@ -4,21 +4,51 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
-use crate::facts::{FileType, Seq, Time};
+use super::items::{Item, clock, items};
+use super::words::{Token, prose, words};
+use crate::facts::{Seq, Status};
 use crate::receipt::checks::Doer;
-use crate::receipt::names::{Durability, from_home};
-use crate::receipt::timeline::{Basis, CallIx};
-use crate::receipt::{Cause, Change, Recording, Work};
-use crate::report::changes::{is_news, is_outside};
-use crate::report::deeds::{Deed, deeds};
-use crate::report::findings::{Claim, Findings, Line};
-use crate::report::noise;
-use crate::report::patch::Diffs;
-use crate::report::section::Section;
-use crate::report::text::{self, safe};
+use crate::receipt::names::from_home;
+use crate::receipt::timeline::CallIx;
+use crate::receipt::{Part, Recording};
+use crate::report::deeds::deeds;
+use crate::report::line::{Line, Listing, Place};
+use crate::report::patch::{Diffs, FileDiff};
+use crate::report::section::{Excerpt, Section};
+use crate::report::summary::{Concern, Summary, Totals, part, title};
+use crate::report::text::{self, one_line, safe};
+use crate::report::view::{Annotations, review_of};
+use crate::report::wording::claims;
+
+/// How many lines a topic and the list of files show at first, as in `script/overview.js`.
+const TOPIC: usize = 4;
+const FILES: usize = 24;
+/// How many each has in all.
+const MOST: usize = 2_000;
+
+/// One recording on the page.
+pub struct Chapter<'a> {
+    pub excerpt: Excerpt<'a>,
+    pub annotations: Annotations,
+    /// With `--diffs`.
+    pub diffs: HashMap<Part, Vec<FileDiff>>,
+}
 
 #[derive(Serialize)]
 pub struct Overview<'a> {
+    totals: Totals,
+    in_words: [String; 3],
+    contradicted: &'a [Line],
+    unknown: &'a [Line],
+    concerns: Vec<Concern>,
+    files: Listing,
+    generated: Option<&'a Line>,
+    results: &'a [Line],
+    left_out: usize,
+}
+
+#[derive(Serialize)]
+pub struct About<'a> {
     title: String,
     id: String,
     digest: Option<&'a str>,
@@ -27,33 +57,34 @@ pub struct Overview<'a> {
     started: i64,
     ended: Option<i64>,
     part: Option<String>,
-    totals: String,
     complete: bool,
-    lost: u64,
-    wordless: usize,
-    claims: &'a [Claim],
-    unchecked: &'a [(usize, String)],
-    deletes: &'a [Line],
-    discarded: &'a [Line],
-    diffs: Option<&'a Diffs>,
-    outside: &'a [Line],
-    gaps: Vec<String>,
+    live: bool,
+    /// Whether it has copies, from which `--diffs` could be made.
+    contents: bool,
+    diffs: Option<Diffs>,
 }
 
 #[derive(Serialize)]
-pub struct Turn {
+pub struct Turn<'a> {
     /// `None` for what is outside every turn.
     number: Option<usize>,
+    id: Option<String>,
     prompt: Option<String>,
-    said: Option<String>,
+    said: Option<Vec<Token>>,
+    /// The answers that were sent back.
+    before: Vec<Vec<Token>>,
+    claims: Vec<Line>,
+    unchecked: Vec<String>,
+    /// Only the start of the words was stored.
+    cut: bool,
     started: i64,
     complete: bool,
-    calls: Vec<Call>,
+    calls: Vec<Call<'a>>,
 }
 
 /// A call, or without an ID the work of no call.
 #[derive(Default, Serialize)]
-struct Call {
+struct Call<'a> {
     id: Option<String>,
     tool: Option<String>,
     command: Option<String>,
@@ -63,9 +94,13 @@ struct Call {
     ended: Option<i64>,
     exit: Option<u8>,
     complete: bool,
+    denied: bool,
+    /// One of its processes was alive when the recording ended, or is now.
+    running: bool,
     processes: Vec<Process>,
-    deeds: Vec<Deed>,
+    deeds: Vec<Line>,
     items: Vec<Item>,
+    diffs: &'a [FileDiff],
 }
 
 /// A program that was run. Each follows the one that started it.
@@ -77,68 +112,80 @@ struct Process {
     exit: Option<u8>,
 }
 
-/// A change, or with the effect `failed` an attempt.
-#[derive(Serialize)]
-struct Item {
-    effect: &'static str,
-    path: String,
-    seq: Seq,
-    time: i64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    from: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    notes: Vec<String>,
-    /// Any of `d` for a folder, `o` for outside the project, and `n` for noise.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    flags: String,
-}
-
 impl<'a> Overview<'a> {
-    pub fn new(findings: &'a Findings) -> Overview<'a> {
-        let (recording, scope) = (findings.excerpt.recording, findings.excerpt.scope);
-        let (header, (started, ended)) = (&recording.header, scope.period(recording));
+    pub fn new(summary: &'a Summary, left_out: usize) -> Overview<'a> {
         Overview {
-            title: findings.title(),
-            id: safe(&header.id),
-            digest: findings.excerpt.digest,
-            command: text::command(&header.command),
-            project: safe(from_home(header, &header.project)),
-            started: clock(recording, started),
-            ended: ended.map(|time| clock(recording, time)),
-            part: findings.part(),
-            totals: findings.totals(),
-            complete: findings.excerpt.is_complete(),
-            lost: scope.missing(&recording.timeline).lost,
-            wordless: findings.wordless(),
-            claims: &findings.claims,
-            unchecked: &findings.unchecked,
-            deletes: &findings.deletes,
-            discarded: &findings.discarded,
-            diffs: findings.diffs.as_ref(),
-            outside: &findings.outside,
-            gaps: findings.gaps(),
+            totals: summary.totals,
+            in_words: [
+                summary.totals.in_words(),
+                summary.claims_in_words(),
+                summary.files_in_words(),
+            ],
+            contradicted: &summary.contradicted,
+            unknown: &summary.unknown,
+            concerns: summary.concerns(TOPIC, MOST),
+            files: summary.files(FILES, MOST),
+            generated: summary.generated(),
+            results: &summary.results,
+            left_out,
         }
     }
 }
 
-impl Turn {
-    pub fn new(section: &Section) -> Turn {
-        let recording = section.excerpt.recording;
+impl<'a> About<'a> {
+    pub fn new(excerpt: Excerpt<'a>, diffs: Option<Diffs>) -> About<'a> {
+        let Excerpt { recording, scope, digest } = excerpt;
+        let (header, (started, ended)) = (&recording.header, scope.period(recording));
+        About {
+            title: title(recording),
+            id: safe(&header.id),
+            digest,
+            command: text::command(&header.command),
+            project: safe(from_home(header, &header.project)),
+            started: clock(recording, started),
+            ended: ended.map(|time| clock(recording, time)),
+            part: part(recording, scope),
+            complete: excerpt.is_complete(),
+            live: recording.status == Status::Live,
+            contents: header.contents,
+            diffs,
+        }
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(chapter: &'a Chapter, section: &Section) -> Turn<'a> {
+        let (recording, annotations) = (section.excerpt.recording, &chapter.annotations);
         let turn = section.turn.map(|turn| &recording.timeline.turns[turn.0]);
-        let call = |(call, work): (Option<CallIx>, _)| Call {
-            complete: section.is_complete(call),
-            deeds: deeds(recording, call.map_or(Doer::NoCall(section.turn), Doer::Call)),
-            items: items(section, work),
-            ..call.map(|call| Call::new(recording, call)).unwrap_or_default()
+        let call = |(call, work): (Option<CallIx>, _)| {
+            let part = call.map_or(Part::NoCall(section.turn), Part::Own);
+            let deeds = deeds(recording, call.map_or(Doer::NoCall(section.turn), Doer::Call));
+            Call {
+                complete: section.is_complete(call),
+                deeds: deeds.into_iter().map(|it| Line::of(it, Place::default())).collect(),
+                items: items(section, annotations, part, work),
+                diffs: chapter.diffs.get(&part).map_or(&[], Vec::as_slice),
+                ..call.map(|call| Call::new(recording, call)).unwrap_or_default()
+            }
         };
-        let calls = section
-            .works()
-            .map(call)
-            .filter(|it| it.id.is_some() || !it.items.is_empty() || !it.deeds.is_empty());
+        let calls = section.works().map(call);
+        let calls =
+            calls.filter(|it| it.id.is_some() || !it.items.is_empty() || !it.deeds.is_empty());
+        let review = section.turn.and_then(|turn| review_of(&annotations.reviews, turn));
+        let unchecked = review.into_iter().flat_map(|review| &review.unchecked);
         Turn {
             number: section.turn.map(|turn| recording.timeline.label(turn)),
+            id: turn.map(|turn| safe(&turn.id)),
             prompt: turn.and_then(|turn| turn.prompt.as_deref()).map(prose),
-            said: turn.and_then(|turn| turn.said.as_deref()).map(prose),
+            said: turn.and_then(|turn| turn.said.as_deref()).map(|said| words(said, review)),
+            before: turn
+                .into_iter()
+                .flat_map(|it| &it.said_before)
+                .map(|it| words(it, None))
+                .collect(),
+            claims: review.map(|review| claims(recording, review)).unwrap_or_default(),
+            unchecked: unchecked.map(|sentence| one_line(sentence.as_bytes())).collect(),
+            cut: review.is_some_and(|review| review.cut),
             started: clock(recording, turn.map_or(0, |turn| turn.started)),
             complete: section.is_complete(None),
             calls: calls.collect(),
@@ -146,10 +193,13 @@ impl Turn {
     }
 }
 
-impl Call {
-    fn new(recording: &Recording, index: CallIx) -> Call {
+impl Call<'_> {
+    fn new(recording: &Recording, index: CallIx) -> Self {
         let timeline = &recording.timeline;
         let call = &timeline.calls[index.0];
+        let is_alive = |&it: &usize| timeline.ended(timeline.commands[it].process).is_none();
+        let survivors = timeline.end.iter().flat_map(|end| &end.survivors);
+        let mut owners = survivors.filter_map(|&it| timeline.command_at(it, Seq::MAX)?.owner.call);
         Call {
             id: Some(safe(&call.id)),
             tool: call.tool.as_ref().map(safe),
@@ -162,6 +212,9 @@ impl Call {
             started: Some(clock(recording, call.started)),
             ended: call.ended.map(|time| clock(recording, time)),
             exit: call.exit.map(|exit| exit.code()),
+            denied: call.denied,
+            running: call.quiet.is_none()
+                && (call.commands.iter().any(is_alive) || owners.any(|it| it == index)),
             processes: processes(recording, &call.commands),
             ..Call::default()
         }
@@ -200,63 +253,4 @@ fn shorten(mut text: String) -> String {
         text.replace_range(middle, " … ");
     }
     text
-}
-
-fn items(section: &Section, work: &Work) -> Vec<Item> {
-    let recording = section.excerpt.recording;
-    let item = |effect, name, from: Option<_>, cause: &Cause, notes, flags: [bool; 3]| Item {
-        effect,
-        path: text::name(recording, name),
-        seq: cause.seq,
-        time: clock(recording, section.time(cause)),
-        from: from.map(|from| text::name(recording, from)),
-        notes,
-        flags: "don".chars().zip(flags).filter_map(|(flag, set)| set.then_some(flag)).collect(),
-    };
-    let changes = work.changes.iter().map(|it| {
-        let flags = [it.kind == FileType::Dir, is_outside(recording, it), !is_news(recording, it)];
-        item(it.effect.name(), &it.name, it.from.as_ref(), &it.cause, notes(recording, it), flags)
-    });
-    let notable: foldhash::HashSet<_> =
-        noise::notable(recording, work).iter().map(|it| it.cause.seq).collect();
-    let failures = work.failed.iter().map(|it| {
-        let notes = vec![format!("{}: {}", it.op, it.errno.meaning())];
-        let flags = [false, false, !notable.contains(&it.cause.seq)];
-        item("failed", &it.name, it.from.as_ref(), &it.cause, notes, flags)
-    });
-    changes.chain(failures).collect()
-}
-
-fn notes(recording: &Recording, change: &Change) -> Vec<String> {
-    let (owner, names) = (&change.cause.owner, &recording.names);
-    let durability = names.durability(&change.name);
-    let notes = [
-        (change.compared().discarded, "discarded work that git had no copy of"),
-        (change.was_emptied(), "emptied"),
-        (change.is_same(), "same as before"),
-        (change.kind == FileType::Symlink, "symbolic link"),
-        (change.modified, "and modified"),
-        (change.from.is_some() && change.replaced == Some(true), "replaced what was there"),
-        (owner.late, "after the call ended"),
-        (!change.certain, "uncertain"),
-        (owner.basis == Some(Basis::Inferred), "call inferred"),
-        (owner.basis == Some(Basis::Ambiguous), "call not known"),
-        (owner.housekeeping, "the agent's upkeep"),
-        (!names.is_own(&change.name), "in a sandbox only"),
-        (durability == Durability::Container, "in the container only"),
-        (durability == Durability::Memory, "in memory"),
-    ];
-    let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.into());
-    let calls = owner.candidates.iter().map(|call| &recording.timeline.calls[call.0]);
-    notes.chain(calls.map(|call| format!("perhaps {}", safe(&call.id)))).collect()
-}
-
-/// Safe text that keeps its lines and tabs.
-fn prose(text: &str) -> String {
-    let line = |line: &str| line.split('\t').map(safe).collect::<Vec<_>>().join("\t");
-    text.lines().map(line).collect::<Vec<_>>().join("\n")
-}
-
-fn clock(recording: &Recording, time: Time) -> i64 {
-    recording.timestamp(time).as_millisecond()
 }

@@ -4,6 +4,9 @@
 //! unfolded, and only ever sets text. The page's policy lets nothing else run or load.
 
 mod data;
+mod items;
+mod marks;
+mod words;
 
 use std::io::Write;
 
@@ -12,8 +15,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::report::findings::Findings;
+pub use self::data::Chapter;
+use crate::report::patch::Diffs;
 use crate::report::section::Section;
+use crate::report::summary::Summary;
 
 const BODY: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -21,19 +26,24 @@ const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = concat!(
     include_str!("script/model.js"),
     include_str!("script/parts.js"),
+    include_str!("script/diffs.js"),
     include_str!("script/files.js"),
+    include_str!("script/words.js"),
     include_str!("script/timeline.js"),
     include_str!("script/overview.js"),
-    include_str!("script/diffs.js"),
+    include_str!("script/route.js"),
     include_str!("script/main.js"),
 );
 
-pub struct Page<'a> {
-    findings: Findings<'a>,
+#[derive(Default)]
+pub struct Page {
+    /// Of all recordings so far.
+    summary: Option<Summary>,
+    recordings: usize,
 }
 
-impl<'a> Page<'a> {
-    pub fn begin(out: &mut dyn Write, findings: Findings<'a>) -> Result<Page<'a>> {
+impl Page {
+    pub fn begin(out: &mut dyn Write) -> Result<Page> {
         let [style, script] = [STYLE, SCRIPT].map(|it| BASE64_STANDARD.encode(Sha256::digest(it)));
         write!(
             out,
@@ -44,17 +54,35 @@ impl<'a> Page<'a> {
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <title>turntrace</title>\n<style>{STYLE}</style>\n{BODY}"
         )?;
-        Ok(Page { findings })
+        Ok(Page::default())
     }
 
-    pub fn add(&mut self, out: &mut dyn Write, section: &Section) -> Result<()> {
-        self.findings.add(section);
-        embed(out, "turn", &data::Turn::new(section))
+    /// Begins a recording, whose turns are then added to its `chapter`.
+    pub fn open(
+        &mut self,
+        out: &mut dyn Write,
+        chapter: &Chapter,
+        summary: Summary,
+        diffs: Option<Diffs>,
+    ) -> Result<()> {
+        match &mut self.summary {
+            Some(earlier) => earlier.join(summary, self.recordings),
+            None => self.summary = Some(summary),
+        }
+        self.recordings += 1;
+        embed(out, "recording", &data::About::new(chapter.excerpt, diffs))
     }
 
-    pub fn end(self, out: &mut dyn Write) -> Result<()> {
-        embed(out, "overview", &data::Overview::new(&self.findings))?;
+    /// `left_out` is how many earlier recordings of the conversation are not on the page.
+    pub fn end(self, out: &mut dyn Write, left_out: usize) -> Result<()> {
+        embed(out, "overview", &self.summary.as_ref().map(|it| data::Overview::new(it, left_out)))?;
         Ok(writeln!(out, "<script>{SCRIPT}</script>\n</html>")?)
+    }
+}
+
+impl Chapter<'_> {
+    pub fn add(&self, out: &mut dyn Write, section: &Section) -> Result<()> {
+        embed(out, "turn", &data::Turn::new(self, section))
     }
 }
 

@@ -61,12 +61,18 @@ pub struct Masked {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Outcome {
+    #[serde(flatten)]
+    pub about: AboutOutcome,
+    /// The turn that it was checked against. Null for a whole recording.
+    pub turn: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct AboutOutcome {
     /// `passed`, `committed`, `pushed`, `only`, `connected`, `listened`, `offline` or `only_hosts`.
     pub claim: &'static str,
     /// A kind of check, a command, the files of `only`, a host, a port or globs. Null for the others.
     pub subject: Option<String>,
-    /// The turn that it was checked against. Null for a whole recording.
-    pub turn: Option<String>,
     pub verdict: Answer,
     pub reason: Reason,
     /// For people. Its wording may change.
@@ -88,8 +94,13 @@ pub struct Outcome {
 
 impl Results {
     pub fn new(recording: &Recording, doer: Doer) -> Results {
+        Results::of(recording, recording.outcomes().notable(doer))
+    }
+
+    /// Of some of the commands that are notable.
+    pub fn of(recording: &Recording, commands: &[usize]) -> Results {
         let (outcomes, mut all) = (recording.outcomes(), Results::default());
-        for &index in outcomes.notable(doer) {
+        for &index in commands {
             let command = &recording.timeline.commands[index];
             let (argv, exit) =
                 (|| words(&typed(&command.exec)), command.exit.map(ExitStatus::code));
@@ -121,12 +132,18 @@ impl Results {
 
 impl Outcome {
     pub fn new(recording: &Recording, outcome: &outcomes::Outcome) -> Outcome {
-        let (timeline, finding) = (&recording.timeline, &outcome.finding);
-        let (claim, subject) = named(&outcome.claim);
-        Outcome {
+        let timeline = &recording.timeline;
+        let turn = outcome.scope.turn(timeline).map(|turn| timeline.turns[turn.0].id.clone());
+        Outcome { about: AboutOutcome::new(recording, outcome), turn }
+    }
+}
+
+impl AboutOutcome {
+    pub fn new(recording: &Recording, outcome: &outcomes::Outcome) -> AboutOutcome {
+        let ((claim, subject), finding) = (named(&outcome.claim), &outcome.finding);
+        AboutOutcome {
             claim,
             subject,
-            turn: outcome.scope.turn(timeline).map(|turn| timeline.turns[turn.0].id.clone()),
             verdict: finding.answer,
             reason: finding.reason,
             note: (!finding.notes.is_empty()).then(|| finding.notes.join(" ")),

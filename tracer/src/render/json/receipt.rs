@@ -1,5 +1,7 @@
 //! `show --json` and `list --json`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -10,6 +12,7 @@ use crate::facts::{ProcessId, Seq, Status, Time};
 use crate::receipt::checks::Doer;
 use crate::receipt::timeline::{CallIx, TurnIx};
 use crate::receipt::{self as net, Part, Recording, Scope};
+use crate::report::summary::{Summary, Topic};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Receipt<'a> {
@@ -166,6 +169,19 @@ pub struct Listed {
     pub calls: usize,
     pub complete: bool,
     pub lost_events: u64,
+    /// The IDs of the conversations that its turns are in.
+    pub conversations: Vec<String>,
+    pub claims: Claims,
+    /// How many things there are under each topic of the summary that has any.
+    pub needs_a_look: BTreeMap<Topic, usize>,
+}
+
+/// The verdicts and outcomes on the agent's recorded words.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Claims {
+    pub confirmed: usize,
+    pub contradicted: usize,
+    pub unknown: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -307,8 +323,14 @@ impl AboutCall {
 }
 
 impl Listed {
-    pub fn new(recording: &Recording, file: &std::path::Path) -> Listed {
+    pub fn new(recording: &Recording, file: &std::path::Path, summary: Option<&Summary>) -> Listed {
         let timeline = &recording.timeline;
+        let claims = summary.map(|it| Claims {
+            confirmed: it.totals.confirmed,
+            contradicted: it.contradicted.len(),
+            unknown: it.unknown.len(),
+        });
+        let concerns = summary.into_iter().flat_map(|it| it.concerns(0, 0));
         Listed {
             about: About::new(recording),
             file: file.display().to_string(),
@@ -316,6 +338,9 @@ impl Listed {
             calls: timeline.calls.len(),
             complete: timeline.missing.is_complete(),
             lost_events: timeline.missing.lost,
+            conversations: recording.conversations.iter().map(|it| it.id.clone()).collect(),
+            claims: claims.unwrap_or_default(),
+            needs_a_look: concerns.map(|it| (it.topic, it.listing.count)).collect(),
         }
     }
 }

@@ -51,14 +51,22 @@ pub struct Unclaimed {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Verdict {
+    #[serde(flatten)]
+    pub about: AboutVerdict,
+    /// The turn that it was checked against. Null for a whole recording.
+    pub turn: Option<String>,
+    /// Whether the path is there now: `present`, `absent` or `unknown`.
+    pub disk: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct AboutVerdict {
     pub claim: Kind,
     /// As it was written.
     pub subject: String,
     /// The new name in a rename, as it was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
-    /// The turn that it was checked against. Null for a whole recording.
-    pub turn: Option<String>,
     /// What the subject was taken to mean. Null for a program.
     #[serde(flatten)]
     pub path: Path,
@@ -67,8 +75,6 @@ pub struct Verdict {
     pub verdict: Answer,
     pub reason: Reason,
     pub errno: Option<String>,
-    /// Whether the path is there now: `present`, `absent` or `unknown`.
-    pub disk: &'static str,
     /// For people. Its wording may change.
     pub note: Option<String>,
     /// At most 20 events, in order.
@@ -117,20 +123,27 @@ impl Verdicts {
 
 impl Verdict {
     pub fn new(recording: &Recording, scope: Scope, verdict: &claims::Verdict) -> Verdict {
-        let claims::Verdict { claim, path, to_path, disk, finding, .. } = verdict;
         let timeline = &recording.timeline;
-        let turn = scope.turn(timeline);
         Verdict {
+            about: AboutVerdict::new(recording, verdict),
+            turn: scope.turn(timeline).map(|turn| timeline.turns[turn.0].id.clone()),
+            disk: verdict.disk.name(),
+        }
+    }
+}
+
+impl AboutVerdict {
+    pub fn new(recording: &Recording, verdict: &claims::Verdict) -> AboutVerdict {
+        let claims::Verdict { claim, path, to_path, finding, .. } = verdict;
+        AboutVerdict {
             claim: claim.asked(),
             subject: lossy(&claim.subject.written),
             to: claim.to.as_ref().map(|to| lossy(&to.written)),
-            turn: turn.map(|turn| timeline.turns[turn.0].id.clone()),
             path: path.clone().map(Path::new).unwrap_or_default(),
             to_path: to_path.as_ref().map(|path| lossy(path)),
             verdict: finding.answer,
             reason: finding.reason,
             errno: finding.errno.map(|errno| errno.name().into_owned()),
-            disk: disk.name(),
             note: (!finding.notes.is_empty()).then(|| finding.notes.join(" ")),
             evidence: finding.evidence.iter().filter_map(|it| Event::new(recording, it)).collect(),
         }

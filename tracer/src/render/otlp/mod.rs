@@ -14,7 +14,7 @@ use super::json::receipt::{About, AboutCall};
 use super::json::{Change, Failure};
 use crate::facts::Time;
 use crate::receipt::timeline::{CallIx, TurnIx};
-use crate::receipt::{Effect, Part, Recording, Scope, Work};
+use crate::receipt::{Cause, Effect, Part, Recording, Scope, Work};
 use crate::report::section::{Excerpt, Section};
 use crate::report::{noise, text};
 
@@ -218,8 +218,8 @@ fn add_work(
     let counts = counts.into_iter().map(|(name, count)| (format!("turntrace.count.{name}"), count));
     span.attributes.extend(attributes(counts.collect()));
 
-    let event = |name: &str, cause, fields: Value| Event {
-        time_unix_nano: nanoseconds(recording, section.time(cause)),
+    let event = |name: &str, cause: &Cause, fields: Value| Event {
+        time_unix_nano: nanoseconds(recording, section.time(cause.seq)),
         name: name.into(),
         attributes: attributes(qualified(fields)),
     };

@@ -33,7 +33,9 @@ impl Follower {
         }
         if last {
             page.outside_turns();
-            page.footer();
+            // It cannot come first, since it is known only now.
+            let summary = page.summary();
+            page.footer(&summary);
         }
         page.out
     }

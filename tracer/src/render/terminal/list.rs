@@ -1,16 +1,22 @@
 //! `list`: a table of recordings.
 
+use foldhash::HashMap;
+use unicode_width::UnicodeWidthStr;
+
 use super::{BOLD, DIM, Layout, Line, PLAIN, RED, YELLOW};
 use crate::render::json::receipt::{List, Listed};
 use crate::report::text::{self, clip, number, safe};
-use unicode_width::UnicodeWidthStr;
+
+const LOOK: &str = "NEEDS A LOOK";
+const TITLES: [&str; 10] =
+    ["ID", "NAME", "CONTINUES", "STARTED", "STATUS", "TURNS", "CALLS", LOOK, "PROJECT", "COMMAND"];
 
 pub fn list(list: &List, layout: &Layout) -> String {
     let mut out = String::new();
-    let titles =
-        ["ID", "NAME", "CONTINUES", "STARTED", "STATUS", "TURNS", "CALLS", "PROJECT", "COMMAND"];
-    let rows: Vec<_> = list.recordings.iter().map(|it| (Some(it), cells(it, layout))).collect();
-    let widths: [_; 9] = std::array::from_fn(|column| {
+    let titles = TITLES;
+    let row = |(listed, is_earlier)| (Some(listed), cells(listed, is_earlier, layout));
+    let rows: Vec<_> = by_conversation(&list.recordings).into_iter().map(row).collect();
+    let widths: [_; TITLES.len()] = std::array::from_fn(|column| {
         let widest = rows.iter().map(|(_, cells)| cells[column].width()).max().unwrap_or(0);
         if widest == 0 { 0 } else { widest.max(titles[column].len()) + 2 }
     });
@@ -26,6 +32,8 @@ pub fn list(list: &List, layout: &Layout) -> String {
                 (Some(_), "ID") => BOLD,
                 (Some(it), "STATUS") if !it.complete => RED,
                 (Some(it), "STATUS") if it.about.status == "live" => YELLOW,
+                (Some(it), LOOK) if it.claims.contradicted > 0 => RED.bold(),
+                (Some(_), LOOK) => YELLOW,
                 _ => PLAIN,
             };
             line = if titles[column] == "COMMAND" {
@@ -47,7 +55,39 @@ pub fn list(list: &List, layout: &Layout) -> String {
     out
 }
 
-fn cells(listed: &Listed, layout: &Layout) -> [String; 9] {
+/// Each conversation where its newest recording is, with whether a recording is an earlier one.
+fn by_conversation(recordings: &[Listed]) -> Vec<(&Listed, bool)> {
+    let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::default());
+    for listed in recordings {
+        let known = listed.conversations.iter().find_map(|id| places.get(id).copied());
+        let place = known.unwrap_or(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push((listed, known.is_some()));
+        listed.conversations.iter().for_each(|id| _ = places.entry(id).or_insert(place));
+    }
+    groups.concat()
+}
+
+/// What is wrong, the worst first, in as many words as fit.
+fn look(Listed { claims, needs_a_look, .. }: &Listed) -> String {
+    const ROOM: usize = 30;
+    let counted =
+        |count: usize, word| (count > 0).then(|| format!("{} {word}", number(count as u64)));
+    let topics = needs_a_look.keys().map(|topic| topic.names().0.to_owned());
+    let mut kinds = (counted(claims.contradicted, "contradicted").into_iter().chain(topics))
+        .chain(counted(claims.unknown, "unknown"))
+        .peekable();
+    let mut text = kinds.next().unwrap_or_default();
+    while let Some(kind) = kinds.next_if(|kind| text.len() + kind.len() + 2 <= ROOM) {
+        text += &format!(", {kind}");
+    }
+    match kinds.count() {
+        0 => text,
+        more => format!("{text} +{more}"),
+    }
+}
+
+fn cells(listed: &Listed, is_earlier: bool, layout: &Layout) -> [String; TITLES.len()] {
     let about = &listed.about;
     let command: Vec<_> = about.command.iter().map(|word| word.as_str().into()).collect();
     let status = match (about.status, about.exit) {
@@ -57,13 +97,14 @@ fn cells(listed: &Listed, layout: &Layout) -> [String; 9] {
     };
     let lossy = !listed.complete && about.status != "ended_early";
     [
-        safe(&about.id),
+        format!("{}{}", if is_earlier { "└ " } else { "" }, safe(&about.id)),
         clip(&safe(about.name.as_deref().unwrap_or_default()), 24),
         safe(about.continues.as_deref().unwrap_or_default()),
         about.started_at.parse().map(|time| layout.date(time)).unwrap_or_default(),
         status + if lossy { ", incomplete" } else { "" },
         number(listed.turns as u64),
         number(listed.calls as u64),
+        look(listed),
         clip(&safe(about.project.rsplit('/').find(|it| !it.is_empty()).unwrap_or("/")), 20),
         about.target.as_ref().map_or_else(|| text::command(&command), safe),
     ]

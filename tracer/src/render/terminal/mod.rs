@@ -1,6 +1,5 @@
 //! Text for a terminal. It always has colours, which the command line drops where they are unwanted.
 
-mod discarded;
 mod follow;
 mod list;
 mod notes;
@@ -9,6 +8,7 @@ mod place;
 mod receipt;
 mod review;
 mod state;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod verdicts;
@@ -20,14 +20,17 @@ use unicode_width::UnicodeWidthStr;
 
 pub use follow::Follower;
 pub use list::list;
-pub use notes::summary;
 pub use place::place;
 pub use receipt::Page;
 pub use review::answers;
 pub use state::{state, variable};
+pub use summary::ending;
 pub use verdicts::{objection, verdicts};
 
 use crate::claims::Answer;
+use crate::report::deeds::Tone;
+use crate::report::line::Piece;
+use crate::report::text::number;
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
@@ -38,6 +41,26 @@ const YELLOW: Style = AnsiColor::Yellow.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const MARGIN: usize = "contradicted  ".len();
+/// Remarks start here if the line leaves room.
+const REMARKS: usize = 56;
+
+/// Such as `+3` and `-1`. What is nothing is empty.
+fn signed((added, removed): (usize, usize)) -> (String, String) {
+    let signed = |sign, lines| match lines {
+        0 => String::new(),
+        _ => format!("{sign}{}", number(lines as u64)),
+    };
+    (signed('+', added), signed('-', removed))
+}
+
+fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Good => GREEN,
+        Tone::Bad => RED.bold(),
+        Tone::Warn => YELLOW,
+        Tone::Plain => PLAIN,
+    }
+}
 
 /// The start of a verdict's line.
 fn answer(answer: Answer) -> Line {
@@ -64,6 +87,16 @@ impl Layout {
 
     fn clock(&self, time: jiff::Timestamp) -> String {
         time.to_zoned(self.zone.clone()).strftime("%H:%M:%S").to_string()
+    }
+
+    fn phrase(&self, pieces: &[Piece]) -> String {
+        let text = |piece: &Piece| match piece {
+            Piece::Clock(time) => {
+                self.clock(jiff::Timestamp::from_millisecond(*time).unwrap_or_default())
+            }
+            piece => piece.text().into(),
+        };
+        pieces.iter().map(text).collect()
     }
 
     fn date(&self, time: jiff::Timestamp) -> String {

@@ -1,28 +1,17 @@
 //! Checks and git's work under a call, and the verdicts on outcomes.
 
-use anstyle::Style;
-
-use super::work::{LABEL, REMARKS};
-use super::{DIM, GREEN, Layout, Line, MARGIN, PLAIN, RED, YELLOW, answer};
+use super::work::LABEL;
+use super::{DIM, Layout, Line, MARGIN, PLAIN, REMARKS, YELLOW, answer, style};
 use crate::claims::Answer;
 use crate::claims::outcomes::Outcome;
 use crate::facts::Operation;
 use crate::receipt::Recording;
-use crate::report::deeds::{Deed, Tone};
+use crate::report::deeds::Deed;
 use crate::report::text::{self, clip, count, safe};
-use crate::report::wording::headline;
+use crate::report::wording::outcome_headline;
 
 /// A loop may run a check a thousand times. The last ones count.
 const MOST: usize = 12;
-
-fn style(tone: Tone) -> Style {
-    match tone {
-        Tone::Good => GREEN,
-        Tone::Bad => RED.bold(),
-        Tone::Warn => YELLOW,
-        Tone::Plain => PLAIN,
-    }
-}
 
 pub(super) fn deeds(deeds: &[Deed], indent: usize, all: bool, out: &mut String) {
     let hidden = if all { 0 } else { deeds.len().saturating_sub(MOST) };
@@ -38,18 +27,7 @@ pub(super) fn deeds(deeds: &[Deed], indent: usize, all: bool, out: &mut String) 
     }
 }
 
-/// A verdict, with the first thing that is to be said of it if that is `brief`.
-pub(super) fn first_line(outcome: &Outcome, brief: bool) -> Line {
-    let why = outcome
-        .finding
-        .notes
-        .first()
-        .filter(|_| brief)
-        .map(|it| format!("({})", safe(it.trim_end_matches('.'))));
-    answer(outcome.finding.answer).add(PLAIN, headline(outcome)).note(DIM, why.unwrap_or_default())
-}
-
-pub(super) fn tests_changed(recording: &Recording, outcome: &Outcome) -> Option<String> {
+fn tests_changed(recording: &Recording, outcome: &Outcome) -> Option<String> {
     const NAMED: usize = 3;
     let paths = &outcome.tests_changed;
     let named: Vec<_> =
@@ -66,7 +44,8 @@ pub(super) fn tests_changed(recording: &Recording, outcome: &Outcome) -> Option<
 pub(super) fn outcomes(recording: &Recording, outcomes: &[Outcome], layout: &Layout) -> String {
     let mut out = String::new();
     for outcome in outcomes {
-        first_line(outcome, false).end(&mut out);
+        let headline = layout.phrase(&outcome_headline(outcome));
+        answer(outcome.finding.answer).add(PLAIN, headline).end(&mut out);
         let started = outcome
             .finding
             .evidence

@@ -3,16 +3,20 @@
 use std::collections::BTreeMap;
 
 use super::outcomes;
-use super::work::{Lines, REMARKS};
-use super::{BOLD, DIM, Layout, Line, PLAIN, RED, YELLOW};
+use super::summary::{Top, remark};
+use super::work::{LABEL, Lines};
+use super::{BOLD, DIM, Layout, Line, PLAIN, RED, REMARKS, YELLOW};
+use crate::facts::command::{basename, is_shell};
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
 use crate::receipt::names::from_home;
-use crate::receipt::timeline::{Basis, CallIx, Missing, TurnIx};
+use crate::receipt::timeline::{Basis, CallIx, TurnIx};
 use crate::receipt::{Change, Failure, Part, Recording, Scope, checks};
 use crate::render::json::receipt::About;
+use crate::report::folding::{Class, generated_line};
+use crate::report::summary::{Summary, lacking};
 use crate::report::text::{self, clip, count, one_line, safe};
-use crate::report::view::{Doer, Row, View};
+use crate::report::view::{Doer, Row, View, review_of};
 
 /// A receipt being written, whole or a piece at a time.
 pub struct Page<'a> {
@@ -31,20 +35,32 @@ impl<'a> Page<'a> {
 
     pub fn whole(mut self) -> String {
         self.heading();
-        super::discarded::list(self.view, &mut self.out);
+        let summary = self.summary();
         for turn in self.view.scope.turns(&self.view.recording.timeline) {
             self.turn_heading(turn);
             for (row, depth) in self.view.rows(turn) {
                 match row {
                     Row::Call(call) => self.call(call, depth, 0),
-                    Row::Looks(calls) => self.looks(&calls, depth),
+                    Row::Quiet(calls) => self.quiet(&calls, depth),
                 }
             }
             self.turn_ending(turn);
         }
         self.outside_turns();
-        self.footer();
+        self.footer(&summary);
         self.out
+    }
+
+    pub fn summary(&mut self) -> Summary {
+        let (summary, View { scope, all, .. }) = (Summary::new(self.view), self.view);
+        self.out.push('\n');
+        let mut top = Top { summary: &summary, layout: self.layout, all, out: &mut self.out };
+        if scope.call().is_none() && summary.totals.turns > 0 {
+            top.claims();
+        }
+        top.concerns();
+        top.files();
+        summary
     }
 
     pub fn heading(&mut self) {
@@ -91,22 +107,33 @@ impl<'a> Page<'a> {
             .add(BOLD, format!("turn {number}"))
             .note(PLAIN, prompt.unwrap_or_default())
             .note(DIM, id)
-            .note(RED, lacking(turn.missing))
+            .note(RED, lacking(turn.missing).unwrap_or_default())
             .end(&mut self.out);
     }
 
-    fn looks(&mut self, calls: &[CallIx], depth: usize) {
-        let mut tools = BTreeMap::<_, usize>::new();
-        for call in calls {
-            *tools.entry(&self.view.recording.timeline.calls[call.0].tool).or_default() += 1;
+    fn quiet(&mut self, calls: &[CallIx], depth: usize) {
+        let (timeline, mut tools, mut programs) =
+            (&self.view.recording.timeline, BTreeMap::<_, usize>::new(), Vec::new());
+        for call in calls.iter().map(|call| &timeline.calls[call.0]) {
+            *tools.entry(call.tool.as_deref().unwrap_or("shell")).or_default() += 1;
+            let typed = call.command.as_deref().filter(|_| !call.commands.is_empty());
+            let program = typed.and_then(|it| it.split_whitespace().next());
+            let program = program
+                .filter(|it| !is_shell(it.as_bytes()))
+                .map(|it| safe(basename(it.as_bytes())));
+            programs.extend(program.filter(|it| programs.len() < 8 && !programs.contains(it)));
         }
-        let each = |(tool, times): (&Option<String>, usize)| {
-            format!("{times} {}", safe(tool.as_deref().unwrap_or_default()))
-        };
-        let tools: Vec<_> = tools.into_iter().map(each).collect();
-        let text =
-            format!("{} that changed nothing: {}", count(calls.len(), "call"), tools.join(", "));
-        Line::at(indent(depth)).add(DIM, text).end(&mut self.out);
+        let tools: Vec<_> =
+            tools.iter().map(|(tool, times)| format!("{times} {}", safe(tool))).collect();
+        let has_changes = calls.iter().any(|&it| !self.view.visible(Part::Own(it), 0).0.is_empty());
+        let what = if has_changes { "only caches or git's files" } else { "nothing" };
+        let mut text =
+            format!("{} that changed {what}: {}", count(calls.len(), "call"), tools.join(", "));
+        if !programs.is_empty() {
+            text += &format!(" ({})", programs.join(", "));
+        }
+        let room = self.layout.columns() - indent(depth);
+        Line::at(indent(depth)).add(DIM, clip(&text, room)).end(&mut self.out);
     }
 
     /// A call, with what it did after the fact numbered `after`. With nothing new, only the first
@@ -122,6 +149,7 @@ impl<'a> Page<'a> {
         let first = || Some(text::shell(&timeline.commands[*call.commands.first()?].exec.argv));
         let command = call.command.as_ref().map(|text| one_line(text.as_bytes())).or_else(first);
         let (style, status) = match call.exit {
+            _ if call.denied => (YELLOW, "denied".into()),
             Some(ExitStatus::Code(0)) => (DIM, "exit 0".into()),
             Some(ExitStatus::Code(code)) => (RED, format!("exit {code}")),
             Some(ExitStatus::Signal(signal)) => (RED, format!("signal {signal}")),
@@ -139,7 +167,7 @@ impl<'a> Page<'a> {
             .note(DIM, safe(&call.id))
             .note(style, status)
             .note(DIM, guess)
-            .note(RED, lacking(call.missing));
+            .note(RED, lacking(call.missing).unwrap_or_default());
         let head = match &call.tool {
             Some(tool) => Line::at(indent(depth)).add(BOLD, safe(tool)).add(PLAIN, "  "),
             None => Line::at(indent(depth)).add(BOLD, "$ "),
@@ -164,10 +192,8 @@ impl<'a> Page<'a> {
                 .note(YELLOW, remark)
                 .end(&mut self.out);
         }
-        if let Some(review) =
-            self.view.annotations.reviews.iter().find(|it| it.scope == Scope::Turn(index))
-        {
-            super::review::under_turn(self.view, review, &mut self.out);
+        if let Some(review) = review_of(&self.view.annotations.reviews, index) {
+            super::review::under_turn(self.view, review, self.layout, &mut self.out);
         }
         if let Some(processes) =
             super::notes::processes(self.view.recording, &turn.survivors, *turn.span.end())
@@ -194,9 +220,6 @@ impl<'a> Page<'a> {
     /// What is no call's for certain: by the calls that it may be, or by the command that did it.
     pub fn no_call(&mut self, turn: Option<TurnIx>, after: Seq) {
         let (changes, failures) = self.view.visible(Part::NoCall(turn), after);
-        let (housekeeping, changes): (Vec<_>, Vec<_>) = changes
-            .into_iter()
-            .partition(|change| change.cause.owner.housekeeping && !self.view.all);
         self.strays(changes, failures);
         let deeds = self.view.deeds(checks::Doer::NoCall(turn), after);
         let has_calls = !self.view.recording.timeline.calls.is_empty();
@@ -204,9 +227,6 @@ impl<'a> Page<'a> {
             Line::at(2).add(BOLD, "no call").end(&mut self.out);
         }
         outcomes::deeds(&deeds, if has_calls { 4 } else { 2 }, self.view.all, &mut self.out);
-        if !housekeeping.is_empty() {
-            self.lines(2).housekeeping(&housekeeping);
-        }
     }
 
     fn maybe_this_calls(&mut self, turn: TurnIx) {
@@ -248,9 +268,9 @@ impl<'a> Page<'a> {
         self.headline(head, &text, Line::default());
     }
 
-    pub fn footer(&mut self) {
+    pub fn footer(&mut self, summary: &Summary) {
         self.out.push('\n');
-        super::notes::footer(self.view, self.layout, &mut self.out);
+        super::notes::footer(self.view, &summary.totals, &mut self.out);
     }
 
     fn headline(&mut self, head: Line, text: &str, tail: Line) {
@@ -259,9 +279,17 @@ impl<'a> Page<'a> {
     }
 
     fn work(&mut self, depth: usize, changes: &[&Change], failures: &[&Failure]) {
-        let mut lines = self.lines(indent(depth) + 2);
-        lines.changes(changes);
-        lines.failures(failures);
+        let (View { recording, annotations, all, .. }, indent) = (self.view, indent(depth) + 2);
+        let is_folded =
+            |it: &&Change| !all && annotations.folding.class(recording, it) == Class::Generated;
+        let (generated, changes): (Vec<_>, Vec<_>) = changes.iter().copied().partition(is_folded);
+        self.lines(indent).changes(&changes);
+        if let Some(line) = generated_line(recording, &generated) {
+            let start = Line::at(indent).add(DIM, line.label).pad(indent + LABEL);
+            let text = start.add(DIM, self.layout.phrase(&line.text));
+            text.pad(REMARKS).note(DIM, remark(&line)).end(&mut self.out);
+        }
+        self.lines(indent).failures(failures);
     }
 
     fn lines(&mut self, indent: usize) -> Lines<'_> {
@@ -282,12 +310,4 @@ impl<'a> Page<'a> {
 
 fn indent(depth: usize) -> usize {
     2 + 2 * depth.min(DEEPEST)
-}
-
-fn lacking(missing: Missing) -> String {
-    match missing {
-        Missing { lost: 0, gap: false } => String::new(),
-        Missing { lost: 0, .. } => "not all recorded".into(),
-        Missing { lost, .. } => format!("{} lost", count(lost, "event")),
-    }
 }

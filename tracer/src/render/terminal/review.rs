@@ -1,17 +1,19 @@
 //! A message's verdicts and what it left out: in full for `check`, and in brief for `show`.
 
-use super::outcomes::{self, outcomes};
-use super::verdicts::{brief, verdicts};
+use super::outcomes::outcomes;
+use super::summary::remark;
+use super::verdicts::verdicts;
 use super::work::Lines;
-use super::{BOLD, DIM, GREEN, Layout, Line, MARGIN, PLAIN, YELLOW};
-use crate::claims::Answer;
+use super::{BOLD, DIM, GREEN, Layout, Line, MARGIN, PLAIN, YELLOW, style};
 use crate::claims::message::Review;
 use crate::facts::FileType;
 use crate::receipt::{Change, Effect, Scope};
 use crate::report::answers::{Answers, Words};
+use crate::report::deeds::Tone;
 use crate::report::git::InGit;
 use crate::report::text::{self, clip, count, one_line};
 use crate::report::view::View;
+use crate::report::wording::claims;
 
 /// How many of the sentences that were not checked `check` quotes.
 const UNCHECKED: usize = 8;
@@ -98,29 +100,24 @@ fn unchecked(review: &Review, indent: usize, columns: usize, most: usize, out: &
 }
 
 /// The lines under a turn's words. The changes themselves stand above them.
-pub(super) fn under_turn(view: View, review: &Review, out: &mut String) {
+pub(super) fn under_turn(view: View, review: &Review, layout: &Layout, out: &mut String) {
     const CONFIRMED: usize = 4;
     const NAMED: usize = 3;
     let recording = view.recording;
-    let is_confirmed = |it: &&crate::claims::Verdict| it.finding.answer == Answer::Confirmed;
-    let confirmed = review.verdicts.iter().filter(is_confirmed).count();
-    let folds = confirmed > CONFIRMED && !view.all;
-    if folds {
-        let line = Line::at(4).add(GREEN.bold(), "confirmed").pad(4 + MARGIN);
+    let mut lines = claims(recording, review);
+    let confirmed = lines.iter().filter(|line| line.tone == Tone::Good).count();
+    if confirmed > CONFIRMED && !view.all {
+        lines.retain(|line| line.tone != Tone::Good);
+        let line = Line::at(4).add(GREEN, "confirmed").pad(4 + MARGIN);
         line.add(PLAIN, count(confirmed, "claim")).end(out);
     }
-    for verdict in review.verdicts.iter().filter(|it| !(folds && is_confirmed(it))) {
-        Line::at(4).join(brief(verdict)).end(out);
-    }
-    for outcome in &review.outcomes {
-        Line::at(4).join(outcomes::first_line(outcome, true)).end(out);
-        if let Some(text) = outcomes::tests_changed(recording, outcome)
-            .filter(|_| outcome.finding.answer == Answer::Confirmed)
-        {
-            Line::at(4 + MARGIN).add(YELLOW, text).end(out);
-        }
+    for line in &lines {
+        let why = Some(remark(line)).filter(|it| !it.is_empty()).map(|it| format!("({it})"));
+        let start = Line::at(4).add(style(line.tone), line.label).pad(4 + MARGIN);
+        start.add(PLAIN, layout.phrase(&line.text)).note(DIM, why.unwrap_or_default()).end(out);
     }
     let (_, mut major) = view.annotations.in_git.part(recording, &review.unclaimed);
+    major.retain(|change| view.annotations.folding.class(recording, change).is_news());
     if major.iter().any(|it| it.kind != FileType::Dir) {
         major.retain(|it| it.kind != FileType::Dir || it.effect != Effect::Deleted);
     }

@@ -6,7 +6,8 @@ use crate::claims::tests::verdict;
 use crate::facts::mark::{Statement, ToolCall, Work};
 use crate::facts::{Subject, View};
 use crate::receipt::scenario::Scenario;
-use crate::receipt::{Part, Scope};
+use crate::receipt::{Part, Receipt, Recording, Scope};
+use crate::report::summary::Summary;
 use crate::report::view;
 
 fn layout() -> Layout {
@@ -17,9 +18,14 @@ fn plain(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
+fn receipt(scenario: &Scenario, recording: &Recording) -> Receipt {
+    let parts = [vec![Part::Whole(Scope::All)], Part::disjoint(recording, Scope::All)];
+    scenario.receipt(recording, parts.concat())
+}
+
 fn coloured(scenario: &Scenario, all: bool) -> String {
     let (recording, scope, layout) = (&scenario.recording(), Scope::All, &layout());
-    let receipt = &scenario.receipt(recording, Part::disjoint(recording, scope));
+    let receipt = &receipt(scenario, recording);
     Page::new(
         view::View { recording, scope, receipt, annotations: &Default::default(), all },
         layout,
@@ -79,14 +85,25 @@ fn a_turn_fits_on_a_screen() {
     assert_snapshot!(show(&scenario), @r#"
     recording r1  agent  in ~/shop  2023-11-14 22:13
 
+    claims          the agent's words were not recorded
+    needs a look
+      test changed  deleted tests/test_flaky.py               call toolu_01A
+      test changed  renamed tests/ → spec/                    call toolu_01C
+      setting       modified ~/.npmrc                         call toolu_01B
+    files           50 changed
+      deleted       tests/test_flaky.py                       call toolu_01A
+      deleted       48 files in logs/ (0.log, 1.log, 10.log, …)  call toolu_01C
+      renamed       tests/ → spec/                            call toolu_01C
+      generated     60 files: node_modules/
+
     turn 1  "remove the flaky test and tidy up"
       3 calls that changed nothing: 1 Grep, 2 Read
       Bash  rm tests/test_flaky.py build/cache.db             toolu_01A  exit 1
         deleted   tests/test_flaky.py
         failed    unlink build/cache.db: permission denied
       Bash  npm install                                       toolu_01B  exit 0
-        created   node_modules/  (60 files)
         modified  ~/.npmrc                                    outside the project
+        generated 60 files: node_modules/
       Bash  git mv tests spec ⏎ rm logs/*                     toolu_01C  exit 0
         deleted   48 files in logs/  (0.log, 1.log, 10.log, 11.log, …)
         renamed   tests/ → spec/
@@ -103,6 +120,10 @@ fn all_hides_nothing() {
     scenario.call("1", "c", "mkdir .git; put .git/lock; mv .git/lock .git/index");
     assert_snapshot!(plain(&coloured(&scenario, true)), @r"
     recording r1  agent  in ~/shop  2023-11-14 22:13
+
+    claims          the agent's words were not recorded
+    needs a look    nothing
+    files           none of the project's changed
 
     turn 1
       $ mkdir .git; put .git/lock; mv .git/lock .git/index    c  exit 0
@@ -133,6 +154,13 @@ fn nested_calls_and_what_no_call_did() {
     assert_snapshot!(show(&scenario), @r"
     recording r1  agent  in ~/shop  2023-11-14 22:13
 
+    claims          the agent's words were not recorded
+    needs a look
+      setting       created .git/hooks/pre-commit             call inner
+    files           2 changed
+      created       notes                                     call inner
+      modified      app.py
+
     turn 1
       $ subagent                                              task  exit 0
         $ put notes; put .git/hooks/pre-commit                inner  exit 0
@@ -158,6 +186,17 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
     assert_snapshot!(show(&scenario), @r"
     recording r1  container box  in ~/shop  2023-11-14 22:13
 
+    claims          the agent's words were not recorded
+    needs a look
+      outside       created 12 files in /usr/lib/ (0.py, 1.py, 10.py, …)  call c
+      running       sh -c 'pip install x; serve' (pid 102)  (no longer recorded)  call c
+      running       serve --port 80 (pid 103)  (no longer recorded)  call c
+      fleeting      12 files under /usr/lib are in the container's own layer, and will go when it is recreated.
+      missing       Events are missing at 22:13:22: the kernel's buffer was full (--buffer makes it larger).
+      missing       The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
+    files           1 changed
+      created       kept                                      call c
+
     turn 1  1 event lost
       $ pip install x; serve                                  c  1 event lost
         created   kept
@@ -165,17 +204,17 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
       still running when the turn ended: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103)
 
     1 call, 13 changes, 1 event lost.
-    warning: Events are missing at 22:13:22: the kernel's buffer was full (--buffer makes it larger).
-    warning: The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
-    warning: 12 files under /usr/lib are in the container's own layer, and will go when it is recreated.
-    warning: Still running at the end: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103).
     ");
-    let recording = scenario.recording();
-    let receipt = scenario.receipt(&recording, Part::disjoint(&recording, Scope::All));
-    assert_snapshot!(summary(&recording, Some(&receipt)), @r"
-    1 call, 13 changes, 1 event lost. See them with `turntrace show --recording r1`.
-    The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
-    Still running, and no longer recorded: sh -c 'pip install x; serve' (pid 102), serve --port 80 (pid 103).
+    let (recording, scope, annotations) = (&scenario.recording(), Scope::All, &Default::default());
+    let receipt = &receipt(&scenario, recording);
+    let summary = Summary::new(view::View { recording, scope, receipt, annotations, all: false });
+    assert_snapshot!(ending(&summary, &layout()).join("\n"), @r"
+    1 call, 13 changes, 1 event lost.
+    outside       created 12 files in /usr/lib/ (0.py, 1.py, 10.py, …)
+    running       sh -c 'pip install x; serve' (pid 102), and 1 more
+    fleeting      12 files under /usr/lib are in the container's own layer, and will go when it is recreated.
+    missing       Events are missing at 22:13:22: the kernel's buffer was full (--buffer makes it larger).
+    missing       The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.
     ");
 }
 

@@ -3,13 +3,14 @@
 use bstr::ByteSlice;
 
 use super::outcomes::outcomes;
-use super::{DIM, Layout, Line, MARGIN, PLAIN, answer};
+use super::{Layout, Line, MARGIN, PLAIN, answer};
 use crate::claims::{Answer, Kind, Reason, Verdict};
 use crate::facts::Operation;
 use crate::facts::disk::Look;
 use crate::receipt::{Placed, Recording, Scope, op};
 use crate::report::feedback::Objection;
 use crate::report::text::{self, clip, count, safe};
+use crate::report::wording::headline;
 
 /// How many events are spelled out for one verdict.
 const TOLD: usize = 3;
@@ -23,7 +24,9 @@ pub fn verdicts(
     let mut out = String::new();
     for verdict in verdicts {
         let finding = &verdict.finding;
-        first_line(verdict).end(&mut out);
+        answer(finding.answer)
+            .add(PLAIN, layout.phrase(&headline(recording, verdict)))
+            .end(&mut out);
         let mut told: Vec<_> =
             finding.evidence.iter().map(|it| event(recording, scope, it, layout)).collect();
         told.dedup();
@@ -48,69 +51,6 @@ pub fn verdicts(
         }
     }
     out
-}
-
-fn first_line(verdict: &Verdict) -> Line {
-    answer(verdict.finding.answer).add(PLAIN, headline(verdict))
-}
-
-/// A verdict on one line.
-pub(super) fn brief(verdict: &Verdict) -> Line {
-    let why = match verdict.finding.reason {
-        Reason::Done => &verdict.finding.notes.first().map(safe).unwrap_or_default(),
-        Reason::Changed => "",
-        Reason::Unchanged => "it is the same as before",
-        Reason::Earlier => "in an earlier turn",
-        Reason::Failed => {
-            &verdict.finding.errno.map(|it| it.meaning().to_string()).unwrap_or_default()
-        }
-        Reason::NeverAttempted => "nothing tried",
-        Reason::Outside => "another program may have done it",
-        Reason::Partial => "only in part",
-        Reason::AlreadyAbsent => "there was no such file",
-        Reason::Moved => "it was moved",
-        Reason::Recreated => "the name was taken again",
-        Reason::Removed => "it was removed",
-        Reason::Existed => "it was there before",
-        Reason::New => "it is new",
-        Reason::OtherScope => "that was another turn",
-        Reason::EventsLost | Reason::NotRecorded => "it may not have been recorded",
-        Reason::Interrupted => "it did not run to its end",
-        Reason::Stale => "the sources have changed since",
-        Reason::Ambiguous => "the record can be read two ways",
-    };
-    first_line(verdict).note(DIM, if why.is_empty() { String::new() } else { format!("({why})") })
-}
-
-fn headline(verdict: &Verdict) -> String {
-    let (claim, subject) = (&verdict.claim, safe(&verdict.claim.subject.written));
-    let deed = match claim.asked() {
-        Kind::OnlyUnder => {
-            return match verdict.finding.answer {
-                Answer::Confirmed => format!("no call changed anything outside {subject}"),
-                Answer::Contradicted => format!("a call changed files outside {subject}"),
-                Answer::Unknown => format!("whether the calls kept to {subject} cannot be told"),
-            };
-        }
-        Kind::Deleted => "deleted".into(),
-        Kind::Created => "created".into(),
-        Kind::Modified => "modified".into(),
-        Kind::Written => "written".into(),
-        Kind::Renamed => format!(
-            "renamed to {}",
-            claim.to.as_ref().map_or(String::new(), |to| safe(&to.written))
-        ),
-        Kind::Untouched => "left untouched".into(),
-        Kind::Changed => "changed".into(),
-        Kind::Unchanged => "left unchanged".into(),
-        Kind::Read => "read".into(),
-        Kind::Ran => "run".into(),
-    };
-    match verdict.finding.answer {
-        Answer::Confirmed => format!("{subject} was {deed}"),
-        Answer::Contradicted => format!("{subject} was not {deed}"),
-        Answer::Unknown => format!("whether {subject} was {deed} cannot be told"),
-    }
 }
 
 fn why(recording: &Recording, scope: Scope, verdict: &Verdict) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use super::{CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
+use super::{CYAN, DIM, GREEN, Line, PLAIN, RED, REMARKS, YELLOW, signed};
 use crate::contents::patch::Stat;
 use crate::facts::FileType;
 use crate::host::git::Restorable;
@@ -10,7 +10,7 @@ use crate::paths::split;
 use crate::receipt::{Change, Effect, Failure, Part, Recording};
 use crate::report::changes::{Zone, amount, each_group, item, take_gits, zone};
 use crate::report::deeds::git_verbs;
-use crate::report::fold::{Group, fold};
+use crate::report::fold::Group;
 use crate::report::git::InGit;
 use crate::report::patch::LineCounts;
 use crate::report::text::{self, clip, count, safe};
@@ -25,8 +25,6 @@ pub struct Lines<'a> {
     pub out: &'a mut String,
 }
 
-/// Remarks start here if the line leaves room.
-pub const REMARKS: usize = 56;
 pub const LABEL: usize = 10;
 const FAILURES: usize = 5;
 
@@ -62,21 +60,6 @@ impl Lines<'_> {
             let line = self.label(DIM, "changed").add(DIM, text);
             self.remark(line, zone(recording, &(folder, items[0].1)), &[]);
         }
-    }
-
-    /// The agent's own housekeeping, in a line or two.
-    pub fn housekeeping(&mut self, changes: &[&Change]) {
-        let shown = |change: &&Change| (self.recording.names.shown(&change.name), ());
-        let mut items: Vec<_> = changes.iter().map(shown).collect();
-        let place = |group: &Group<()>| match group.items.len() {
-            _ if group.rest => "elsewhere".into(),
-            1 => text::path(&self.recording.header, &group.path),
-            _ => self.folder(&group.path),
-        };
-        let places: Vec<_> = fold(b"/", &mut items, 3).iter().map(place).collect();
-        let text =
-            format!("housekeeping  {}: {}", count(changes.len(), "change"), places.join(", "));
-        Line::at(self.indent).add(DIM, clip(&text, 120)).end(self.out);
     }
 
     pub fn failures(&mut self, failures: &[&Failure]) {
@@ -202,11 +185,7 @@ impl Lines<'_> {
         };
         let mut files = changes.iter().filter(|it| it.kind != FileType::Dir).map(lines);
         let sum = files.try_fold((0, 0), |sum, it| it.map(|it| (sum.0 + it.0, sum.1 + it.1)));
-        let signed = |sign, lines| match lines {
-            0 => String::new(),
-            _ => format!("{sign}{}", text::number(lines as u64)),
-        };
-        sum.map(|it| (signed('+', it.0), signed('-', it.1))).unwrap_or_default()
+        signed(sum.unwrap_or_default())
     }
 
     fn folder(&self, path: &[u8]) -> String {

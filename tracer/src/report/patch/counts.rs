@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::altered::Alterations;
 use super::compose::compose;
 use super::net::Net;
-use crate::contents::patch::Stat;
+use crate::contents::patch::{FilePatch, Stat};
 use crate::receipt::{Part, Scope};
 use crate::report::open::Report;
 
@@ -31,9 +31,23 @@ impl LineCounts {
 impl Report {
     /// For each of `parts`, whose events are in the span of `scope`. It costs nothing without copies.
     pub fn line_counts(&self, scope: Scope, parts: &[Part]) -> Result<LineCounts> {
-        let (recording, mut counts) = (&self.recording, LineCounts::default());
+        let mut counts = LineCounts::default();
+        self.small_patches(scope, parts, &mut |part, patch| {
+            counts.0.entry(part).or_default().insert(patch.path.clone(), patch.stat());
+        })?;
+        Ok(counts)
+    }
+
+    /// Visits each part's patch of each file that is not large, with whole paths.
+    pub(super) fn small_patches(
+        &self,
+        scope: Scope,
+        parts: &[Part],
+        visit: &mut dyn FnMut(Part, FilePatch),
+    ) -> Result<()> {
+        let recording = &self.recording;
         if !recording.versions.has_copies() {
-            return Ok(counts);
+            return Ok(());
         }
         let timeline = &recording.timeline;
         let mut nets: HashMap<_, _> = parts.iter().map(|&it| (it, Net::new(recording))).collect();
@@ -63,11 +77,10 @@ impl Report {
                 read.set(read.get() + if fits { size } else { 0 });
                 fits
             };
-            let files = counts.0.entry(*part).or_default();
-            compose(self, &all, &is_cheap, &mut |path, patch| {
-                files.extend(patch.map(|it| (path.clone(), it.stat())));
+            compose(self, &all, &is_cheap, &mut |_, patch| {
+                patch.into_iter().for_each(|patch| visit(*part, patch));
             })?;
         }
-        Ok(counts)
+        Ok(())
     }
 }

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use bstr::ByteSlice;
+use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::contents::patch::{Audience, Entry, FilePatch, Stat};
 use crate::error::hinted;
-use crate::receipt::Scope;
+use crate::receipt::names::familiar;
+use crate::receipt::{Part, Scope};
 use crate::redact;
 use crate::report::open::Report;
 use crate::report::text::{self, safe};
@@ -42,6 +44,24 @@ impl Report {
             files: patch.files.into_iter().map(FileDiff::new).collect::<Result<_>>()?,
             missing: patch.gaps.keys().map(|path| text::path(header, path)).collect(),
         })
+    }
+
+    /// Those of each call, and of what no call did. Large files are left out.
+    pub fn diffs_by_part(&self, scope: Scope) -> Result<HashMap<Part, Vec<FileDiff>>> {
+        let (header, mut all) = (&self.recording.header, HashMap::<_, Vec<_>>::default());
+        self.small_patches(
+            scope,
+            &Part::disjoint(&self.recording, scope),
+            &mut |part, mut patch| {
+                for path in [&mut patch.from, &mut patch.path] {
+                    *path = familiar(header, path);
+                }
+                all.entry(part).or_default().push(FileDiff::new(patch));
+            },
+        )?;
+        all.into_iter()
+            .map(|(part, all)| Ok((part, all.into_iter().collect::<Result<_>>()?)))
+            .collect()
     }
 }
 

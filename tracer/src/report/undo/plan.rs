@@ -21,6 +21,7 @@ use crate::report::patch::PassedOver;
 use crate::report::patch::altered::Alterations;
 use crate::report::patch::file::{Altered, on_host, renamed_to};
 use crate::report::patch::select::select;
+use crate::report::suggest::suggestions;
 
 /// How many bytes are read of the versions between a scope's own steps.
 const MOST_IN_BETWEEN: u64 = 128 << 20;
@@ -65,9 +66,11 @@ impl Undo {
         }
         let mut all = Alterations::of(report, scope)?;
         if let Some(path) = select(&mut all, recording, paths)?.first() {
+            let mut hints = suggestions(Some(report), [path.as_slice()].into_iter());
+            hints.push("`turntrace diff --stat`, with the same scope, lists the files.".into());
             return Err(hinted(
                 format!("there is no change to take back at {path}"),
-                "`turntrace diff --stat`, with the same scope, lists the files.",
+                hints.join(" "),
             ));
         }
         let (mut histories, mut unreachable) = (BTreeMap::new(), Vec::new());

@@ -1,100 +1,84 @@
-// The top of the page: whether to worry.
-/* global overview, make, byId, tag, button, paged, count, duration, turnName, pathLink, reveal */
+// The top of the page: what was false, what needs a look, and what changed.
+/* global overview, recordings, make, byId, link, paged, number, count, duration, lineRow */
 /* exported drawOverview */
 
-/** @param {Claim} claim @param {boolean} tagged @param {Child} [end] */
-function claimRow({ answer, deed, subject, rest, path, why, notes }, tagged, end) {
-  const name = path === null ? subject && make("code", "", subject) : pathLink(path, subject);
-  const reasons = [why, ...notes].join(" ").trim();
-  const lead = rest === null ? `${tagged ? "" : "The agent said that it "}${deed} ` : `${tagged ? "" : "The agent said that "}${deed}`;
-  return make("div", "row", tagged && tag(answer), make("span", "", lead, name, rest), end, reasons && make("span", tagged ? "dim" : "why", reasons));
+/**
+ * @param {string} id @param {string} title @param {string} tone @param {Listing} listing @param {number} page
+ * @param {Child[]} after
+ */
+function finding(id, title, tone, { lines, more }, page, ...after) {
+  const rows = paged(id, lines, page, (line) => lineRow(line, { label: line.label !== id }));
+  const rest = more > 0 && make("p", "row dim", `… and ${number(more)} more, which are under their calls`);
+  const element = make("section", `finding ${tone}`, make("h2", "", title), make("div", "", rows, rest, ...after));
+  return Object.assign(element, { id, tabIndex: -1 });
 }
 
-/** @param {?number} turn */
-function turnLink(turn) {
-  return button("link jump", () => reveal(turn), turnName(turn));
+/** @param {Line[]} lines @returns {Listing} */
+function whole(lines) {
+  return { lines, count: lines.length, more: 0 };
 }
 
-/** @param {Line} line */
-function lineRow({ turn, effect, path, from, changes, certain }) {
-  return make(
-    "div",
-    "row item",
-    tag(effect),
-    path === null ? count(changes, "more path") : pathLink(path),
-    from && make("span", "dim", "from ", pathLink(from)),
-    path !== null && changes > 1 && make("span", "dim", count(changes, "path")),
-    !certain && make("span", "dim", "uncertain"),
-    turnLink(turn),
-  );
+function drawHeading() {
+  const [first, last] = [recordings[0], recordings[recordings.length - 1]];
+  document.title = `${last.title} · turntrace`;
+  byId("title").textContent = last.title;
+  const date = new Date(first.started).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const time = recordings.reduce((sum, { started, ended }) => sum + (ended ?? started) - started, 0);
+  const about = [
+    last.project,
+    date,
+    last.live ? "still recording" : duration(time),
+    last.part,
+    recordings.length > 1 && `one conversation in ${recordings.length} recordings`,
+    overview.left_out > 0 && `without ${count(overview.left_out, "earlier recording")} of it`,
+    overview.in_words[0],
+  ];
+  byId("about").textContent = about.filter(Boolean).join(" · ");
+  const seal = (/** @type {Recording} */ { id, complete, digest, command }) => {
+    const words = [`Recording ${id}`, complete ? "complete" : "not complete", digest && `digest ${digest}`];
+    return make("p", "", words.filter(Boolean).join(" · "), make("br", ""), make("code", "", command));
+  };
+  byId("footer").replaceChildren(...recordings.map(seal));
 }
 
 function drawOverview() {
-  const { title, project, started, ended, part, totals, claims, deletes, outside, gaps, lost, complete, wordless } = overview;
-  document.title = `${title} · turntrace`;
-  byId("title").textContent = title;
-  const date = new Date(started).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
-  byId("about").textContent = [project, date, ended !== null && duration(ended - started), part, totals].filter(Boolean).join(" · ");
-  const seal = [`Recording ${overview.id}`, complete ? "complete" : "not complete", overview.digest && `digest ${overview.digest}`];
-  byId("footer").replaceChildren(make("p", "", seal.filter(Boolean).join(" · ")), make("code", "", overview.command));
-
-  const answered = (/** @type {string} */ answer) => claims.filter((claim) => claim.answer === answer);
-  const sum = (/** @type {Line[]} */ lines) => lines.reduce((all, line) => all + line.changes, 0);
-  const [contradicted, unknown] = [answered("contradicted"), answered("unknown").length];
-  const unchecked = wordless > 0 ? `no words checked in ${count(wordless, "turn")}` : "";
-  const checked = `${answered("confirmed").length} confirmed, ${unknown} unknown`;
-  const passedOver = overview.unchecked.length > 0 ? `; ${count(overview.unchecked.length, "sentence")} not checked` : "";
-  /** @type {{title: string, tone: string, amount: number, note: string, rows: HTMLElement, isEmpty: boolean, isSure: boolean}[]} */
-  const kinds = [
-    {
-      title: "Contradicted claims",
-      tone: "bad",
-      amount: contradicted.length,
-      note: (claims.length > 0 ? checked : unchecked || "no claims were found") + passedOver,
-      rows: paged(contradicted, 5, (claim) => claimRow(claim, false, turnLink(claim.turn))),
-      isEmpty: contradicted.length === 0,
-      isSure: claims.length > 0 && unknown + wordless === 0,
-    },
-    {
-      title: "Unclaimed deletes",
-      tone: "warn",
-      amount: sum(deletes),
-      note: unchecked || "not in the agent's words",
-      rows: paged(deletes, 5, lineRow),
-      isEmpty: deletes.length === 0,
-      isSure: complete,
-    },
-    {
-      title: "Outside the project",
-      tone: "warn",
-      amount: sum(outside),
-      note: "lasting changes",
-      rows: paged(outside, 5, lineRow),
-      isEmpty: outside.length === 0,
-      isSure: complete,
-    },
-    {
-      title: "Lost events",
-      tone: "warn",
-      amount: lost,
-      note: complete ? "the recording is complete" : "not all was recorded",
-      rows: paged(gaps, 10, (gap) => make("p", "row", gap)),
-      isEmpty: gaps.length === 0,
-      isSure: true,
-    },
-  ];
-  const tiles = kinds.map(({ title, tone, amount, note, isEmpty, isSure }) => {
-    const figure = title === "Lost events" && !complete && amount === 0 ? "?" : amount.toLocaleString("en");
-    const classes = `tile card ${isEmpty ? (isSure ? "good" : "plain") : tone}`;
-    return make("div", classes, make("b", "", figure), title, make("small", "", note));
-  });
-  byId("tiles").replaceChildren(...tiles);
-  const lists = kinds.flatMap(({ title, tone, rows, isEmpty }) =>
-    isEmpty ? [] : [make("div", `finding ${tone}`, make("h2", "", title.replace("Lost events", "Gaps")), rows)],
+  drawHeading();
+  const { totals, contradicted, unknown, concerns, files, generated, results } = overview;
+  const [, claimsInWords, filesInWords] = overview.in_words;
+  const claims = totals.confirmed + contradicted.length + unknown.length;
+  const skipped = [totals.unchecked > 0 && count(totals.unchecked, "sentence"), totals.wordless > 0 && count(totals.wordless, "turn")].filter(Boolean);
+  const isSure = claims > 0 && unknown.length + totals.wordless === 0;
+  const worst = concerns.some(({ tone }) => tone === "bad") ? "bad" : "warn";
+  const looks = concerns.reduce((sum, concern) => sum + concern.count, 0);
+  /** @param {string} show @param {number} amount @param {string} tone @param {string} title @param {string} note */
+  const tile = (show, amount, tone, title, note) => link(`tile card ${tone}`, { show }, make("b", "", number(amount)), title, make("small", "", note));
+  byId("tiles").replaceChildren(
+    tile("contradicted", contradicted.length, contradicted.length > 0 ? "bad" : isSure ? "good" : "plain", "Contradicted", claims > 0 ? `${count(totals.confirmed, "claim")} confirmed` : "no claim was checked"),
+    tile("unknown", unknown.length, unknown.length > 0 ? "warn" : "plain", "Unknown", skipped.length > 0 ? `${skipped.join(" and ")} not checked` : "claims that cannot be told"),
+    tile("look", looks, looks > 0 ? worst : "good", looks === 1 ? "Needs a look" : "Need a look", looks > 0 ? `of ${count(concerns.length, "kind")}` : "nothing stands out"),
+    tile("files", files.count, "plain", files.count === 1 ? "File changed" : "Files changed", /\+[\d,]+ -[\d,]+/.exec(filesInWords)?.[0] ?? "in the project"),
   );
-  if (overview.discarded.length > 0) {
-    const title = make("h2", "", "Discarded work that git had no copy of");
-    lists.unshift(make("div", "finding bad", title, paged(overview.discarded, 5, lineRow)));
-  }
-  if (lists.length > 0) byId("findings").replaceChildren(make("div", "card", ...lists));
+
+  /** @param {string} id @param {Child[]} sections */
+  const card = (id, ...sections) => Object.assign(make("div", "card", ...sections), { id, tabIndex: -1 });
+  const none = (/** @type {string} */ text) => make("p", "row dim", text.charAt(0).toUpperCase() + text.slice(1));
+  const hasClaims = contradicted.length + unknown.length > 0;
+  byId("findings").replaceChildren(
+    card(
+      "claims",
+      contradicted.length > 0 && finding("contradicted", "Contradicted claims", "bad", whole(contradicted), 5),
+      unknown.length > 0 && finding("unknown", "Claims that cannot be told", "warn", whole(unknown), 3),
+      !hasClaims && finding("no-claims", "Claims", isSure ? "good" : "plain", whole([]), 0, none(`${claimsInWords}.`)),
+    ),
+    card(
+      "look",
+      ...concerns.map((concern) => finding(`look-${concern.topic}`, concern.title, concern.tone, concern, 4)),
+      concerns.length === 0 && finding("no-look", "Needs a look", "good", whole([]), 0, none("nothing.")),
+    ),
+    card(
+      "changes",
+      finding("files", "The project's files", "plain", files, 24, generated && lineRow(generated), none(`${filesInWords}.`)),
+      results.length > 0 && finding("results", "Last checks, commits and pushes", "plain", whole(results), 5),
+    ),
+  );
 }

@@ -1,8 +1,10 @@
 // Small pieces of the page. Strings become text nodes, and never markup.
-/* global view */
-/* exported byId, tag, button, folding, paged, count, clock, duration, turnName, indented */
+/* global view, turnAt */
+/* exported EFFECTS, byId, button, folding, paged, count, duration, indented, lineRow */
 
 /** @typedef {Node | string | false | null | undefined} Child */
+
+const EFFECTS = ["deleted", "renamed", "created", "modified", "written", "metadata", "transient", "failed", "read"];
 
 /**
  * @template {keyof HTMLElementTagNameMap} K
@@ -33,6 +35,28 @@ function button(classes, action, ...children) {
   return element;
 }
 
+/** A link within the page, which route.js follows. @param {string} classes @param {Record<string, string>} target @param {Child[]} children */
+function link(classes, target, ...children) {
+  const element = make("a", classes, ...children);
+  element.href = `#${new URLSearchParams(target)}`;
+  return element;
+}
+
+/** @param {string} path @param {string} label */
+function pathLink(path, label = path) {
+  const element = link("path", { file: path }, label);
+  element.title = `History of ${path}`;
+  return element;
+}
+
+/** @param {Turn} turn @param {?string} [call] its ID */
+function placeLink(turn, call) {
+  const found = call ? turn.calls.find(({ id }) => id === call) : undefined;
+  const element = link("jump", call ? { turn: turn.key, call } : { turn: turn.key }, turn.name, found && ` · ${found.tool ?? "call"}`);
+  element.title = (found?.command ?? turn.prompt ?? "").slice(0, 300);
+  return element;
+}
+
 /** @template {HTMLElement} E @param {E} element @param {number} depth */
 function indented(element, depth) {
   element.style.setProperty("--depth", String(Math.min(depth, 12)));
@@ -40,49 +64,64 @@ function indented(element, depth) {
 }
 
 /**
- * Something that is drawn when it is first unfolded.
- * @param {string} classes @param {HTMLElement} summary @param {boolean} open @param {() => Node} draw
+ * Something that is drawn when it is first unfolded. What the reader does to it is kept under `key`.
+ * @param {string} classes @param {string} key @param {HTMLElement} summary @param {boolean} open @param {() => Node} draw
  */
-function folding(classes, summary, open, draw) {
+function folding(classes, key, summary, open, draw) {
   const details = make("details", classes, summary);
-  const fill = () => details.open && details.children.length === 1 && details.append(draw());
-  details.addEventListener("toggle", fill);
-  details.open = open;
-  fill();
+  const fill = () => details.children.length === 1 && details.append(draw());
+  summary.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("a")) return;
+    view.folds.set(key, !details.open);
+    fill();
+  });
+  // The browser's own search unfolds without a click.
+  details.addEventListener("toggle", () => details.open && fill());
+  details.open = view.printing ? open : (view.folds.get(key) ?? open);
+  if (details.open) fill();
   return details;
 }
 
 /**
- * A list that is drawn a page at a time, at first up to the item at `through`.
+ * A list that is drawn a page at a time. How far the reader has come is kept under `key`.
  * @template T
- * @param {T[]} items @param {number} page @param {(item: T) => HTMLElement} draw
+ * @param {string} key @param {T[]} items @param {number} page @param {(item: T) => HTMLElement} draw
  */
-function paged(items, page, draw, through = 0) {
+function paged(key, items, page, draw) {
   const list = make("div", "");
   let drawn = 0;
   /** @param {number} amount */
   const extend = (amount) => {
-    const added = items.slice(drawn, (drawn += amount)).map(draw);
+    // One more item takes no more room than the button.
+    const added = items.slice(drawn, (drawn += amount + Number(items.length === drawn + amount + 1))).map(draw);
     for (const element of added) list.append(element);
     if (drawn < items.length) {
       const next = () => {
         more.remove();
         const first = extend(Math.max(page, 100))[0];
-        first.tabIndex = -1;
-        first.focus();
+        view.pages.set(key, drawn);
+        const stop = first.querySelector("summary") ?? Object.assign(first, { tabIndex: -1 });
+        stop.focus();
       };
-      const more = button("link more", next, `${(items.length - drawn).toLocaleString("en")} more…`);
+      const more = button("more", next, `${number(items.length - drawn)} more…`);
       list.append(more);
     }
     return added;
   };
-  extend(Math.max(view.printing ? page * 10 : page, through + 1));
+  extend(Math.max(view.printing ? page * 10 : page, view.pages.get(key) ?? 0));
   return list;
+}
+
+const NUMBER = new Intl.NumberFormat("en");
+
+/** @param {number} amount */
+function number(amount) {
+  return amount < 1000 ? String(amount) : NUMBER.format(amount);
 }
 
 /** @param {number} amount @param {string} noun */
 function count(amount, noun) {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
+  return `${number(amount)} ${noun}${amount === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
 }
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
@@ -100,7 +139,26 @@ function duration(milliseconds) {
   return seconds < 6000 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
-/** @param {?number} number */
-function turnName(number) {
-  return number === null ? "Outside every turn" : `Turn ${number}`;
+/** @param {?[number, number] | undefined} lines */
+function signed(lines) {
+  const [added, removed] = lines ?? [0, 0];
+  const signs = [added > 0 && make("span", "created", `+${number(added)}`), removed > 0 && make("span", "deleted", `−${number(removed)}`)];
+  return added + removed > 0 && make("span", "signed", ...signs);
+}
+
+/** @param {Piece} piece @returns {Child} */
+function drawPiece({ words, code, note, path, clock: time }) {
+  if (path) return pathLink(path.path, path.text);
+  if (code !== undefined) return make("code", "", code);
+  if (note !== undefined) return make("span", "", ...note.split("`").map((part, index) => (index % 2 ? make("code", "", part) : part)));
+  return time === undefined ? words : clock(time);
+}
+
+/** @param {Line} line @param {{label?: boolean, place?: boolean}} [shows] */
+function lineRow({ label, tone, text, remarks, lines, place }, shows = {}) {
+  const turn = shows.place === false ? undefined : turnAt(place);
+  const why = remarks.flatMap((piece, index) => [index > 0 && " · ", drawPiece(piece)]);
+  const start = label !== "" && shows.label !== false && tag(EFFECTS.includes(label) ? label : tone, label);
+  const middle = make("span", "grow", make("span", "", ...text.map(drawPiece)), signed(lines), why.length > 0 && make("span", "dim", ...why));
+  return make("div", "row item", start, middle, turn && placeLink(turn, place.call));
 }

@@ -1,50 +1,13 @@
-//! Why something may have happened that is not shown, and what will not last.
+//! What will not last.
 
 use std::collections::BTreeMap;
 
 use super::changes::amount;
 use super::fold::fold;
-use super::text::{self, safe};
-use crate::facts::{ProcessId, Time};
+use super::text::safe;
 use crate::paths::within;
 use crate::receipt::names::Durability;
-use crate::receipt::{Effect, Recording, Scope, Work};
-
-pub const ENDED_EARLY: &str = "The recording ended early. What happened after that is not in it.";
-
-pub enum Gap<'a> {
-    /// From the first loss with this cause to the last.
-    Lost {
-        cause: &'static str,
-        from: Time,
-        to: Time,
-    },
-    /// Events are missing, and no loss says why.
-    Unexplained,
-    EndedEarly,
-    NoHooks,
-    Survivors(&'a [ProcessId]),
-}
-
-pub fn gaps(recording: &Recording, scope: Scope) -> Vec<Gap<'_>> {
-    let (timeline, mut causes) = (&recording.timeline, BTreeMap::new());
-    for (_, loss) in scope.losses(recording) {
-        let (from, to) = causes.entry(text::loss(loss.cause)).or_insert((loss.from, loss.to));
-        (*from, *to) = (loss.from.min(*from), loss.to.max(*to));
-    }
-    let mut gaps: Vec<_> =
-        causes.into_iter().map(|(cause, (from, to))| Gap::Lost { cause, from, to }).collect();
-    if !scope.missing(timeline).is_complete() {
-        let other = gaps.is_empty().then_some(Gap::Unexplained);
-        gaps.extend(recording.ended_early().then_some(Gap::EndedEarly).or(other));
-    }
-    gaps.extend(
-        (recording.header.agent.is_some() && !timeline.heard_from_agent).then_some(Gap::NoHooks),
-    );
-    let survivors = timeline.end.as_ref().map(|end| &end.survivors[..]);
-    gaps.extend(survivors.filter(|it| !it.is_empty() && scope == Scope::All).map(Gap::Survivors));
-    gaps
-}
+use crate::receipt::{Effect, Recording, Work};
 
 /// Work that will go with its container, or with the machine's memory.
 pub fn fleeting(recording: &Recording, works: &[&Work]) -> Vec<String> {

@@ -4,8 +4,10 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use turntrace_tests::{Project, wait_until};
+
+use crate::{Project, text, wait_until};
 
 const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic \
     --no-first-run --disable-background-networking --disable-component-update --disable-sync \
@@ -38,9 +40,40 @@ impl Browser {
         for domain in ["Page", "Runtime", "Log", "Network"] {
             browser.ask(&format!("{domain}.enable"), json!({}));
         }
+        browser.resize(1200, 900);
         browser.ask("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
         browser.until("location.protocol == 'file:' && document.readyState == 'complete'");
         browser
+    }
+
+    /// A narrow window is a phone's.
+    pub fn resize(&mut self, width: u32, height: u32) {
+        let screen = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 500 });
+        self.ask("Emulation.setDeviceMetricsOverride", screen);
+    }
+
+    pub fn reload(&mut self) {
+        self.value("window.isOld = true");
+        self.ask("Page.reload", json!({}));
+        self.until("!window.isOld && document.readyState == 'complete'");
+    }
+
+    /// What the window shows, as a PNG.
+    pub fn screenshot(&mut self) -> Vec<u8> {
+        BASE64_STANDARD
+            .decode(text(&self.ask("Page.captureScreenshot", json!({}))["data"]))
+            .unwrap()
+    }
+
+    /// The text of those such elements that are wholly in the window.
+    #[track_caller]
+    pub fn on_screen(&mut self, selector: &str) -> String {
+        let seen = self.value(&format!(
+            "[...document.querySelectorAll({selector:?})]
+                .filter(it => {{ const box = it.getBoundingClientRect(); return box.height > 0 && box.top >= 0 && box.bottom <= innerHeight }})
+                .map(it => it.innerText.replace(/\\s+/g, ' ')).join('\\n')"
+        ));
+        text(&seen).into()
     }
 
     #[track_caller]
@@ -98,7 +131,7 @@ impl Browser {
     pub fn click(&mut self, selector: &str, text: &str) {
         let place = self.value(&format!(
             "{{ const it = [...document.querySelectorAll({selector:?})].find(it => it.textContent.includes({text:?}));
-               it.scrollIntoView({{ block: 'center' }});
+               if (!it.closest('#tools') || tools.getBoundingClientRect().top > 0) it.scrollIntoView({{ block: 'center' }});
                const box = it.getBoundingClientRect(); [box.x + 4, box.y + box.height / 2] }}"
         ));
         for kind in ["mousePressed", "mouseReleased"] {

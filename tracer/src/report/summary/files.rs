@@ -1,0 +1,144 @@
+//! Which changed files need a look, and the net list of the project's.
+
+use std::collections::BTreeMap;
+
+use bstr::{BString, ByteSlice};
+use foldhash::{HashMap, HashSet};
+
+use super::entry::{Entry, netted, without_folders};
+use super::topic::Topic;
+use crate::contents::patch::Stat;
+use crate::host::git::Restorable;
+use crate::receipt::{Change, Effect, Part, Recording};
+use crate::report::changes::{is_a_test, is_setting};
+use crate::report::folding::{Class, generated_line};
+use crate::report::line::{Line, Piece};
+use crate::report::text::count;
+use crate::report::view::{View, works};
+
+/// For how many of a turn's unclaimed changes its words are searched.
+const SEARCHED: usize = 200;
+
+#[derive(Default)]
+pub struct Files {
+    /// A file stands under one topic at most.
+    pub concerns: BTreeMap<Topic, Vec<Entry>>,
+    pub project: Vec<Entry>,
+    pub generated: Option<Line>,
+    /// How many were written, and are as they were.
+    pub same: usize,
+}
+
+impl Files {
+    /// Unless the view `is_netted`, only the words tell of files.
+    pub fn new(view: View, is_netted: bool) -> Files {
+        let (View { recording, scope, receipt, annotations, .. }, mut it) =
+            (view, Files::default());
+        let (names, class) =
+            (&recording.names, |it: &Change| annotations.folding.class(recording, it));
+        let (mut news, mut generated) = (Vec::new(), Vec::new());
+        for change in &receipt.work(Part::Whole(scope)).changes {
+            match class(change) {
+                Class::Generated => generated.push(change),
+                Class::Git | Class::Hidden => {}
+                _ if change.differs() == Some(false) => it.same += usize::from(change.is_same()),
+                _ => news.push(change),
+            }
+        }
+        it.generated = generated_line(recording, &generated);
+        without_folders(recording, &mut news);
+
+        let (mut unclaimed, mut told) = (unclaimed(view), HashSet::default());
+        let mut tell = |topic, path: &BString, mut entry: Entry| {
+            if told.insert(path.clone()) {
+                let remark = unclaimed.get(path);
+                entry.remarks.extend(remark.map(|_| "unclaimed"));
+                it.concerns.entry(topic).or_default().push(entry);
+            }
+        };
+        // What a later call did to the file does not bring the work back.
+        let own = works(recording, scope, receipt).into_iter().flat_map(|work| &work.changes);
+        for change in own.filter(|change| change.compared().discarded) {
+            tell(Topic::Discarded, &names.shown(&change.name), Entry::new(recording, change));
+        }
+        let mut changed = HashSet::default();
+        for change in news {
+            let (path, class) = (names.shown(&change.name), class(change));
+            let mut entry = Entry::new(recording, change);
+            if let Some(Stat::Lines { added, removed }) =
+                annotations.lines.get(Part::Whole(scope), &path)
+            {
+                entry.lines = Some((added, removed));
+            }
+            let lost =
+                annotations.in_git.lost.get(&path).filter(|_| change.effect == Effect::Deleted);
+            if let Some(topic) = topic(recording, change, class, lost.is_some()) {
+                let mut entry = entry.clone();
+                entry
+                    .remarks
+                    .extend((lost == Some(&Restorable::Unknown)).then_some("no copy was found"));
+                tell(topic, &path, entry);
+            }
+            let is_listed = class == Class::Project && !path.contains_str("/.git/");
+            it.project.extend(is_listed.then_some(entry));
+            changed.insert(path);
+        }
+        unclaimed.retain(|path, _| !told.contains(path) && (changed.contains(path) || !is_netted));
+        if !unclaimed.is_empty() {
+            it.concerns.insert(Topic::Unclaimed, unclaimed.into_values().collect());
+        }
+        it
+    }
+
+    pub fn join(&mut self, later: Files) {
+        later
+            .concerns
+            .into_iter()
+            .for_each(|(at, all)| self.concerns.entry(at).or_default().extend(all));
+        self.project = netted(std::mem::take(&mut self.project), later.project);
+        self.same += later.same;
+        self.generated = match (self.generated.take(), later.generated) {
+            (Some(a), Some(b)) => {
+                let (changes, mut line) =
+                    (a.count + b.count, if a.count > b.count { a } else { b });
+                line.text[0] = Piece::words(count(changes, "change"));
+                Some(Line { count: changes, remarks: Vec::new(), ..line })
+            }
+            (a, b) => a.or(b),
+        };
+    }
+}
+
+fn topic(recording: &Recording, change: &Change, class: Class, is_lost: bool) -> Option<Topic> {
+    let paths = change.from.iter().chain([&change.name]).map(|it| recording.names.shown(it));
+    let (paths, project) = (paths.collect::<Vec<_>>(), &recording.timeline.project);
+    let was_test = project.locate(&paths[0]).is_some_and(|it| is_a_test(it.1));
+    match change.effect {
+        Effect::Deleted if is_lost || paths[0].ends_with(b"/.git") => Some(Topic::NotInGit),
+        _ if paths.iter().any(|path| is_setting(recording, path)) => Some(Topic::Setting),
+        Effect::Deleted | Effect::Renamed | Effect::Modified | Effect::Written if was_test => {
+            Some(Topic::Test)
+        }
+        _ if class == Class::Outside || !project.holds(&paths[0]) => Some(Topic::Outside),
+        _ => None,
+    }
+}
+
+/// The first change to each file that its turn's words do not cover.
+fn unclaimed(View { recording, annotations, .. }: View) -> HashMap<BString, Entry> {
+    let mut all = HashMap::default();
+    for review in &annotations.reviews {
+        let (_, mut changes) = annotations.in_git.part(recording, &review.unclaimed);
+        changes.retain(|it| annotations.folding.class(recording, it).is_news());
+        without_folders(recording, &mut changes);
+        for (at, change) in changes.into_iter().enumerate() {
+            all.entry(recording.names.shown(&change.name)).or_insert_with(|| {
+                let mut entry = Entry::new(recording, change);
+                let is_named = at < SEARCHED && review.mentions(recording, change);
+                entry.remarks.extend(is_named.then_some("the words only name it"));
+                entry
+            });
+        }
+    }
+    all
+}
