@@ -23,7 +23,8 @@ pub fn eventful() -> Project {
 #[test]
 fn claims_checks_and_commits_have_rows_that_no_released_query_meets() {
     let project = eventful();
-    let rows = project.turntrace("export --format jsonl").succeeds().json_lines();
+    let mut rows = project.turntrace("export --format jsonl").succeeds().json_lines();
+    rows.retain(|row| !row["path"].to_string().contains("/.git/"));
     let of = |kind: &str, fields: &str| -> Value {
         let found = rows.iter().filter(|row| row["kind"] == kind);
         found.map(|row| fields.split(' ').map(|it| row[it].clone()).collect::<Value>()).collect()

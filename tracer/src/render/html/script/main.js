@@ -71,7 +71,7 @@ function redraw(change) {
   const isInTimeline = byId("timeline").getBoundingClientRect().top < ceiling();
   const element = held() ?? (isInTimeline ? firstInWindow() : undefined);
   const seen = element && { key: element.dataset.key ?? "", top: element.getBoundingClientRect().top };
-  const place = hiddenPlace?.scroll === scrollY ? hiddenPlace : seen;
+  const place = hiddenPlace && Math.abs(hiddenPlace.scroll - scrollY) < innerHeight / 2 ? hiddenPlace : seen;
   change();
   drawFilters();
   drawTimeline();
@@ -93,6 +93,7 @@ function moveFocus(step) {
 }
 
 byId("timeline").addEventListener("focusin", ({ target }) => {
+  hiddenPlace = null;
   const box = target instanceof Element ? target.closest(".call, .turn") : null;
   const isMore = target instanceof Element && target.matches(".calls > div > .more");
   if (box?.firstElementChild instanceof HTMLElement && !isMore) current = box.firstElementChild.dataset.key ?? "";

@@ -3,7 +3,7 @@
    indented, lineRow, fileDiff, tally, fileTree, saidBox */
 /* exported stops, drawTimeline */
 
-/** Turns start unfolded until this many rows have been drawn, and so do calls. Every turn has its heading. */
+/** Turns all start unfolded if they take this many rows, else only the first do. Every turn has its heading. */
 const ROWS = 1000;
 
 /** The heading of each turn and call that is drawn, by its key. @type {Map<string, HTMLElement>} */
@@ -20,7 +20,9 @@ function heading(key, target, ...children) {
 function drawTimeline() {
   const shown = select();
   const room = view.printing || view.unfolded ? 6 * ROWS : ROWS;
-  let [turnRows, callRows] = [room, room];
+  const rows = (/** @type {ShownCall[]} */ calls) => Math.min(calls.length, 100) + 4;
+  const allFit = view.printing || view.unfolded || shown.reduce((sum, { calls }) => sum + rows(calls), 0) < ROWS;
+  let [turnRows, callRows] = [allFit ? room : ROWS / 5, room];
   if (!view.printing) stops.clear();
 
   const boxes = shown.flatMap(({ turn, calls }, index) => {
@@ -30,7 +32,7 @@ function drawTimeline() {
       return callBox(turn, it, isWanted && (callRows -= Math.min(it.items.length, 100) + 3) > 0);
     };
     const body = () => make("div", "", make("div", "calls", paged(turn.key, calls, 100, drawCall)), saidBox(turn));
-    const open = (turnRows -= Math.min(calls.length, 100) + 4) > 0;
+    const open = (turnRows -= rows(calls)) > 0;
     const box = folding("turn card", turn.key, turnHeading(turn, calls), open, body);
     const isFirst = recordings.length > 1 && shown[index - 1]?.turn.recording !== turn.recording;
     return isFirst ? [recordingHeading(recordings[turn.recording]), box] : [box];
