@@ -192,6 +192,11 @@ pub fn is_nameless(path: &[u8]) -> bool {
         || path.starts_with(b"/proc/") && (is_descriptor || path.ends_with(b"/exe"))
 }
 
+/// Claude Code's shell runs Claude Code itself under these names for `grep`, `find` and `rg`.
+fn is_built_into_claude_code(executable: &[u8], name: &[u8]) -> bool {
+    matches!(name, b"ugrep" | b"bfs" | b"rg") && executable.contains_str("claude")
+}
+
 /// All that the exec ran, outermost first. The last is the one that does the work.
 pub fn programs(exec: &Exec) -> Vec<Program<'_>> {
     let executable = exec.executable.as_ref().map(|it| it.as_slice());
@@ -211,7 +216,8 @@ pub fn programs(exec: &Exec) -> Vec<Program<'_>> {
         programs.extend(interpreters.map(|it| Program::new(&argv[it], after(it))));
         Program::new(asked, after(script))
     } else if let Some(applet) = argv.first()
-        && loaded.or_else(|| known(asked)).is_some_and(|it| it.bare.does(Trait::Multicall))
+        && (loaded.or_else(|| known(asked)).is_some_and(|it| it.bare.does(Trait::Multicall))
+            || is_built_into_claude_code(executable.unwrap_or(asked), applet))
     {
         programs.extend(executable.is_none().then(|| Program::new(asked, after(0))));
         Program::new(applet.strip_prefix(b"-").unwrap_or(applet), after(0))

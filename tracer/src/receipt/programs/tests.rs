@@ -37,6 +37,11 @@ fn expect(status: u8, rows: &[(&str, &str, &str, &str)]) {
 }
 
 #[test]
+fn claude_code_is_the_search_program_that_it_is_started_as() {
+    assert_eq!(fit("/opt/claude/versions/2.1.0= ugrep -rn x .", 0, "ugrep -rn"), "yes");
+}
+
+#[test]
 fn the_subcommand_comes_first() {
     expect(
         0,
