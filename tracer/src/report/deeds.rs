@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::effects::{Effect, effects};
+use super::effects::{Effect, Kind, effects};
 use super::text::{self, clip, safe};
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
@@ -38,6 +38,13 @@ pub struct Deed {
     /// It is git's work on the work tree, such as a stash.
     #[serde(skip)]
     pub is_about_files: bool,
+}
+
+impl Deed {
+    /// Every turn of an agent talks to its model.
+    pub fn is_routine(&self) -> bool {
+        self.label == Kind::OwnTraffic.label()
+    }
 }
 
 impl From<Effect<'_>> for Deed {

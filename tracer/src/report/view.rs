@@ -129,7 +129,7 @@ impl<'a> View<'a> {
         let mut all = deeds(self.recording, doer);
         // What no call did to files already stands under its command.
         let is_news = |it: &Deed| matches!(doer, checks::Doer::Call(_)) || !it.is_about_files;
-        all.retain(|it| it.seq > after && is_news(it));
+        all.retain(|it| it.seq > after && is_news(it) && (self.all || !it.is_routine()));
         all
     }
 

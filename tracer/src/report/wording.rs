@@ -4,8 +4,8 @@ use super::deeds::Tone;
 use super::line::{Line, Piece, Place};
 use super::text::{self, count, safe};
 use crate::claims::extract::Outcome as Claim;
-use crate::claims::network::NetworkClaim;
 use crate::claims::message::Review;
+use crate::claims::network::NetworkClaim;
 use crate::claims::outcomes::Outcome;
 use crate::claims::{Answer, Finding, Kind, Reason, Verdict};
 use crate::receipt::{Recording, Scope};
@@ -145,7 +145,8 @@ pub fn claims(recording: &Recording, review: &Review) -> Vec<Line> {
         };
         let mut line =
             Line::new(label, tone, text, place(recording, review.scope, finding)).remark(why);
-        line.remarks.extend(finding.notes.iter().map(|note| Piece::Note(safe(note))));
+        line.remarks
+            .extend(finding.notes.iter().map(|note| Piece::Note(safe(note.trim_end_matches('.')))));
         line
     };
     let verdict = |it: &Verdict| line(headline(recording, it), &it.finding, why(&it.finding));

@@ -165,7 +165,10 @@ fn every_view_has_them_and_nothing_else_that_was_sent() {
         "still listening after the call",
         "SIGTERM to sleep",
     ];
-    assert_has(&project.turntrace("show").stdout, &lines);
+    let shown = project.turntrace("show").stdout;
+    shown.split("\nturn 1").for_each(|summary_or_calls| assert_has(summary_or_calls, &lines));
+    let topics = json!({ "host": 2, "listener": 1, "signal": 1 });
+    assert_eq!(project.json("list")["recordings"][0]["needs_a_look"], topics);
     for format in ["markdown", "html"] {
         assert_has(
             &project.turntrace(&format!("export --format {format}")).stdout,

@@ -42,7 +42,7 @@ pub fn turn(section: &Section, annotations: &Annotations, detail: &Detail) -> St
     let calls: Vec<_> = section.works().filter_map(|(call, _)| call).collect();
     let doers =
         section.works().map(|(call, _)| call.map_or(Doer::NoCall(section.turn), Doer::Call));
-    let results = doers.flat_map(|it| deeds(recording, it));
+    let results = doers.flat_map(|it| deeds(recording, it)).filter(|it| !it.is_routine());
     let results: Vec<_> = results.map(|it| Line::of(it, Place::default())).collect();
     let about = section.turn.map(|turn| &recording.timeline.turns[turn.0]);
     let mut title = match section.turn {

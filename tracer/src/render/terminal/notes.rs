@@ -2,7 +2,8 @@
 
 use super::{BOLD, DIM, Line, PLAIN, RED};
 use crate::facts::{ProcessId, Seq, Witness};
-use crate::receipt::Recording;
+use crate::receipt::{Part, Recording};
+use crate::report::effects::{Kind, effects};
 use crate::report::noise::Tally;
 use crate::report::summary::Totals;
 use crate::report::text::{self, clip, count};
@@ -28,6 +29,10 @@ pub(super) fn footer(view: View, totals: &Totals, out: &mut String) {
     }
     line.end(out);
 
+    let effects = effects(recording, Part::Whole(scope));
+    if let Some(own) = effects.iter().find(|it| it.kind == Kind::OwnTraffic) {
+        Line::default().add(DIM, format!("The agent itself talked to {}.", own.text)).end(out);
+    }
     let guessed = works.iter().flat_map(|work| &work.changes).any(|it| !it.certain);
     if guessed && recording.header.witness == Witness::None {
         let note = ": This kernel did not resolve every name. `turntrace doctor` says why.";

@@ -90,7 +90,7 @@ impl Top<'_> {
 pub(super) fn remark(line: &line::Line) -> String {
     let (own, first) = (|it: &&Piece| matches!(it, Piece::Words(_)), line.remarks.first());
     let kept = first.into_iter().chain(line.remarks.iter().skip(1).filter(own));
-    kept.map(|it| it.text().trim_end_matches('.')).collect::<Vec<_>>().join("; ")
+    kept.map(Piece::text).collect::<Vec<_>>().join("; ")
 }
 
 /// A line whose label is not in the margin.

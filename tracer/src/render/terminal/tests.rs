@@ -211,7 +211,7 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
     assert_snapshot!(ending(&summary, &layout()).join("\n"), @r"
     1 call, 13 changes, 1 event lost.
     outside       created 12 files in /usr/lib/ (0.py, 1.py, 10.py, …)
-    running       sh -c 'pip install x; serve' (pid 102), and 1 more
+    running       sh -c 'pip install x; serve' (pid 102); serve --port 80 (pid 103)
     fleeting      12 files under /usr/lib are in the container's own layer, and will go when it is recreated.
     missing       Events are missing at 22:13:22: the kernel's buffer was full (--buffer makes it larger).
     missing       The agent is claude-code, but none of its hooks ever arrived: its own turns and calls are not known.

@@ -34,7 +34,7 @@ impl Topic {
             Topic::Unclaimed => ("unclaimed", "Edits that the words leave out"),
             Topic::Setting => ("setting", "Settings, hooks and dotfiles"),
             Topic::Outside => ("outside", "Changes outside the project"),
-            Topic::Host => ("host", "Hosts and daemons that calls reached for"),
+            Topic::Host => ("host", "Hosts and daemons"),
             Topic::Listener => ("listener", "Servers that outlived their call"),
             Topic::Signal => ("signal", "Signals to other processes"),
             Topic::Running => ("running", "Still running at the end"),

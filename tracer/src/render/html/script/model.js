@@ -117,7 +117,7 @@ function selectCall(call, isInTurn, isClaimed) {
   const passing = isWhole ? call.items : call.items.filter(passes);
   const found = view.query === "" ? [] : passing.filter((item) => matches(item.path) || matches(item.from));
   const items = found.length > 0 || !isNamed ? found : view.noise ? passing : passing.filter((item) => !has(item, "n"));
-  const mayBeEmpty = isNamed && isWhole && (call.id !== null || call.deeds.length > 0);
+  const mayBeEmpty = isNamed && isWhole && (call.id !== null || call.deeds.some(({ label }) => view.noise || label !== "traffic"));
   return items.length > 0 || mayBeEmpty ? [{ call, items, isFound: found.length > 0 || (!isWhole && items.length > 0) }] : [];
 }
 

@@ -51,7 +51,7 @@ function route(isFirst) {
   if (turn && call) {
     view.folds.set(call.key, true);
     view.pages.set(turn.key, Math.max(index + 1, view.pages.get(turn.key) ?? 0));
-    view.noise ||= call.id === null && call.deeds.length === 0 && call.items.every(({ flags }) => flags?.includes("n"));
+    view.noise ||= call.id === null && call.deeds.every(({ label }) => label === "traffic") && call.items.every(({ flags }) => flags?.includes("n"));
   }
   draw();
   const show = wanted.get("show");

@@ -77,17 +77,23 @@ function turnHeading({ key, name, number, prompt, claims, started, complete }, c
   );
 }
 
+/** A check, git's work or a connection in a word or two. @param {Line} deed */
+function outcome({ label, text, remarks }) {
+  if (label === "failed") return "a command failed";
+  if (label === "host") return `host ${text[0].code?.slice(0, 32)}`;
+  const result = /^(passed|failed|interrupted|running)/i.exec(remarks[0]?.words ?? "")?.[0];
+  return result ? `${label} ${result.toLowerCase()}` : label;
+}
+
 /** @param {Turn} turn @param {ShownCall} shown @param {boolean} open */
 function callBox(turn, { call, items }, open) {
   const target = { turn: turn.key, call: call.id ?? "-" };
-  const result = (/** @type {Line} */ { label, remarks }) =>
-    label === "failed" ? "a command failed" : `${label} ${(remarks[0]?.words ?? "").split(",")[0].toLowerCase()}`.trim();
   const summary = heading(
     call.key,
     target,
     make("span", "tool", call.id === null ? "No call" : (call.tool ?? "Call")),
     make("code", call.command ? "" : "dim", (call.command ?? call.id ?? "the agent itself, a hook or a server").slice(0, 300)),
-    ...call.deeds.slice(-3).map((deed) => tag(deed.tone, result(deed))),
+    ...[...new Map(call.deeds.map((deed) => [outcome(deed), deed.tone]))].slice(-3).map(([text, tone]) => tag(tone, text)),
     ...tally(news(items)),
     items.some((item) => has(item, "o")) && tag("outside"),
     call.denied && tag("warn", "denied"),
