@@ -60,7 +60,7 @@ fn real_outputs_fit_their_schemas() {
     assert!(outputs.iter().all(|(_, documents)| !documents.is_empty()));
     assert_eq!(faults(&project, &outputs), json!([]));
 
-    let mut broken = project.json("show");
+    let mut broken = eventful.json("show");
     broken["turns"][0]["changes"][0]["certain"] = "yes".into();
     assert_ne!(faults(&project, &[("receipt", vec![broken])]), json!([]));
 }
