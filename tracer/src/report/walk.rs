@@ -28,10 +28,13 @@ pub struct Walk {
     pub reviews: bool,
     /// Also give the files that were read.
     pub reads: bool,
-    /// The turns that were visited, and when each had ended and had its say then.
-    turns: HashMap<TurnIx, ((Option<Time>, Option<Seq>), Written)>,
+    /// The turns that were visited, as they were then.
+    turns: HashMap<TurnIx, (Stage, Written)>,
     facts: Seq,
 }
+
+/// When a turn ended, and when it had its say.
+type Stage = (Option<Time>, Option<Seq>);
 
 pub enum Happening<'a> {
     /// With whether nothing was lost in its call, else turn, else recording.
