@@ -187,8 +187,10 @@ pub fn claims(bytes: &[u8]) {
 
 /// What a program sends first, what a proxy replies, and a DNS answer.
 pub fn traffic(bytes: &[u8]) {
-    let named = hosts::opening(bytes).and_then(|it| it.host).map(|it| it.name);
-    for name in named.into_iter().chain(hosts::answer(bytes).map(|it| it.0)) {
+    let (before, after) = bytes.split_at(bytes.len() / 2);
+    let later = hosts::requests(&mut before.into(), after);
+    let named = hosts::opening(bytes).and_then(|it| it.host).into_iter().chain(later);
+    for name in named.map(|it| it.name).chain(hosts::answer(bytes).map(|it| it.0)) {
         let is_plain = |it: u8| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_' | b':');
         assert!(name.len() <= 253 && name.bytes().all(is_plain), "only a name is kept");
     }

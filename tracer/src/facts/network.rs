@@ -95,13 +95,17 @@ impl Connection {
 
     /// That of the host, also behind a proxy.
     pub fn port(&self) -> Option<u16> {
-        self.proxied().map(|(port, _)| port).or(self.address.port())
+        self.proxied().map_or(self.address.port(), |(port, _)| (port != 0).then_some(port))
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.host.as_ref().map(|it| it.name.as_str()).filter(|it| !it.is_empty())
     }
 
     /// The host's name, or else the address without its port.
     pub fn peer(&self) -> String {
         match (&self.host, self.address.ip()) {
-            (Some(host), _) => host.name.clone(),
+            (Some(_), _) => self.name().unwrap_or("an unknown host").into(),
             (None, Some(ip)) => ip.to_string(),
             (None, None) => self.address.to_string(),
         }
@@ -110,13 +114,11 @@ impl Connection {
 
 impl std::fmt::Display for Connection {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match (&self.host, self.port()) {
-            (Some(Host { name, .. }), Some(port @ 1..)) if name.contains(':') => {
-                write!(out, "[{name}]:{port}")
-            }
-            (Some(Host { name, .. }), Some(port @ 1..)) => write!(out, "{name}:{port}"),
-            (Some(host), _) => out.write_str(&host.name),
-            (None, _) => self.address.fmt(out),
+        match (self.name(), self.port()) {
+            (Some(name), Some(port @ 1..)) if name.contains(':') => write!(out, "[{name}]:{port}"),
+            (Some(name), Some(port @ 1..)) => write!(out, "{name}:{port}"),
+            _ if self.host.is_some() => out.write_str(&self.peer()),
+            _ => self.address.fmt(out),
         }
     }
 }
@@ -124,6 +126,7 @@ impl std::fmt::Display for Connection {
 /// The name that a program used, in lower case. A proxy may be asked for an address instead.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Host {
+    /// Empty if a proxy's target could not be read. Its port may then be 0.
     pub name: String,
     pub source: Source,
 }
@@ -195,7 +198,11 @@ pub struct Signal {
 impl Signal {
     /// Such as `SIGKILL`.
     pub fn name(&self) -> Cow<'static, str> {
-        let name = signal_hook::low_level::signal_name(self.number.into());
+        let name = match self.number.into() {
+            libc::SIGSTKFLT => Some("SIGSTKFLT"),
+            libc::SIGPWR => Some("SIGPWR"),
+            number => signal_hook::low_level::signal_name(number),
+        };
         name.map_or_else(|| format!("SIG{}", self.number).into(), Cow::from)
     }
 }

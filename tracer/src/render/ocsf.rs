@@ -91,9 +91,10 @@ fn network(out: &mut Value, machine: &str, Event { detail, path, op, .. }: &Even
         endpoint["name"] = "many".into();
     }
     let host = peer.and_then(|it| it.host.as_ref());
-    if let Some(port) = peer.and_then(|it| it.host_port) {
+    if let Some(peer) = peer.filter(|it| it.is_proxied()) {
         let is_address = host.is_some_and(|it| it.parse::<std::net::IpAddr>().is_ok());
-        let target = json!({ if is_address { "ip" } else { "hostname" }: host, "port": port });
+        let name = host.is_none().then_some("unknown");
+        let target = json!({ if is_address { "ip" } else { "hostname" }: host, "port": peer.host_port, "name": name });
         out["proxy"] = std::mem::replace(&mut endpoint, target);
     } else {
         endpoint["hostname"] = json!(host);

@@ -34,7 +34,7 @@ fn a_signal_is_seen_as_it_reaches_each_process() {
         // The name of a process that got no signal is looked up a little later.
         "turntrace mark begin --turn 1\n".into(),
         call("outside", &format!("kill -CONT {pid}; kill -CONT {pid}; kill -KILL {pid}")),
-        call("group", &format!("kill -HUP -{leader}")),
+        call("group", &format!("kill -30 -{leader}")),
     ];
     let receipt = project.record(&script.concat());
     let found = ["own", "other", "refused", "outside", "group"]
@@ -46,7 +46,7 @@ fn a_signal_is_seen_as_it_reaches_each_process() {
             "SIGTERM sleep outside=false null x1",
             "SIGINT sleep outside=true \"EPERM\" x1",
             "SIGCONT sleep outside=true null x2, SIGKILL sleep outside=true null x1",
-            "SIGHUP sleep outside=true null x1, SIGHUP sleep outside=true null x1",
+            "SIGPWR sleep outside=true null x1, SIGPWR sleep outside=true null x1",
         ]
     );
     assert_eq!(receipt.call("outside")["signals"][0]["pid"], pid);

@@ -44,6 +44,12 @@ pub struct Peer {
     pub local: bool,
 }
 
+impl Peer {
+    pub fn is_proxied(&self) -> bool {
+        self.host_from == Some("proxy")
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Connection {
     #[serde(flatten)]
@@ -90,9 +96,9 @@ impl Effect {
                 let it = &connect.connection;
                 let (host_port, accepted) = it.proxied().unzip();
                 let peer = Peer {
-                    host: it.host.as_ref().map(|it| it.name.clone()),
+                    host: it.name().map(String::from),
                     host_from: it.host.as_ref().map(|it| it.source.name()),
-                    host_port,
+                    host_port: host_port.and(it.port()),
                     accepted: accepted.flatten(),
                     local: it.is_local(),
                 };

@@ -12,8 +12,10 @@ pub fn event(recording: &Recording, folded: &Folded) -> Option<(&'static str, Va
         Effect::Connection(Connection { socket, peer, errno, count }) => {
             let mut fields = network(&socket, "peer");
             // The server is what the program asked for, and the peer may be a proxy.
-            fields["server.address"] = json!(peer.host.or(socket.address).or(socket.path));
-            fields["server.port"] = json!(peer.host_port.or(socket.port));
+            (fields["server.address"], fields["server.port"]) = match peer.is_proxied() {
+                true => (json!(peer.host), json!(peer.host_port)),
+                false => (json!(peer.host.or(socket.address).or(socket.path)), json!(socket.port)),
+            };
             fields["error.type"] = json!(errno);
             fields["turntrace.host_from"] = json!(peer.host_from);
             fields["turntrace.accepted"] = json!(peer.accepted);

@@ -3,9 +3,10 @@
 use std::net::IpAddr;
 
 use bstr::ByteSlice;
-use http::Uri;
+use http::uri::Authority;
 use simple_dns::rdata::RData;
 use simple_dns::{Packet, PacketFlag};
+use turntrace_ebpf::record::FIRST_BYTES;
 
 use crate::facts::network::{Host, Service, Source};
 
@@ -29,9 +30,28 @@ pub fn opening(sent: &[u8]) -> Option<Opening> {
         [b'S', b'S', b'H', b'-', ..] => {
             return Some(Opening { host: None, service: Some(Service::Daemon) });
         }
-        _ => return request(sent),
+        _ => match forwarded(sent)? {
+            None => return request(sent),
+            host => host,
+        },
     };
     Some(Opening { host, service: None })
+}
+
+/// The hosts that a proxy is asked for in one more send. `unread` keeps a request's unfinished line.
+pub fn requests(unread: &mut Vec<u8>, sent: &[u8]) -> Vec<Host> {
+    let joined = [&std::mem::take(unread), sent].concat();
+    // What was kept may have been the end of a body.
+    let starts_anew = forwarded(sent).flatten().is_some() || forwarded(&joined) == Some(None);
+    let (mut rest, mut hosts) = (if starts_anew { sent } else { &joined }, Vec::new());
+    while let Some(host) = forwarded(rest) {
+        let has_no_body =
+            host.is_some() && (rest.starts_with(b"GET ") || rest.starts_with(b"HEAD "));
+        hosts.extend(host);
+        rest = rest.split_once_str("\r\n\r\n").filter(|_| has_no_body).unwrap_or_default().1;
+    }
+    *unread = rest.into();
+    hosts
 }
 
 /// Whether what a proxy was `sent` is a request that it passes on, and none for a tunnel.
@@ -78,10 +98,41 @@ fn name(text: &[u8]) -> Option<String> {
     is_name.then(|| text.to_ascii_lowercase())
 }
 
-fn by_proxy(target: &[u8], port: u16) -> Option<Host> {
-    let address = target.trim_with(|it| it == '[' || it == ']').to_str().ok()?.parse::<IpAddr>();
-    let name = address.map(|it| it.to_canonical().to_string()).ok().or_else(|| name(target))?;
-    Some(Host { name, source: Source::Proxy { port, accepted: None } })
+/// A target that is neither a name nor an address gives a host without a name.
+fn by_proxy(target: &[u8], port: u16) -> Host {
+    let address = target.trim_with(|it| it == '[' || it == ']').to_str_lossy().parse::<IpAddr>();
+    let name = address.map(|it| it.to_canonical().to_string()).ok().or_else(|| name(target));
+    Host { name: name.unwrap_or_default(), source: Source::Proxy { port, accepted: None } }
+}
+
+/// The host in an HTTP request to a proxy. Only the first line is read, and leniently: whatever a
+/// proxy might pass on must not look local.
+fn forwarded(sent: &[u8]) -> Option<Option<Host>> {
+    let line = sent.trim_ascii_start().lines_with_terminator().next().unwrap_or_default();
+    let (method, rest) = line.split_once_str(" ").unwrap_or((line, b""));
+    let has_ended = line.ends_with(b"\n");
+    if !method.iter().all(|it| it.is_ascii_alphabetic() || b"-_".contains(it))
+        || has_ended && !rest.contains_str(" HTTP/1.")
+        || !has_ended && method.iter().any(u8::is_ascii_lowercase)
+        || rest.starts_with(b"/")
+    {
+        return Some(None);
+    }
+    if !has_ended && sent.len() < FIRST_BYTES as usize {
+        return None;
+    }
+    let (usual, rest) = match rest.trim_ascii_start().split_once_str("://") {
+        Some((scheme, rest)) if scheme.iter().all(u8::is_ascii_alphabetic) => {
+            (if scheme.eq_ignore_ascii_case(b"http") { 80 } else { 443 }, rest)
+        }
+        _ if method == b"CONNECT" => (443, rest.trim_ascii_start()),
+        _ => return Some(None),
+    };
+    let place = rest.find_byteset("/?# ").and_then(|end| rest[..end].rsplit_str("@").next());
+    Some(Some(match place.and_then(|it| Authority::try_from(it).ok()) {
+        Some(it) => by_proxy(it.host().as_bytes(), it.port_u16().unwrap_or(usual)),
+        None => by_proxy(b"", 0),
+    }))
 }
 
 fn tls(mut sent: &[u8]) -> Option<Option<Host>> {
@@ -99,8 +150,10 @@ fn socks4(sent: &[u8]) -> Option<Host> {
     let strings: Vec<_> = rest.strip_suffix(b"\0")?.split_str("\0").collect();
     match (&strings[..], [a, b, c]) {
         _ if port == 0 || !strings[0].iter().all(u8::is_ascii_graphic) => None,
-        ([_, host], [0, 0, 0]) => by_proxy(host, port),
-        ([_], [1..=255, _, _]) => by_proxy(IpAddr::from([a, b, c, d]).to_string().as_bytes(), port),
+        ([_, host], [0, 0, 0]) if host.iter().min() > Some(&b' ') => Some(by_proxy(host, port)),
+        ([_], [1..=255, _, _]) => {
+            Some(by_proxy(IpAddr::from([a, b, c, d]).to_string().as_bytes(), port))
+        }
         _ => None,
     }
 }
@@ -124,9 +177,11 @@ fn socks5(sent: &[u8]) -> Option<Option<Host>> {
             rest.split_first_chunk::<16>().map(|it| (text((*it.0).into()), it.1))
         }
         ([5, 1, 0, 3], rest) => counted(rest).map(|it| (it.0.into(), it.1)),
+        // It is asked to listen, or to pass datagrams on.
+        ([5, 2 | 3, 0, 1 | 3 | 4], _) => return Some(Some(by_proxy(b"", 0))),
         _ => return Some(None),
     }?;
-    Some(by_proxy(&target, u16::from_be_bytes(*rest.first_chunk()?)))
+    Some(Some(by_proxy(&target, u16::from_be_bytes(*rest.first_chunk()?))))
 }
 
 fn request(sent: &[u8]) -> Option<Opening> {
@@ -141,18 +196,11 @@ fn request(sent: &[u8]) -> Option<Opening> {
         Err(_) => return Some(Opening::default()),
     };
     let target = request.path?;
-    if !target.starts_with(['/', '*']) {
-        let proxied = |uri: Uri| {
-            let usual = if uri.scheme_str() == Some("http") { 80 } else { 443 };
-            by_proxy(uri.host()?.as_bytes(), uri.port_u16().unwrap_or(usual))
-        };
-        return Some(Opening { host: target.parse().ok().and_then(proxied), service: None });
-    }
     let header = request.headers.iter().find(|it| it.name.eq_ignore_ascii_case("host"));
     if header.is_none() && length > lines.len() {
         return None;
     }
-    let authority = header.and_then(|it| http::uri::Authority::try_from(it.value).ok());
+    let authority = header.and_then(|it| Authority::try_from(it.value).ok());
     let name = authority.and_then(|it| name(it.host().as_bytes()));
     let is_engine =
         target.ends_with("/_ping") || target.starts_with("/v1.") && target.contains("/containers/");

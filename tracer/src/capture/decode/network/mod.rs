@@ -2,10 +2,11 @@
 //!
 //! `usage` reads a record. The records then wait in a queue, because the bytes that come with some
 //! are the traced side's, and `hosts` reads those on a thread without rights. `sockets` follows each
-//! socket from its connect to its name, and `fold` counts those that are alike.
+//! socket from its connect to its name, with the help of `lookups`, and `fold` counts those that are alike.
 
 mod fold;
 pub mod hosts;
+mod lookups;
 mod sockets;
 #[cfg(test)]
 mod tests;

@@ -9,15 +9,13 @@ use turntrace_ebpf::record::FIRST_BYTES;
 
 use super::fold::{Fold, Known};
 use super::hosts::{self, Opening};
+use super::lookups::Lookups;
 use super::usage::{Act, Seen, Usage};
 use crate::facts::network::{Connection, Host, Listener, Protocol, Source};
 use crate::facts::{Errno, Event, Operation, ProcessId, Time};
 
 /// At least this many of the sockets that were used last are remembered, and at most twice as many.
 const REMEMBERED: usize = 4096;
-/// For one process: how many addresses are remembered with their names, and how many names for each.
-const MOST_ADDRESSES: usize = 4096;
-const MOST_NAMES: usize = 8;
 
 #[derive(Default)]
 pub struct Sockets {
@@ -28,8 +26,7 @@ pub struct Sockets {
     early: HashMap<u64, Option<Errno>>,
     /// Of TCP: the process, the number of the fact, and the port.
     listeners: HashMap<u64, (ProcessId, u32, u16)>,
-    /// What each process has looked up, the latest last.
-    names: HashMap<ProcessId, HashMap<IpAddr, Vec<String>>>,
+    lookups: HashMap<ProcessId, Lookups>,
     marks: u32,
 }
 
@@ -43,7 +40,11 @@ struct Open {
     is_unfinished: bool,
     /// Whether its first bytes have told what they will.
     is_read: bool,
+    /// A proxy was asked again before it answered, so its replies cannot be told apart.
+    is_pipelined: bool,
     sent: Vec<u8>,
+    /// What may be the start of the next request to a proxy.
+    unread: Vec<u8>,
     received: Vec<u8>,
 }
 
@@ -68,7 +69,7 @@ impl Sockets {
     }
 
     pub fn forget(&mut self, process: ProcessId) {
-        self.names.remove(&process);
+        self.lookups.remove(&process);
         self.fold.peers.remove(&process);
     }
 
@@ -86,7 +87,7 @@ impl Sockets {
     }
 
     fn begin(&mut self, usage: &Usage, errno: Option<Errno>, reused: bool) -> Open {
-        let name = self.names_of(usage.process, usage.connection.address.ip()).last().cloned();
+        let name = self.name(usage.process, usage.connection.address.ip());
         let host = name.map(|name| Host { name, source: Source::Dns });
         let connection = Connection { host, ..usage.connection.clone() };
         let known = Known { process: usage.process, connection, errno, reused };
@@ -96,7 +97,9 @@ impl Sockets {
             user: (usage.process, usage.execs, self.marks),
             is_unfinished: usage.is_unfinished,
             is_read: false,
+            is_pipelined: false,
             sent: Vec::new(),
+            unread: Vec::new(),
             received: Vec::new(),
         }
     }
@@ -134,12 +137,13 @@ impl Sockets {
             let operation = Operation::Unlisten { number };
             return self.fold.push(Event { time, process, operation, errno: None });
         }
-        match self.take_out(socket).filter(|it| it.known.errno == Some(Errno::EINPROGRESS)) {
-            Some(mut open) => {
+        match self.take_out(socket) {
+            // Its connect may have seen already that it was made.
+            Some(mut open) if open.known.errno.is_none_or(|it| it == Errno::EINPROGRESS) => {
                 self.conclude(time, &mut open, errno);
                 self.put_back(socket, open);
             }
-            None => _ = self.early.insert(socket, errno),
+            _ => _ = self.early.insert(socket, errno),
         }
     }
 
@@ -199,46 +203,46 @@ impl Sockets {
             return;
         }
         if open.is_read {
-            return self.ask_again(usage, open);
+            return self.ask_again(usage, open, &usage.bytes, 0);
         }
         open.sent.extend(&usage.bytes);
         let Some(Opening { host, service }) = hosts::opening(&open.sent) else { return };
         open.is_read = true;
-        open.sent = open.sent[..open.sent.len().min(8)].into();
+        let sent = std::mem::take(&mut open.sent);
+        open.sent = sent[..sent.len().min(8)].into();
         let Known { process, connection, .. } = &open.known;
         let host = host.and_then(|host| match (host.source, host.name.parse().ok()) {
             (Source::Proxy { .. }, address) => {
-                let name = self.names_of(*process, address).last().cloned();
-                Some(Host { name: name.unwrap_or(host.name), ..host })
+                Some(Host { name: self.name(*process, address).unwrap_or(host.name), ..host })
             }
-            _ if connection.protocol == Protocol::Unix => None,
-            // A program can put any name into a request. The one that it looked up is where that went.
             _ => {
-                let names = self.names_of(*process, connection.address.ip());
-                (names.is_empty() || names.contains(&host.name)).then_some(host)
+                let address = connection.address.ip()?;
+                let lookups = self.lookups.get_mut(process);
+                lookups.is_none_or(|it| it.bears_out(address, &host.name)).then_some(host)
             }
         });
         self.amend(usage.time, open, |Known { connection, .. }| {
             connection.host = host.or(connection.host.take());
             connection.service = connection.service.or(service);
         });
+        self.ask_again(usage, open, &sent, 1);
     }
 
-    /// A proxy that takes whole URLs can be asked for one host after another.
-    fn ask_again(&mut self, usage: &Usage, open: &mut Open) {
-        let connection = &open.known.connection;
-        let forwards = connection.proxied().is_some() && hosts::asks_for_a_url(&open.sent);
-        let next = forwards.then(|| hosts::opening(&usage.bytes)?.host).flatten();
-        let next = Connection { host: next, ..connection.clone() };
-        if next.proxied().is_none() {
+    /// A proxy that takes whole URLs can be asked for one host after another. The first `counted`
+    /// requests in the bytes are known.
+    fn ask_again(&mut self, usage: &Usage, open: &mut Open, bytes: &[u8], counted: usize) {
+        if open.known.connection.proxied().is_none() || !hosts::asks_for_a_url(&open.sent) {
             return;
         }
-        open.received.clear();
-        if next.to_string() != connection.to_string() {
-            open.known =
-                Known { process: usage.process, connection: next, errno: None, reused: true };
-            open.number = self.fold.connect(usage.time, &open.known, None);
-            open.user = (usage.process, usage.execs, self.marks);
+        for host in hosts::requests(&mut open.unread, bytes).into_iter().skip(counted) {
+            open.is_pipelined |= std::mem::take(&mut open.received).is_empty();
+            let next = Connection { host: Some(host), ..open.known.connection.clone() };
+            if next.to_string() != open.known.connection.to_string() {
+                open.known =
+                    Known { process: usage.process, connection: next, errno: None, reused: true };
+                open.number = self.fold.connect(usage.time, &open.known, None);
+                open.user = (usage.process, usage.execs, self.marks);
+            }
         }
     }
 
@@ -255,7 +259,9 @@ impl Sockets {
                 self.learn(usage.process, message);
                 open.received = rest.into();
             }
-        } else if let Some(answer) = hosts::accepted(&open.sent, &open.received) {
+        } else if !open.is_pipelined
+            && let Some(answer) = hosts::accepted(&open.sent, &open.received)
+        {
             self.amend(usage.time, &mut open, |it| {
                 if let Some(Host { source: Source::Proxy { accepted, .. }, .. }) =
                     &mut it.connection.host
@@ -269,20 +275,10 @@ impl Sockets {
 
     fn learn(&mut self, process: ProcessId, message: &[u8]) {
         let Some((name, addresses)) = hosts::answer(message) else { return };
-        let known = self.names.entry(process).or_default();
-        if known.len() > MOST_ADDRESSES {
-            known.clear();
-        }
-        for address in addresses {
-            let names = known.entry(address).or_default();
-            names.retain(|it| *it != name);
-            names.drain(..names.len().saturating_sub(MOST_NAMES - 1));
-            names.push(name.clone());
-        }
+        self.lookups.entry(process).or_default().learn(&name, &addresses);
     }
 
-    fn names_of(&self, process: ProcessId, address: Option<IpAddr>) -> &[String] {
-        let names = address.and_then(|address| self.names.get(&process)?.get(&address));
-        names.map_or(&[], Vec::as_slice)
+    fn name(&mut self, process: ProcessId, address: Option<IpAddr>) -> Option<String> {
+        self.lookups.get_mut(&process)?.name(address?)
     }
 }

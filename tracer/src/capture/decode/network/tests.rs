@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use bytemuck::Zeroable;
 use turntrace_ebpf::record::{op, tcp};
 
-use super::hosts::{accepted, answer, opening};
+use super::hosts::{accepted, answer, opening, requests};
 use super::*;
 use crate::capture::decode::tests::Nowhere;
 use crate::facts::{Operation, network::Connect};
@@ -32,7 +32,8 @@ fn client_hello(name: &'static str) -> Vec<u8> {
 
 #[test]
 fn a_name_is_read_from_each_kind_of_opening_however_that_is_cut() {
-    let cases: [(&[u8], &str); 12] = [
+    let long = |start: &[u8]| [start, &[b'a'; 4096]].concat()[..4096].to_vec();
+    let cases: [(&[u8], &str); 21] = [
         (&client_hello("A.test"), "a.test Tls"),
         (&client_hello("192.0.2.1"), ""),
         (b"GET /a HTTP/1.1\r\nX-Host: b.test\r\nhOST: A.test.:8080\r\n", "a.test Http"),
@@ -45,6 +46,15 @@ fn a_name_is_read_from_each_kind_of_opening_however_that_is_cut() {
         (b"\x05\x02\0\x02\x01\x03dev\x04word\x05\x01\0\x03\x06a.test\x01\xbb", "a.test Proxy 443"),
         (b"\x05\x01\0\x05\x01\0\x01\xc0\0\x02\x01\0\x50", "192.0.2.1 Proxy 80"),
         (b"SSH-", "Daemon"),
+        (b"GET http://a.test/<a b>`\xff HTTP/1.1\r\n", "a.test Proxy 80"),
+        (&long(b"GET HTTP://a.test?"), "a.test Proxy 80"),
+        (&long(b"GET http://dev"), " Proxy 0"),
+        (b"CONNECT b\xc3\xbc.test:443 HTTP/1.1\r\n", " Proxy 0"),
+        (b"CONNECT a!b:22 HTTP/1.1\r\n", " Proxy 22"),
+        (b"\x05\x01\0\x05\x03\0\x01", " Proxy 0"),
+        (b"GET index.html HTTP/1.1\r\nHost: a.test\r\n", "a.test Http"),
+        (b"GET a?to=http://b.test/ HTTP/1.0\r\n\r\n", ""),
+        (b"CONNECT /_goRPC_ HTTP/1.0\n\n", ""),
     ];
     for (sent, wanted) in cases {
         assert_eq!(heard(sent), wanted);
@@ -58,6 +68,32 @@ fn a_name_is_read_from_each_kind_of_opening_however_that_is_cut() {
     {
         assert_eq!(heard(other), "");
     }
+}
+
+#[test]
+fn each_request_to_a_proxy_names_its_host_and_no_body_does() {
+    let sends = [
+        "GET http://a/ HTTP/1.1\r\n\r\nGET http://b/ HTTP/1.1\r\n\r\nPU",
+        "T http://",
+        "c/ HTTP/1.1\r\n\r\nGET http://body/ HTTP/1.1\r\n\r\n",
+        "more body",
+        "GET http://d/ HTTP/1.1\r\nbad header\r\n\r\n",
+    ];
+    let mut unread = Vec::new();
+    let hosts = sends.iter().flat_map(|it| requests(&mut unread, it.as_bytes()));
+    assert_eq!(hosts.map(|it| it.name).collect::<Vec<_>>(), ["a", "b", "c", "d"]);
+}
+
+#[test]
+fn an_address_has_no_name_while_several_await_their_connection() {
+    let (mut lookups, address) = (lookups::Lookups::default(), IpAddr::from([192, 0, 2, 1]));
+    let mut connect_after = |names: &[&str]| {
+        names.iter().for_each(|name| lookups.learn(name, &[address]));
+        lookups.name(address).unwrap_or_default()
+    };
+    assert_eq!([&["a"][..], &["b"], &[], &["c", "d"]].map(&mut connect_after), ["a", "b", "b", ""]);
+    assert_eq!(["e", "d"].map(|name| lookups.bears_out(address, name)), [false, true]);
+    assert_eq!(lookups.name(address).as_deref(), Some("c"));
 }
 
 #[test]
