@@ -94,7 +94,7 @@ impl Network {
             }
             turns.into_iter().for_each(|turn| network.by_turn.entry(turn).or_default().push(index));
             if let Some(it) = placed.listener().filter(|_| placed.event.errno.is_none()) {
-                listeners.insert(door(&it.address), index);
+                listeners.insert(door(it.protocol, &it.address), index);
             }
             if let Some(it) = placed.connection().filter(|it| it.may_reach_a_daemon())
                 && placed.event.errno.is_none_or(|errno| errno == Errno::EINPROGRESS)
@@ -104,8 +104,9 @@ impl Network {
                 let is_open = |listener: &usize| {
                     network.closed_at(&all[*listener]).is_none_or(|time| time >= placed.event.time)
                 };
-                let listener =
-                    doors.find_map(|it| listeners.get(&door(it)).copied()).filter(is_open);
+                let listener = doors
+                    .find_map(|to| listeners.get(&door(it.protocol, to)).copied())
+                    .filter(is_open);
                 network.daemons.push((index, listener));
             }
         }
@@ -154,8 +155,8 @@ impl Network {
 }
 
 /// What a listener and a local connection to it have in common.
-fn door(address: &Address) -> (Option<bstr::BString>, Option<u16>) {
-    (address.path().cloned(), address.port())
+fn door(protocol: Protocol, address: &Address) -> (Protocol, Option<bstr::BString>, Option<u16>) {
+    (protocol, address.path().cloned(), address.port())
 }
 
 /// An amendment takes its connections out of the earlier fact, and has that one's owner.

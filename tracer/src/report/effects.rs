@@ -142,9 +142,13 @@ fn connections<'a>(kind: Kind, group: &[Folded<'a>]) -> Effect<'a> {
             remarks
                 .push(few(each().filter_map(|it| Some(source(it.1.host.as_ref()?.source).into()))));
             // Programs try one address after another.
-            if !each().any(|it| is_made(&it)) {
-                remarks.push(few(each().filter_map(|(it, peer)| outcome(it.first, peer))));
-            }
+            let made: foldhash::HashSet<_> = each().filter(is_made).map(|it| it.1.port()).collect();
+            let failed = each().filter(|it| !made.contains(&it.1.port()));
+            remarks.push(few(failed.filter_map(|(it, peer)| {
+                let port =
+                    peer.port().filter(|_| !made.is_empty()).map(|it| format!("port {it}: "));
+                Some(port.unwrap_or_default() + &outcome(it.first, peer)?)
+            })));
             remarks.extend((!first.owner.candidates.is_empty()).then(|| "perhaps a call's".into()));
         }
     }

@@ -106,6 +106,83 @@ fn verdicts_are_about_the_calls_and_say_no_more_than_was_seen() {
 }
 
 #[test]
+fn what_may_go_by_another_name_is_not_contradicted() {
+    let project = project();
+    project.use_resolver();
+    let _engine = UnixListener::bind(project.top().join("engine")).unwrap();
+    let ask =
+        |address: &str, words: &str| format!("net tcp {address} connect write '{words}' read");
+    let tunnel = |host: &str| format!("CONNECT {host}:443 HTTP/1.1\r\n\r\n");
+    let url = |rest: &str| format!("GET http://{rest} HTTP/1.1\r\n\r\n");
+    serve_proxy("192.0.2.9:3128");
+    let cases = [
+        (
+            "net udp 192.0.2.53 53 connect lookup a lookup b tcp 192.0.2.1 80 connect".into(),
+            "--connected a --only-hosts b",
+            "unknown ambiguous, unknown ambiguous",
+        ),
+        (
+            "LOCALDOMAIN=corp.test bash -c ': <> /dev/tcp/db/80'".into(),
+            "--connected db --connected db.corp.test --only-hosts db --only-hosts corp.test",
+            "unknown ambiguous, confirmed done, unknown ambiguous",
+        ),
+        ("net tcp 0.0.0.0 80 connect".into(), "--connected 0.0.0.0:80", "confirmed done"),
+        (
+            "net unix ./own bind listen unix own connect".into(),
+            "--connected own",
+            "unknown ambiguous",
+        ),
+        (
+            ask("127.0.0.1 3128", &url(&format!("a.test/{}", "a".repeat(5000)))),
+            "--connected a.test --offline",
+            "confirmed done, contradicted changed",
+        ),
+        (
+            ask("127.0.0.1 3128", &tunnel("bü.test")),
+            "--connected a.test:443 --offline --only-hosts a.test",
+            "unknown not_recorded, contradicted changed, unknown ambiguous",
+        ),
+        (
+            ask("127.0.0.1 3128", &(url("a.test/") + &url("b.test/"))),
+            "--connected b.test --only-hosts a.test",
+            "unknown not_recorded, contradicted changed",
+        ),
+        (ask("127.0.0.1 3128", &tunnel("a.test")), "--only-hosts 192.0.2.1", "unknown ambiguous"),
+        (
+            ask("127.0.0.1 3128", &tunnel("a.test")),
+            "--only-hosts 127.0.0.1",
+            "contradicted changed",
+        ),
+        (ask("127.0.0.1 3128", &tunnel("localhost")), "--only-hosts a.test", "unknown ambiguous"),
+        (
+            ask("192.0.2.9 3128", &tunnel("a.test")),
+            "--connected proxy.test:3128 --connected proxy.test:81",
+            "unknown not_recorded, contradicted never_attempted",
+        ),
+        ("net tcp :: 80 bind unix ../engine connect".into(), "--listened 80", "unknown outside"),
+        ("net tcp ::1 80 connect tcp ::1 81 connect".into(), "--offline", "confirmed done"),
+        (format!("({}) &", until_exists("never")), "--listened 81", "unknown not_recorded"),
+    ];
+    let script = cases.iter().enumerate().map(|(id, it)| call(&id.to_string(), &it.0));
+    let receipt = project.record(&script.collect::<String>());
+    for (id, (_, flags, wanted)) in cases.into_iter().enumerate() {
+        assert_eq!(project.outcomes(&format!("--call {id} {flags}")), wanted, "{id}: {flags}");
+    }
+    let exported = project.turntrace("export --format ocsf --call 5").succeeds().json_lines();
+    let event = exported.iter().find(|it| it["proxy"]["port"] == 3128).unwrap();
+    assert_eq!(event["dst_endpoint"], json!({ "name": "unknown" }));
+    let unread = &receipt.call("5")["connections"][0];
+    assert_eq!(
+        json!([unread["host"], unread["host_from"], unread["local"]]),
+        json!([null, "proxy", false])
+    );
+    assert_has(
+        &project.turntrace("show").stdout,
+        &["an unknown host", "port 81: connection refused"],
+    );
+}
+
+#[test]
 fn a_daemon_is_known_by_its_socket() {
     let project = project();
     project
@@ -120,6 +197,7 @@ fn a_daemon_is_known_by_its_socket() {
             "unknown outside",
         ),
         ("net unix @earlier connect", "unknown outside"),
+        ("net udp ::1 22 bind tcp ::1 22 connect", "unknown outside"),
         ("net unix @own bind listen unix @own connect", "confirmed done"),
         ("net unix ../cache connect unix ../gone connect tcp ::1 80 connect", "confirmed done"),
         ("../docker run", "confirmed done"),

@@ -10,7 +10,8 @@ use crate::claims::network::{NetworkClaim, Peer};
 use crate::claims::watch::Standing;
 use crate::claims::{Finding, Judge, Reason};
 use crate::facts::Errno;
-use crate::facts::network::{Address, Connection, Service};
+use crate::facts::command::basename;
+use crate::facts::network::{Address, Connection, Service, Source};
 use crate::receipt::{Placed, Scope};
 
 const NAMED: usize = 3;
@@ -39,15 +40,19 @@ pub fn judge(judge: Judge, scope: Scope, claim: &NetworkClaim) -> Finding {
         }),
         NetworkClaim::Offline => rules.never(|_| Fit::Yes),
         NetworkClaim::OnlyHosts(globs) => {
+            let allows_addresses = globs.iter().any(|it| it.is_for_addresses());
             let globs: Vec<_> = globs.iter().map(|it| it.matcher()).collect();
             let is_allowed = |name: &str| globs.iter().any(|glob| glob.is_match(name));
             rules.never(|it| {
                 let address = it.address.ip().filter(|_| it.proxied().is_none());
-                let name = it.host.as_ref().map(|it| it.name.as_str());
-                match name {
+                match it.name() {
                     _ if it.service == Some(Service::Resolver) => Fit::No,
                     _ if address.is_some_and(|it| is_allowed(&it.to_string())) => Fit::No,
                     Some(name) if is_allowed(name) => Fit::No,
+                    // Only the proxy knows the address of a name.
+                    _ if allows_addresses && it.proxied().is_some() => Fit::Perhaps,
+                    Some("localhost") if it.address.is_local() => Fit::Perhaps,
+                    _ if short_names(it).any(is_allowed) => Fit::Perhaps,
                     Some(name) if name.parse::<IpAddr>().is_err() => Fit::Yes,
                     _ => Fit::Perhaps,
                 }
@@ -56,32 +61,60 @@ pub fn judge(judge: Judge, scope: Scope, claim: &NetworkClaim) -> Finding {
     }
 }
 
+/// What the program may have asked for, before the resolver added a domain of its search list.
+fn short_names(connection: &Connection) -> impl Iterator<Item = &str> {
+    let host = connection.host.as_ref().filter(|it| it.source == Source::Dns);
+    host.into_iter().flat_map(|it| {
+        let in_a_cluster =
+            [".svc.cluster.local", ".cluster.local"].map(|end| it.name.strip_suffix(end));
+        in_a_cluster.into_iter().flatten().chain(it.name.split('.').next())
+    })
+}
+
 fn leads_to(connection: &Connection, peer: &Peer) -> Fit {
-    let Connection { address, bound, host, service, .. } = connection;
+    let Connection { address, bound, service, .. } = connection;
     let is_port = |port: Option<u16>| peer.port.is_none() || port.is_none() || port == peer.port;
-    let (wanted, name) = (peer.host.parse::<IpAddr>().ok(), host.as_ref().map(|it| &it.name));
+    let (wanted, name) = (peer.host.parse::<IpAddr>().ok(), connection.name());
+    let is_resolver = *service == Some(Service::Resolver);
     let is_address = match address {
         Address::Ip { ip, .. } => {
-            wanted == Some(*ip) || peer.host == "localhost" && ip.is_loopback()
+            // The kernel takes 0.0.0.0 for loopback.
+            let wants_loopback =
+                peer.host == "localhost" || wanted.is_some_and(|it| it.is_unspecified());
+            let is_meant = !is_resolver || peer.port.is_some();
+            wanted == Some(*ip) || wants_loopback && address.is_local() && is_meant
         }
         Address::Path(path) => bound.iter().chain([path]).any(|it| *it == peer.host),
         Address::Many { local } => {
-            let is_apart = wanted.is_some_and(|it| it.is_loopback() != *local);
+            let is_apart =
+                wanted.is_some_and(|it| (it.is_loopback() || it.is_unspecified()) != *local);
             return if is_apart { Fit::No } else { Fit::Perhaps };
         }
     };
     let proxied = connection.proxied();
     let has_name = name.is_some_and(|it| it.parse::<IpAddr>().is_err());
+    // Its target has taken the place of a proxy's own name.
+    let may_be_the_proxy = proxied.is_some()
+        && wanted.is_none()
+        && address
+            .port()
+            .is_some_and(|port| peer.port.map_or(!address.is_local(), |it| it == port));
+    // A socket's file may be reached by a link, or be named from its folder.
+    let is_same_file = |path| basename(path) == basename(peer.host.as_bytes());
     match () {
         () if is_address && is_port(address.port()) => Fit::Yes,
-        () if peer.is_path() || !is_port(connection.port()) => Fit::No,
-        () if name == Some(&peer.host) => match proxied {
+        () if address.path().is_some_and(|it| is_same_file(it)) => Fit::Perhaps,
+        () if peer.is_path() => Fit::No,
+        () if name == Some(&peer.host) && is_port(connection.port()) => match proxied {
             None | Some((_, Some(true))) => Fit::Yes,
             Some(_) => Fit::Perhaps,
         },
+        () if may_be_the_proxy => Fit::Perhaps,
+        () if !is_port(connection.port()) => Fit::No,
+        () if short_names(connection).any(|it| it == peer.host) => Fit::Perhaps,
         // Only the proxy knows the address of a name.
-        () if wanted.is_some() && proxied.is_some() && has_name => Fit::Perhaps,
-        () if wanted.is_some() || has_name || *service == Some(Service::Resolver) => Fit::No,
+        () if wanted.is_some() && proxied.is_some() && (has_name || name.is_none()) => Fit::Perhaps,
+        () if wanted.is_some() || has_name || is_resolver => Fit::No,
         () if address.path().is_some() && proxied.is_none() => Fit::No,
         () => Fit::Perhaps,
     }
@@ -150,14 +183,16 @@ impl Rules<'_> {
         {
             self.naming(unknown(Reason::NotRecorded), "A proxy was not seen to reach it", &found)
         } else if let Some(found) = those(&|_, by, it| by == inside && may_be_made(it)) {
-            self.naming(unknown(Reason::Ambiguous), "It may be an address that has no name", &found)
+            self.naming(unknown(Reason::Ambiguous), "It may be this, by another name", &found)
         } else if let Some(found) = those(&|_, by, it| by == Standing::Perhaps && may_be_made(it)) {
             self.naming(unknown(Reason::Ambiguous), "It cannot be told which call did that", &found)
+        } else if let Some(finding) = self.daemon() {
+            finding
         } else if let Some(found) = those(&|fit, by, _| (fit, by) == (Fit::Yes, inside)) {
             let failed =
                 Finding { errno: found[0].event.errno, ..Finding::against(Reason::Failed) };
             self.naming(failed, "Tried", &found)
-        } else if let Some(finding) = self.daemon() {
+        } else if let Some(finding) = self.survivor() {
             finding
         } else if let Some(found) = those(&|fit, _, it| fit == Fit::Yes && is_made(it)) {
             let by_a_call = found.iter().any(|it| it.owner.basis.is_some());
@@ -189,20 +224,20 @@ impl Rules<'_> {
                 }
             };
         } else if let Some(found) = those(Fit::Perhaps, Standing::Inside) {
-            self.naming(unknown(Reason::Ambiguous), "An address has no name", &found)
+            self.naming(unknown(Reason::Ambiguous), "It cannot be told which host this is", &found)
         } else if let Some(found) =
             those(Fit::Yes, Standing::Perhaps).or_else(|| those(Fit::Perhaps, Standing::Perhaps))
         {
             self.naming(unknown(Reason::Ambiguous), "A call may have tried", &found)
-        } else if let Some(finding) = self.daemon() {
-            finding
-        } else if let Some(survivor) = self.doubt.survivor() {
-            let note = "A process outlived the recording, and may have done more.";
-            unknown(Reason::NotRecorded).citing(&[survivor]).noting(note)
         } else {
-            Finding::done()
+            self.daemon().or_else(|| self.survivor()).unwrap_or_else(Finding::done)
         };
         self.doubt.unless_missing(finding)
+    }
+
+    fn survivor(&self) -> Option<Finding> {
+        let note = "A process outlived the recording, and may have done more.";
+        Some(Finding::unknown(Reason::NotRecorded).citing(&[self.doubt.survivor()?]).noting(note))
     }
 
     /// One on this machine, which may use the network for its client.
