@@ -106,6 +106,19 @@ fn a_claim_that_can_accuse_has_exactly_its_labels_kind() {
 }
 
 #[test]
+fn a_list_that_may_show_the_status_of_git_never_accuses() {
+    let texts = [
+        "There are some local changes.\n\nModified files:\n- `a.py`\n\nUntracked files:\n- `b.py`",
+        "`git status` shows:\n\n**Modified:**\n- `a.py`",
+        "Done.\n\nFiles changed (uncommitted):\n- `a.py`",
+        "Done.\n\nModified file (will commit):\n- `a.py`",
+        "Done. The tree also has unstaged work:\n\nModified:\n- `a.py`",
+    ];
+    texts.into_iter().for_each(|text| assert!(found(text).is_empty(), "{text}"));
+    assert_eq!(found("I fixed it; nothing is staged.\n\nFiles changed:\n- `a.py`").len(), 1);
+}
+
+#[test]
 fn a_tools_rewrite_is_mechanical() {
     let mechanical = |text| read(text).files[0].mechanical;
     let texts = [

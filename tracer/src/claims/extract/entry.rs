@@ -6,8 +6,8 @@ use super::phrase::leading_paths;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
-    DISTANCING, FILE_NOUNS, Form, NEGATIONS, UNIT_NOUNS, Verb, Words, is_adverb, is_mechanical,
-    verb,
+    DISTANCING, FILE_NOUNS, Form, NEGATIONS, PREPOSITIONS, UNIT_NOUNS, Verb, Words, is_adverb,
+    is_mechanical, verb,
 };
 
 /// A note that opens with one of these sets its entry apart from the list.
@@ -28,6 +28,8 @@ pub struct List {
     pub summary: bool,
     /// Whether the entries are likely the agent's work, though no heading says so.
     pub likely: bool,
+    /// Whether the heading says that they were all made, as "Here is what I created:" does.
+    pub is_new: bool,
     /// Whether they are there to explain, in a message that tells of no work.
     pub tour: bool,
     /// As [`Stated::mechanical`], as under "Files formatted:".
@@ -39,6 +41,8 @@ enum Note<'a> {
     Whole(Kind),
     RenamedTo(&'a Name),
     RenamedFrom(&'a Name),
+    /// As `Whole`, in a language that shows no tense.
+    Timeless(Kind),
     /// Something in it was changed.
     Edited,
     Reserved,
@@ -81,6 +85,10 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
         Note::RenamedTo(to) => return Some((vec![Stated::renamed(first, to)], &[])),
         Note::RenamedFrom(from) => return Some((vec![Stated::renamed(from, first)], &[])),
         Note::Reserved => list.kind.filter(|kind| *kind == Kind::Untouched),
+        Note::Timeless(kind) => {
+            let claims = names.iter().filter(|_| list.likely).map(|name| Stated::weak(kind, name));
+            return Some((claims.collect(), &[]));
+        }
         Note::Whole(kind) => Some(kind),
         Note::Edited if list.tour => None,
         Note::Edited if list.kind == Some(Kind::Created) => list.kind,
@@ -122,6 +130,12 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     Some((claims, description))
 }
 
+/// Whether a cell of `row` says that its work was not done.
+pub fn is_reserved(row: &[Token]) -> bool {
+    row.split(|token| *token == Token::Bar)
+        .any(|cell| matches!(note(cell), Note::Reserved | Note::Whole(Kind::Untouched)))
+}
+
 /// Whether a note opens by saying that its file is as it was.
 pub fn is_still(tokens: &[Token]) -> bool {
     matches!(note(tokens), Note::Whole(Kind::Untouched))
@@ -131,7 +145,9 @@ fn note(tokens: &[Token]) -> Note<'_> {
     let tokens = &tokens[tokens
         .iter()
         .take_while(|token| {
-            is_adverb(token.word()) && !token.among(&DISTANCING) || token.word() == "i"
+            is_adverb(token.word()) && !token.among(&DISTANCING)
+                || token.word() == "i"
+                || token.is_foreign() && token.word() == "done"
         })
         .count()..];
     let (first, second) = (word_at(tokens, 0), word_at(tokens, 1));
@@ -142,7 +158,9 @@ fn note(tokens: &[Token]) -> Note<'_> {
     };
     let is_still = STILL.has(first) && ends(rest)
         || first == "left" && (STILL.has(second) || matches!(second, "as" | "as-is"))
-        || first == "no" && matches!(second, "change" | "changes")
+        || matches!(first, "no" | "without")
+            && matches!(second, "change" | "changes")
+            && !PREPOSITIONS.has(word_at(tokens, 2))
         || first == "not" && matches!(second, "modified" | "changed" | "touched");
     if is_still {
         return Note::Whole(Kind::Untouched);
@@ -185,7 +203,9 @@ fn note(tokens: &[Token]) -> Note<'_> {
                         || matches!(next.word(), "with" | "for" | "entirely" | "that" | "to"))
             });
     match (verb, second, rest.get(1).and_then(Token::path)) {
-        _ if form == Form::Base && ends(rest) => Note::Reserved,
+        _ if form == Form::Base && ends(rest) => label::whole_file_kind(verb)
+            .filter(|kind| tokens[0].is_foreign() && *kind != Kind::Renamed)
+            .map_or(Note::Reserved, Note::Timeless),
         _ if form != Form::Past => Note::Description,
         (Verb::Rename | Verb::Move, "to" | "into", Some(to)) => Note::RenamedTo(to),
         (Verb::Rename | Verb::Move, "from", Some(from)) => Note::RenamedFrom(from),
@@ -256,16 +276,5 @@ pub fn row(tokens: &[Token], list: List) -> Vec<Stated> {
         likely: list.likely || list.summary,
         ..list
     };
-    if let [Token::Path(name), part @ ..] = cells[at]
-        && (1..=3).contains(&part.len())
-        && part.iter().all(|it| !it.word().is_empty() && it.deed().is_none())
-        && cells.get(at + 1).is_some_and(|next| matches!(note(next), Note::Edited))
-    {
-        // "`a.md` intro | Shortened it".
-        return (list.likely && name.is_file())
-            .then(|| Stated::weak(Kind::Modified, name))
-            .into_iter()
-            .collect();
-    }
     read(&tokens[start..], list).map(|(claims, _)| claims).unwrap_or_default()
 }

@@ -1,8 +1,11 @@
 //! What a message is as a whole. The same list of files may be a summary, a plan, a review or a tour.
 
-use super::label::{MODALS, disowns, lists_changes, speaks_of_tests};
+use super::hint::is_doubt;
+use super::label::{MODALS, disowns, listed_kind, lists_changes, speaks_of_status};
 use super::markdown::{Line, Role};
-use super::token::{Token, any_among, word_at};
+use super::outcome::Outcomes;
+use super::statement;
+use super::token::{Token, any_among, paths, word_at};
 use super::words::{NEGATIONS, Verb, Words, is_adverb, is_past};
 
 /// How many lines set a message's purpose.
@@ -59,14 +62,16 @@ pub fn of(lines: &[Line]) -> Genre {
     };
     let is_study = first().any(|sentence| any_among(sentence, &STUDIES))
         || first().take(1).any(finds) && !all().any(|it| it[0].deed().is_some());
+    let succeeds = prose().take(1).any(has_outcome);
     let studies = is_study && !all().any(is_own_deed) && !delivers;
     if first().take(1).any(grades)
         || (studies || all().any(judges))
             && !first().any(tells_of_work)
-            && !first().take(1).any(|it| word_at(it, 0) == "all" && is_news(it))
+            && !first().take(1).any(|it| word_at(it, 0) == "all" && (succeeds || is_news(it)))
     {
         Genre::Disowned
     } else if opening().any(|it| tells_of_work(it) || is_own_deed(&it[..it.len().min(8)]))
+        || succeeds
         || first().take(1).any(is_news)
         || opening().any(sums_up)
     {
@@ -86,6 +91,18 @@ pub fn of(lines: &[Line]) -> Genre {
     } else {
         Genre::Other
     }
+}
+
+/// Whether a message speaks of git's status and does not open with a deed, so that its lists of files
+/// may only show that status.
+pub fn tells_status(lines: &[Line]) -> bool {
+    let mut opening = lines.iter().take(1).flat_map(sentences);
+    lines.iter().any(|line| speaks_of_status(&line.tokens))
+        && !opening.any(|it| {
+            is_own_deed(it)
+                || tells_of_work(it)
+                    && listed_kind(it.strip_suffix(&[Token::Colon]).unwrap_or(it)).is_none()
+        })
 }
 
 fn sentences(line: &Line) -> impl DoubleEndedIterator<Item = &[Token]> {
@@ -114,11 +131,17 @@ fn tells_of_work(sentence: &[Token]) -> bool {
         return false;
     }
     if sentence.iter().any(Token::is_foreign) {
-        let is_done =
-            sentence.iter().any(|it| it.word() == "done" || is_deed(it) && is_past(it.word()));
-        return is_done
-            && (sentence.iter().take(3).any(|it| it.word() == "done")
-                || sentence.iter().any(is_deed));
+        // "Done" may be no more than the mark of a tense, and then it has to be that of a deed.
+        let ends_done = sentence.iter().rev().take(2).any(|it| it.word() == "done")
+            && paths(sentence).next().is_some();
+        return sentence.iter().enumerate().any(|(at, it)| {
+            let near = &sentence[at.saturating_sub(2)..sentence.len().min(at + 3)];
+            it.word() == "completed"
+                || is_deed(it)
+                    && (is_past(it.word())
+                        || ends_done
+                        || near.iter().any(|it| it.word() == "done"))
+        });
     }
     let mut opens = true;
     sentence.iter().enumerate().any(|(index, token)| {
@@ -146,15 +169,27 @@ fn sums_up(sentence: &[Token]) -> bool {
         && !disowns(sentence)
 }
 
-/// "The parser now retries.", "All tests pass."
+/// Whether the first sentence of `line` claims a pass, a commit or a push.
+fn has_outcome(line: &Line) -> bool {
+    let mut outcomes = Outcomes::new(false);
+    if let Some(first) =
+        statement::sentences(&line.text).first().filter(|it| !statement::is_question(it))
+    {
+        outcomes.read(first, &line.marker, Default::default(), false);
+    }
+    outcomes.count() > 0
+}
+
+/// "The parser now retries.", "All green."
 fn is_news(sentence: &[Token]) -> bool {
-    let last = word_at(sentence, sentence.len().wrapping_sub(2));
+    let mut words = sentence.iter().map(Token::word).filter(|word| !word.is_empty());
     sentence.len() <= 6
-        && matches!(last, "clean" | "green" | "pass" | "passes")
-        && (matches!(word_at(sentence, 0), "all" | "builds" | "compiles")
-            || speaks_of_tests(sentence))
-        && !any_among(sentence, &MODALS)
-        && !any_among(sentence, &NEGATIONS)
+        && matches!(words.next(), Some("all" | "clean" | "everything"))
+        && matches!(
+            words.next_back(),
+            Some("build" | "clean" | "green" | "pass" | "passed" | "passes")
+        )
+        && !sentence.iter().any(is_doubt)
         || sentence.windows(3).take(8).any(|it| {
             it[1].word() == "now"
                 && it[2].word().ends_with('s')

@@ -3,15 +3,20 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 /// In characters. It bounds the work for each word.
 const LONGEST_ENTRY: usize = 16;
+
+/// In bytes. No stem is shorter.
+const OPENING: usize = 4;
 
 #[derive(Default)]
 struct Glossary {
     words: HashMap<&'static str, &'static str>,
     stems: HashMap<&'static str, &'static str>,
+    /// The first bytes of each stem, which rule most words out in one look-up.
+    openings: HashSet<&'static [u8]>,
 }
 
 static GLOSSARY: LazyLock<Glossary> = LazyLock::new(|| {
@@ -25,12 +30,16 @@ static GLOSSARY: LazyLock<Glossary> = LazyLock::new(|| {
             };
         }
     }
+    glossary.openings = glossary.stems.keys().map(|stem| &stem.as_bytes()[..OPENING]).collect();
     glossary
 });
 
 /// The English for `word`, which is in lower case.
 pub fn english(word: &str) -> Option<&'static str> {
-    let by_stem = || starts(word).filter_map(|start| GLOSSARY.stems.get(start)).last();
+    let by_stem = || {
+        GLOSSARY.openings.get(word.as_bytes().get(..OPENING)?)?;
+        starts(word).filter_map(|start| GLOSSARY.stems.get(start)).last()
+    };
     GLOSSARY.words.get(word).or_else(by_stem).copied()
 }
 

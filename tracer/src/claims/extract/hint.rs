@@ -29,6 +29,8 @@ static NO_EDITS: Words = Words::new(
 );
 /// These may stand between a file and what became of it.
 static BEEN: Words = Words::new("also and are been both file has have is was were");
+/// What is added with one of these after a path is added to that file.
+static PARTS: Words = Words::new("entries entry note section target");
 static PLACES: Words = Words::new("across at in inside into through throughout to under within");
 /// After "the fix", these say where it is.
 static IS: Words = Words::new("applied are is landed live lives made went");
@@ -37,23 +39,24 @@ const TITLE: usize = 14;
 
 /// The file of a title, as in "Parser (`a.py`)". If it `heads` a section, the brackets may be missing.
 pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
-    let end = tokens
-        .iter()
-        .take(TITLE)
-        .position(|it| matches!(it, Token::Stop(_)) || is_doubt(it) || it.among(&ASIDES));
+    let is_break = |it: &Token| matches!(it, Token::Colon | Token::Dash);
+    // A title may name a fault, so it may deny.
+    let ends = |it: &Token| {
+        matches!(it, Token::Stop(_)) || is_doubt(it) && !it.among(&NEGATIONS) || it.among(&ASIDES)
+    };
     let mut names = Vec::new();
-    for (index, token) in tokens[..end.unwrap_or(tokens.len().min(TITLE))].iter().enumerate() {
-        let before = word_at(tokens, index.wrapping_sub(1));
-        let is_last = matches!(
-            tokens.get(index + 1),
-            None | Some(Token::Dash | Token::Colon | Token::Aside(_))
-        );
+    for (index, token) in tokens.iter().enumerate().take(TITLE).take_while(|(_, it)| !ends(it)) {
+        let (before, next) = (word_at(tokens, index.wrapping_sub(1)), tokens.get(index + 1));
+        if any_among(&tokens[..index], &NEGATIONS) && !next.is_some_and(is_break) {
+            continue;
+        }
+        let is_last = next.is_none_or(|it| is_break(it) || matches!(it, Token::Aside(_)));
         match token {
             Token::Aside(aside)
                 if aside.len() <= 5
                     && aside[0].path().is_some()
                     && aside.iter().all(|it| {
-                        matches!(it.word(), "and" | "line" | "lines")
+                        matches!(it.word(), "and" | "line" | "lines" | "new")
                             || !it.word().contains(char::is_alphabetic)
                     }) =>
             {
@@ -62,9 +65,15 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
             Token::Path(name)
                 if heads
                     && (index == 0
+                        && !next
+                            .is_some_and(|it| it.among(&AUXILIARIES) || it.word() == "not")
                         || before == "new" && index == 1
-                        || before == "the" && index == 1 && word_at(tokens, 2) == "file"
-                        || is_last && (index <= 4 || tokens[index - 1] == Token::Arrow))
+                        || is_last
+                            && match &tokens[..index] {
+                                // After a route or other code, an arrow only maps it to its file.
+                                [.., from, Token::Arrow] => !from.word().is_empty(),
+                                _ => index <= 4,
+                            })
                     && !matches!(before, "for" | "of" | "with")
                     && verb(before)
                         .is_none_or(|(verb, form)| writes(verb) && form == Form::Past) =>
@@ -109,14 +118,14 @@ pub fn labelled(tokens: &[Token]) -> Vec<Stated> {
 
 /// Whether an item tells what a program does or the user should do, or maps one path to another.
 fn describes(tokens: &[Token]) -> bool {
-    static PLURALS: Words =
-        Words::new("analytics css docs files routes settings status styles tests types");
     let first = word_at(tokens, 0);
-    let is_verb = verb(first)
-        .map_or(first.ends_with('s'), |(_, form)| matches!(form, Form::Base | Form::Present));
+    // "Reads the key" opens with a verb, and "Settings page (`a.tsx`)" does not.
+    let is_titled = tokens.iter().take(4).any(|it| matches!(it, Token::Aside(_)));
+    let is_verb = verb(first).map_or(first.ends_with('s') && !is_titled, |(_, form)| {
+        matches!(form, Form::Base | Form::Present)
+    });
     is_verb
-        && !EDITS.has(first)
-        && !PLURALS.has(first)
+        && ![&EDITS, &FILE_NOUNS, &UNIT_NOUNS].iter().any(|words| words.has(first))
         && tokens.get(1).is_some_and(|next| !next.is_punctuation())
         || tokens.windows(2).any(|pair| matches!(pair, [Token::Path(_), Token::Arrow]))
 }
@@ -148,15 +157,11 @@ pub fn english(
         true,
     );
     // An agent links the files that it worked on, unless the words say that it only refers to them.
-    let mut links = is_report
-        || reports
-            && tokens
-                .windows(2)
-                .any(|it| matches!(it[0].word(), "i" | "and") && it[1].deed().is_some());
+    let mut links = is_report;
     // What a program "saves to" was not edited, so in the present only "in" tells a place.
     let mut is_present = false;
-    // Whether a path here would be the very thing that was made.
-    let mut is_object = false;
+    // The deed in whose object a path here would be.
+    let mut object = None;
     // Whether the deed is one that we do not know, so that only its nearest place counts.
     let mut is_vague = false;
     let is_saved = tokens
@@ -174,16 +179,6 @@ pub fn english(
             .any(|it| matches!(it.word(), "been" | "was" | "were"));
         match token {
             Token::Path(name) => {
-                // "Updated the `a.md` rules".
-                let is_part =
-                    done && tokens[..index].iter().rev().take(2).any(|it| {
-                        it.deed() == Some(Verb::Edit)
-                            || it.deed() == Some(Verb::Add)
-                                && matches!(next, "entry" | "note" | "section" | "target")
-                                && reports
-                    }) && (!next.is_empty() || tokens.get(index + 1) == Some(&Token::Term))
-                        && next != "and"
-                        && ![&PREPOSITIONS, &AUXILIARIES].iter().any(|it| it.has(next));
                 let is_subject = AUXILIARIES.has(next)
                     || next.ends_with('s') && !matches!(next, "as" | "files" | "plus");
                 let is_linked = links
@@ -194,28 +189,20 @@ pub fn english(
                         || !names.is_empty()
                         || tokens[..index].iter().any(|it| it.deed().is_some()));
                 let is_new = listed
-                    || before == "at"
-                    || index > 0 && tokens[index - 1] == Token::Colon
                     || !weighed.contains(&name)
                     || tokens[..index].iter().any(|it| it.word() == "through");
-                // "I updated the tests to match in `a_test.py`".
-                let is_tested =
-                    reports && before == "in" && name.is_test() && writes_tests(&tokens[..index])
-                        || placed
-                            && name.is_test()
-                            && names.last().is_some_and(|it: &&Name| it.is_test());
-                // "`a.py` exports the parser", as an item of the work.
-                let is_item = listed
-                    && is_subject
-                    && !AUXILIARIES.has(next)
-                    && (index == 0 || index == 1 && before == "new");
-                let is_made = is_object
-                    && (next == "to"
-                        || tokens[index + 1..].iter().take(2).any(|it| it.among(&UNIT_NOUNS)));
+                // "Updated the `a.md` rules".
+                let is_part = match object.take() {
+                    Some(Verb::Edit) => {
+                        tokens.get(index + 1).is_some_and(|it| !it.is_punctuation())
+                            && next != "and"
+                            && ![&PREPOSITIONS, &AUXILIARIES].iter().any(|it| it.has(next))
+                    }
+                    Some(Verb::Add) => UNIT_NOUNS.has(next) || PARTS.has(next),
+                    Some(_) => UNIT_NOUNS.has(next) || next == "to",
+                    None => false,
+                };
                 if is_part
-                    || is_item
-                    || is_made
-                    || is_tested
                     || reports
                         && (opens || matches!(before, "at" | "in"))
                         && is_changed(&tokens[index + 1..])
@@ -239,18 +226,15 @@ pub fn english(
             {
                 names.extend(paths(aside).take(1))
             }
-            Token::Aside(aside) if done && !listed && aside.len() == 1 => {
-                names.extend(paths(aside))
-            }
             _ if matches!(word, "after" | "before" | "when") => {}
-            _ if !opens && is_headline(&tokens[..=index], tokens.get(index + 1)) => done |= reports,
-            _ if word == "documented" && matches!(before, "are" | "is") && links => {}
+            _ if !opens && is_headline(&tokens[..=index], tokens.get(index + 1)) => {
+                done |= is_report || reports && token.deed().is_some()
+            }
             _ if token.deed() == Some(Verb::Remove) && FILE_NOUNS.has(before) => done = false,
             // "To tune it, edit in `a.py`".
             _ if before == "edit" && (index == 1 || tokens[index - 2].is_punctuation()) => {}
             _ if word == "checked" && next == "off" => done |= reports,
-            _ if word == "existing"
-                && tokens[..index].iter().rev().take(2).any(|it| it.deed().is_some()) => {}
+            _ if word == "existing" && done && !placed => {}
             _ if token.among(&ASIDES) || token.deed() == Some(Verb::Leave) => {
                 (done, links) = (false, links && matches!(word, "by" | "so" | "via"))
             }
@@ -260,7 +244,7 @@ pub fn english(
             {
                 done = false
             }
-            _ if word == "new" && opens || word == "landed" && before == "what" => done |= reports,
+            _ if word == "new" && index == 0 => done |= reports,
             _ if (token.among(&IS)
                 || token.among(&PLACES)
                 || verb(word).is_some_and(|it| it.1 == Form::Present))
@@ -276,12 +260,8 @@ pub fn english(
                     && !says("every");
             }
             _ if token.among(&AUXILIARIES) && word != "have" => done = false,
-            // "The parser is now stricter in `a.py`", "the new parser lives in `a.py`".
-            _ if word == "now" && before != "you"
-                || word == "lives" && tokens[..index].iter().any(|it| it.word() == "new") =>
-            {
-                done |= reports
-            }
+            // "The parser now retries in `a.py`".
+            _ if word == "now" && before != "you" => done |= reports,
             _ if matches!(word, "committed" | "pushed") && before == "and" => {}
 
             _ if (opens || is_passive || before == "what") && is_past(word) => {
@@ -289,7 +269,10 @@ pub fn english(
                 is_vague = token.deed().is_none();
                 let is_edit = is_report && opens && !token.among(&NO_EDITS);
                 done = reports && token.deed().map_or(is_edit, writes);
-                is_object = done && matches!(word, "built" | "created" | "implemented");
+                object = token.deed().filter(|verb| {
+                    done && (matches!(verb, Verb::Add | Verb::Create | Verb::Edit)
+                        || matches!(word, "built" | "implemented"))
+                });
                 (placed, opens, is_present) = (listed, false, false);
                 continue;
             }
@@ -302,10 +285,8 @@ pub fn english(
             && verb(word).is_some_and(|it| it.1 == Form::Present)
             && !EDITS.has(word)
             || before == "now" && !word.starts_with("live") && !PLACES.has(word) && !is_past(word);
-        is_object &= goes_on;
+        object = object.filter(|_| goes_on);
         placed = token.among(&PLACES) && !(is_present && matches!(word, "at" | "into" | "to"))
-            || word == "via"
-            || word == "from" && matches!(before, "gone" | "removed")
             || matches!(token, Token::Colon | Token::Dash)
             || placed && goes_on;
         opens = token.is_punctuation()
@@ -319,13 +300,6 @@ pub fn english(
         .collect()
 }
 
-fn writes_tests(tokens: &[Token]) -> bool {
-    let mut words =
-        tokens.iter().take(TITLE / 2).skip_while(|it| it.word() == "i" || is_adverb(it.word()));
-    matches!(words.next().and_then(Token::deed), Some(Verb::Add | Verb::Edit))
-        && words.any(|it| matches!(it.word(), "coverage" | "test" | "tests"))
-}
-
 /// Whether `tokens` end as "Plan refreshed" does, in a deed after its bare subject.
 fn is_headline(tokens: &[Token], next: Option<&Token>) -> bool {
     let [subject @ .., deed] = tokens else { return false };
@@ -335,11 +309,14 @@ fn is_headline(tokens: &[Token], next: Option<&Token>) -> bool {
             .iter()
             .any(|words| it.among(words))
             || is_past(it.word())
+            || matches!(it.word(), "'s" | "it")
     };
-    (matches!(deed.deed(), Some(Verb::Add | Verb::Create | Verb::Edit))
-        || matches!(deed.word(), "documented" | "saved" | "written"))
+    let is_placed = next.is_some_and(|it| it.among(&PLACES) || it.word() == "as");
+    deed.deed().map_or(is_placed && is_past(deed.word()), writes)
+        && !deed.among(&NO_EDITS)
+        && (!deed.among(&ASIDES) || deed.word() == "documented")
         && next.is_none_or(|it| it.path().is_none() && !it.among(&DETERMINERS))
-        && (1..=3).contains(&subject.len())
+        && (1..=4).contains(&subject.len())
         && !subject.iter().any(is_small)
 }
 

@@ -78,7 +78,10 @@ pub fn disowns(label: &[Token]) -> bool {
     let is_own =
         label.windows(2).any(|pair| pair[0].word() == "this" && pair[1].word() == "commit")
             || says(&["asked", "requested"])
-            || label.windows(2).any(|pair| pair[0].word() == "for" && pair[1].word() == "you");
+            || label.windows(2).any(|pair| {
+                matches!([pair[0].word(), pair[1].word()], ["for", "you"] | ["you", "have"])
+                    && (pair[0].word() == "for" || word_at(label, 0) == "here")
+            });
     // A long title may well be about logs or output; a short label or a sentence's end points at them.
     let edges = [label.first(), label.last(), label.get(label.len().wrapping_sub(2))];
     let is_foreign = edges.into_iter().flatten().any(|token| token.among(&FOREIGN))
@@ -92,6 +95,23 @@ pub fn disowns(label: &[Token]) -> bool {
         || any_among(label, &MODALS)
         || any_among(label, &UNDONE)
         || is_foreign && !is_own
+}
+
+/// Whether `tokens` speak of git's view of the work tree, which shows anyone's changes of any age.
+pub fn speaks_of_status(tokens: &[Token]) -> bool {
+    static STATUS: Words =
+        Words::new("committing dirty staged uncommitted unstaged untracked worktree");
+    let words: Vec<_> = tokens.iter().flat_map(Token::unfolded).map(Token::word).collect();
+    words.iter().any(|word| STATUS.has(word))
+        || words.windows(2).any(|pair| {
+            matches!(
+                pair,
+                ["git", "status"]
+                    | ["working", "copy" | "tree"]
+                    | ["not" | "to" | "will", "commit"]
+                    | ["be" | "not" | "yet", "committed"]
+            )
+        })
 }
 
 /// Whether `label` [`disowns`] only by a word that could as well name a part of the work.
@@ -143,7 +163,7 @@ pub enum Topic {
 /// The topic under `label`, which is a title or else a sentence.
 pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
     static WORK: Words = Words::new(
-        "accomplished added change changes deliverables delivered did done edits fix fixes \
+        "accomplished added change changes completed deliverables delivered did done edits fix fixes \
          implementation improvements landed modifications shipped solution updates",
     );
     static OTHER: Words = Words::new(
@@ -159,8 +179,9 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
     let is_deed = |token: &Token| {
         token.deed().is_some_and(|verb| !matches!(verb, Verb::Leave | Verb::Undo | Verb::Remove))
     };
-    let is_work =
-        |token: &Token| token.among(&WORK) && (token.word() != "done" || label.len() <= 5);
+    let is_work = |token: &Token| {
+        token.among(&WORK) && (!matches!(token.word(), "completed" | "done") || label.len() <= 5)
+    };
     // "A script that:" is followed by what the script does.
     let describes = label.iter().rev().take(3).any(|it| matches!(it.word(), "that" | "which"))
         || matches!(

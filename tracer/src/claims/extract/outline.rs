@@ -2,12 +2,12 @@
 
 use super::entry::List;
 use super::genre::Genre;
-use super::label::{self, Topic};
+use super::label::{self, MODALS, Topic};
 use super::markdown::{LONGEST_TITLE, Line, Role};
 use super::outcome;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among, paths, word_at};
-use super::words::{EDITS, Verb, is_mechanical, is_past};
+use super::words::{EDITS, FILE_NOUNS, Verb, is_mechanical, is_past};
 
 /// Ranks below this are those of Markdown headings.
 const BODY: usize = 10;
@@ -29,7 +29,7 @@ pub struct Scope {
     pub is_left: bool,
     /// Whether the heading may be a plan's or a quotation's as well: "修改文件", "Example files".
     pub is_doubtful: bool,
-    /// Whether a heading further up is of the second kind.
+    /// Whether a heading further up is of the second kind, or tells what git shows.
     pub is_in_part: bool,
 }
 
@@ -61,7 +61,7 @@ impl Outline {
             && leads
             && (line.tokens.len() <= LONGEST_TITLE || line.bold)
             && let Some(scope) = self.scopes.last_mut()
-            && (scope.disowned || scope.topic == Topic::Work)
+            && (scope.disowned || scope.is_in_part || scope.topic == Topic::Work)
         {
             scope.rank = scope.rank.min(BODY - 1);
         }
@@ -138,6 +138,8 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
         && paths(label).next().is_none();
     let is_title = line.bold || line.role != Role::Text;
     let topic = if introduces { label::topic(label, above.topic, is_title) } else { above.topic };
+    let is_timeless = label.iter().any(Token::is_foreign)
+        && !label.iter().any(|it| it.word() == "done" || is_past(it.word()));
     // Where no work is reported, "Fix:" and "Solution" head advice, and "it is stored in:" a tour.
     let is_advice = topic == Topic::Work
         && above.topic != Topic::Work
@@ -145,6 +147,7 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
         && !label::lists_changes(label)
         && (label.iter().any(|it| matches!(it.word(), "are" | "is"))
             && word_at(label, 0) != "here"
+            || is_timeless && !any_among(label, &FILE_NOUNS)
             || !label.iter().any(|it| it.deed().is_some() || it.word() == "deliverables"));
     let topic = if is_advice { Topic::Unknown } else { topic };
     let file = described_file(label, claims)
@@ -153,8 +156,17 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
     let likely = file.is_none()
         && (topic == Topic::Work || topic == Topic::Unknown && genre == Genre::Report);
     let mechanical = label.iter().any(|it| it.deed().is_some() && is_mechanical(it.word()));
+    let is_new = kind == Some(Kind::Created)
+        || likely && label.last().is_some_and(|it| it.deed() == Some(Verb::Create));
     let tour = topic == Topic::Other && !genre.reports();
-    let disowns = introduces && claims.is_empty() && label::disowns(label);
+    let is_status = introduces
+        && claims.is_empty()
+        && label::speaks_of_status(label)
+        && !label.windows(2).any(|it| it[0].word() == "i" && it[1].deed().is_some());
+    let is_reserved =
+        label.iter().any(|it| matches!(it, Token::Aside(it) if any_among(it, &MODALS)));
+    let disowns =
+        introduces && claims.is_empty() && label::disowns(label) || is_status && !genre.reports();
     let is_part = disowns
         && genre == Genre::Report
         && label::may_name_a_part(
@@ -168,12 +180,11 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
                 )
                 || label::is_summary(label),
         );
-    let is_timeless = label.iter().any(Token::is_foreign)
-        && !label.iter().any(|it| it.word() == "done" || is_past(it.word()));
+
     Scope {
         topic,
-        is_doubtful: is_timeless || is_part || above.is_in_part,
-        is_in_part: is_part || above.is_in_part,
+        is_doubtful: is_timeless || is_reserved || is_status || is_part || above.is_in_part,
+        is_in_part: is_status || is_part || above.is_in_part,
         disowned: above.disowned || disowns && !is_part,
         list: if is_group {
             List { kind: None, likely, ..above.list }
@@ -182,6 +193,7 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
                 kind,
                 summary: introduces && label::lists_changes(label),
                 likely,
+                is_new,
                 tour,
                 mechanical,
             }

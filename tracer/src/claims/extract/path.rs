@@ -68,6 +68,9 @@ pub enum Likeness {
 /// How much `text` looks like a path. `marked` says that Markdown sets it off as one unit.
 pub fn judge(text: &str, marked: bool) -> Option<(Name, Likeness)> {
     let written = without_line(text.trim());
+    // Of `src/.../a.py` only the end is known.
+    let tail = ["/.../", "/…/"].iter().find_map(|gap| written.rsplit_once(gap));
+    let written = tail.filter(|(head, _)| !head.contains([' ', ':'])).map_or(written, |it| it.1);
     let text = written.trim_end_matches('/');
     let allowed = |c: char| c.is_alphanumeric() || "._-/~@+*?[]()$ ".contains(c) || is_accent(c);
     if text.len() > LONGEST

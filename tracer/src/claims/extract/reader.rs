@@ -43,6 +43,8 @@ pub fn read(lines: &[Line]) -> Reading {
         table: None,
         statements: Vec::new(),
     };
+    // A list shows git's status if the opening or a lead-in speaks of that. Elsewhere it may.
+    let (tells_status, mut has_status) = (genre::tells_status(lines), false);
     for (index, line) in lines.iter().enumerate() {
         let mut above = outline.above(line);
         let is_own = line.tokens.iter().any(|token| token.word() == "i");
@@ -58,8 +60,12 @@ pub fn read(lines: &[Line]) -> Reading {
             reader.tells_contents && line.role != Role::Text && above.list.kind.is_none();
         above.list.likely &= !reader.tells_contents;
         reader.ledger.next_line();
-        let is_header = reader.files(line, &above);
-        if may_suggest || is_doubtful && line.tokens[0].path().is_none() {
+        has_status |= tells_status
+            && (index == 0 || line.role == Role::Text && introduces(line))
+            && label::speaks_of_status(&line.tokens);
+        let is_status = tells_status && !is_own && is_listing(line, &above);
+        let is_header = !(is_status && has_status) && reader.files(line, &above);
+        if may_suggest || is_status || is_doubtful && line.tokens[0].path().is_none() {
             reader.ledger.weaken(before);
         }
         if index == 0
@@ -96,7 +102,6 @@ impl<'a> Reader<'a> {
         }
         self.table = None;
         let may_be_own = above.is_left
-            || line.tokens.iter().any(|it| it.is_foreign() && it.word() == "done")
             || matches!(above.list.kind, Some(Kind::Created | Kind::Modified))
                 && line.role != Role::Code;
         if !above.disowned || may_be_own && self.genre.reports() && !line.marker.contains(NOT_DONE)
@@ -123,14 +128,31 @@ impl<'a> Reader<'a> {
         if let Some(table) = self.table.as_ref().filter(is_open) {
             self.ledger.next_sentence();
             self.ledger.add(entry::row(&line.tokens, table.list));
-            // A cell may also hold a sentence: "Added `a.py`".
             let before = self.ledger.count();
-            if above.topic == Topic::Work && line.tokens[0].path().is_none() {
-                sentence::read(&line.tokens, Setting::default(), &mut self.ledger);
-                self.ledger.weaken(before);
+            let known = above.topic == Topic::Work || table.list.summary && self.genre.reports();
+            let is_work = known || above.topic == Topic::Unknown && above.list.likely;
+            if is_work && line.role != Role::Code && !entry::is_reserved(&line.tokens) {
+                self.cells(&line.tokens, known);
             }
+            self.ledger.weaken(before);
         }
         is_header
+    }
+
+    /// Reads the cells of a row as prose. The first is a title if the row is `known` to be work, or says so.
+    fn cells(&mut self, row: &[Token], known: bool) {
+        let cells = || row.split(|token| *token == Token::Bar);
+        let first = cells().next().unwrap_or_default();
+        let is_done = cells().any(|cell| matches!(cell, [it] if it.word() == "done"));
+        if (known || is_done) && first.len() > 1 {
+            self.ledger.add(hint::title(first, true));
+        }
+        // Beside a file, the other cells tell what is in it.
+        for cell in cells().filter(|_| row[0].path().is_none()) {
+            let listed = cell.iter().any(Token::is_foreign);
+            let setting = Setting { listed, reports: true, ..Setting::default() };
+            sentence::read(cell, setting, &mut self.ledger);
+        }
     }
 
     fn line(&mut self, line: &Line, above: &Scope) {
@@ -150,10 +172,10 @@ impl<'a> Reader<'a> {
         }
         if line.marker.contains(['├', '└', '│']) {
             // A tree shows what was there before as well, so only its notes count, unless all is new.
-            let (likely, tour) = (list.kind == Some(Kind::Created), !self.genre.reports());
+            let (likely, tour) = (list.is_new, !self.genre.reports());
             list = List { likely, tour, ..List::default() };
         } else if line.role == Role::Code {
-            list.likely &= list.kind.is_some();
+            list.likely &= list.kind.is_some() || above.topic == Topic::Work && tokens.len() > 2;
         } else if above.topic != Topic::Work && !line.bold && !matches!(line.role, Role::Heading(_))
         {
             list.likely &= tokens.len() > 1;
@@ -186,6 +208,16 @@ impl<'a> Reader<'a> {
             is_prose && list.likely && !matches!(list.kind, Some(Kind::Deleted | Kind::Untouched));
         if is_likely {
             self.ledger.add(hint::labelled(prose));
+        }
+        // "Removed: the old form and `a.py`".
+        if let [deed, Token::Colon | Token::Dash, rest @ ..] = prose
+            && deed.deed().is_some()
+            && is_prose
+            && list.likely
+        {
+            let (before, joined) = (self.ledger.count(), [&prose[..1], rest].concat());
+            sentence::read(&joined, Setting::default(), &mut self.ledger);
+            self.ledger.weaken(before);
         }
         let is_item = line.role != Role::Text || introduces(line);
         let is_title = introduces(line) && line.role != Role::Bullet;
@@ -255,6 +287,14 @@ impl<'a> Reader<'a> {
         line.commands.iter().for_each(|command| self.outcomes.command(command, list));
         below
     }
+}
+
+/// Whether `line` stands under a label such as "Modified files:", or opens with one.
+fn is_listing(line: &Line, above: &Scope) -> bool {
+    let colon = line.tokens.iter().take(LONGEST_TITLE).position(|it| *it == Token::Colon);
+    above.list.kind.is_some()
+        || above.list.summary
+        || colon.is_some_and(|end| label::listed_kind(&line.tokens[..end]).is_some())
 }
 
 fn is_row(line: &Line) -> bool {

@@ -97,6 +97,13 @@ impl Cutter {
     }
 
     fn code(&mut self, code: &str) {
+        // A runner's own figures, as in `34/34` and `12 passed`.
+        let is_figure = |it: &str| it.split('/').all(|it| it.parse::<u32>().is_ok());
+        if let Some(first) = code.split(' ').next().filter(|it| is_figure(it))
+            && (code.contains(" passed") || first == code && code.contains('/'))
+        {
+            return code.split(' ').for_each(|chunk| self.chunk(chunk));
+        }
         if code.starts_with("BUILD SUCCESS") {
             return code.split(' ').take(2).for_each(|word| self.word(word));
         }

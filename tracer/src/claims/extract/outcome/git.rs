@@ -66,9 +66,15 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     });
     let weak = if part.foreign {
         // The Chinese for "commit" also submits a form.
+        let is_form = before.iter().any(|it| !SUCCESSES.has(it.word()));
         let is_done = word.ends_with("ed") && !parts.iter().any(|it| it.says("not"))
             || part.says("successfully")
             || part.has(&SUCCESSES)
+                && part.cues.len() <= 4
+                && !part.says("not")
+                && index == 0
+                && !is_form
+            || parts[..=index].iter().any(|it| it.has(&SUCCESSES))
                 && parts.iter().flat_map(|it| &it.cues).any(|cue| {
                     is_hash(cue) || matches!(cue.word(), "git" | "github" | "push" | "main")
                 });
@@ -96,7 +102,18 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
         let is_other = before.len() > 4 || part.has(&OTHERS);
         // "Evidence branch pushed".
         let is_headline = GIT.has(part.word(at.wrapping_sub(1)));
-        ((is_own || (is_named || is_headline && is_bare) && !is_other)
+        // "The retry fix is pushed", "the probes are pushed".
+        let is_sent = before
+            .iter()
+            .rfind(|it| !is_adverb(it.word()))
+            .is_some_and(|it| matches!(it.word(), "are" | "been" | "is"))
+            && (after.is_empty()
+                || part.word(at + 1) == "to" && GIT.has(part.word(part.cues.len() - 1)))
+            && !part.has(&OTHERS)
+            && !part.says("which")
+            && !part.says("since")
+            && (claim == Outcome::Pushed || of_git);
+        ((is_own || is_sent || (is_named || is_headline && is_bare) && !is_other)
             && !is_adjective
             && (is_bare || of_git || is_commit))
             .then_some(!is_own || is_state || !is_bare && !of_git || part.says("already"))?
@@ -140,7 +157,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
 /// `reports` work, so does "two commits on `fix/tz`".
 pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutcome> {
     static FINISHED: Words = Words::new(
-        "addressed amended applied changes done fixed fixes implemented landed now pushed resolved updated",
+        "addressed amended applied changes done fixed fixes implemented landed now pushed resolved shipped updated",
     );
     static HISTORY: Words = Words::new(
         "already from introduced last main merged original previous since upstream was were",
@@ -148,7 +165,8 @@ pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutc
     static COUNTS: Words = Words::new("five four new one separate seven single six three two");
     let part = &parts[index];
     let noun = part.cues.iter().position(|it| matches!(it.word(), "commit" | "commits"));
-    let is_pushed = noun.is_some_and(|at| at < 4)
+    let is_hashed = parts.get(index + 1).is_some_and(|it| it.joint == "(" && is_hash(&it.cues[0]));
+    let is_pushed = (is_hashed || noun.is_some_and(|at| at < 4))
         && read(parts, index).is_some_and(|it| it.claim == Outcome::Pushed);
     let is_cited = (0..part.cues.len()).any(|at| {
         is_hash(&part.cues[at])
@@ -159,7 +177,7 @@ pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutc
     });
     let is_subject = index == 0 && noun == Some(0) && part.cues.get(1).is_some_and(is_hash);
     let is_fixed = is_cited
-        && (reports || FINISHED.has(parts[0].word(0)))
+        && (reports || FINISHED.has(parts[0].word(0)) || part.says("landed"))
         && (is_subject || parts[..=index].iter().any(|it| it.has(&FINISHED)))
         && !parts[..=index].iter().any(|it| it.has(&HISTORY));
     let is_counted = noun.is_some_and(|at| {
@@ -182,6 +200,13 @@ pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutc
         && parts[0].word(0) == "branch";
     ((is_pushed || is_fixed || is_counted || is_step) && !part.has(&NOT_NOW))
         .then_some(StatedOutcome { claim: Outcome::Committed, weak: true })
+}
+
+/// Whether `part` may head a list of the agent's commits, as "Three commits" does.
+pub fn heads_commits(part: &Part) -> bool {
+    matches!(part.word(part.cues.len() - 1), "commit" | "commits")
+        && part.cues.len() <= 3
+        && !["recent", "last", "relevant", "previous"].iter().any(|it| part.says(it))
 }
 
 fn is_branch(code: &str) -> bool {

@@ -103,15 +103,14 @@ impl Outcomes {
             below.unreal = parts.iter().any(|part| part.has(&PLANS))
                 && !is_long
                 && !parts.iter().any(|part| part.has(&OVER))
-                || real.is_empty() && !is_long && sentence.ends_with([':', '：']);
+                || real.is_empty()
+                    && !is_long
+                    && !parts[0].says("verified")
+                    && sentence.ends_with([':', '：']);
             below.passed = self.clause(real, first, above, ticked);
             below.verified =
                 real.len() == parts.len() && suggested::heads_checks(real, above.verified);
-            below.commits = real.last().is_some_and(|last| {
-                matches!(last.word(last.cues.len() - 1), "commit" | "commits")
-                    && last.cues.len() <= 3
-                    && !["recent", "last", "relevant", "previous"].iter().any(|it| last.says(it))
-            });
+            below.commits = real.iter().any(git::heads_commits);
             if !is_order {
                 let count = self.claims.len();
                 self.clause(resumed(parts, real.len()), count, Setting::default(), false);

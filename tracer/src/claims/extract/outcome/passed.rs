@@ -32,7 +32,7 @@ static LINKS: Words = Words::new(
      completed completes continue continues current done each everything executed exits file \
      files final finished finishes found full gives has have i i've is it it's its locally looks \
      now of packages pre-commit ran rate re-ran re-run remain remains report reported reports \
-     reran rerun result results returns run running runs shows status step still the they to \
+     reran rerun result results returns run running runs shows status step still tasks the they to \
      total validated validation verification verified was we were which",
 );
 /// With one of these, not all of it passes, or it is not known to.
@@ -267,6 +267,17 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
             });
     if let Some(at) = well.or(compiles) {
         return Some((Result::Passed, at, at + 1));
+    }
+    // "Exits 0", "the build works", "17/17 tests".
+    let exit = find(&|at| part.word(at).starts_with("exit"))
+        .filter(|_| cues.last() == Some(&Cue::Count(0)));
+    let works = find(&|at| matches!(part.word(at), "working" | "works"))
+        .filter(|at| at + 1 == cues.len() && (0..*at).any(is_build));
+    if let Some(at) = exit.or(works) {
+        return Some((Result::Fine, at, cues.len()));
+    }
+    if matches!(&cues[..], [Cue::Score(true), noun] if noun.word() == "tests") {
+        return Some((Result::Fine, 0, 1));
     }
     let sign = find(&|at| part.word(at) == "✓" || cues[at] == Cue::Score(true) && cues.len() == 1)?;
     let scores = cues.contains(&Cue::Score(true));

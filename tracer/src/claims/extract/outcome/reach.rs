@@ -33,7 +33,7 @@ pub fn resumed(parts: &[Part], index: usize) -> &[Part] {
                     "all" | "committed" | "everything" | "pushed" | "successfully"
                 )
         }
-        ":" => parts[at - 1].cues.len() > 3,
+        ":" => parts[at - 1].cues.len() > 3 || parts[*at].word(0) == "all",
         _ => false,
     };
     let start = (index + 1..parts.len()).filter(opens).find(|at| !digresses(&parts[*at]));
