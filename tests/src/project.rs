@@ -46,6 +46,10 @@ pub fn call_in(turn: &str, id: &str, command: &str) -> String {
     )
 }
 
+/// A line for a recorded shell, after which `$c` is the PID of its collector.
+pub const FIND_COLLECTOR: &str = "for p in $(cat /proc/$PPID/task/$PPID/children); do
+    grep -qzx collect /proc/$p/cmdline && c=$p; done";
+
 /// Shell that waits for a file, and gives up when the project is removed.
 pub fn until_exists(path: &str) -> String {
     format!("until [ -e {path} ]; do [ -d \"$HOME\" ] || exit 1; sleep 0.02; done")

@@ -99,7 +99,18 @@ pub(crate) fn describe_all(scope: &Value, folder: &Path) -> Vec<String> {
     lines
 }
 
-pub(crate) fn describe_verdict(verdict: &Value) -> String {
+/// Every lasting change of a scope, sorted: `created /workspace/a volume`.
+pub fn changes_and_durability(scope: &Value) -> Vec<String> {
+    let lasting = items(&scope["changes"]).iter().filter(|change| change["effect"] != "transient");
+    let describe =
+        |change: &Value| ["effect", "path", "durability"].map(|it| text(&change[it])).join(" ");
+    let mut lines: Vec<_> = lasting.map(describe).collect();
+    lines.sort();
+    lines
+}
+
+/// Such as `confirmed done`.
+pub fn describe_verdict(verdict: &Value) -> String {
     format!("{} {}", text(&verdict["verdict"]), text(&verdict["reason"]))
 }
 

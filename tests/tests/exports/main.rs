@@ -12,7 +12,7 @@ mod text;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use turntrace_tests::{Project, Running, call_in, quote};
+use turntrace_tests::{FIND_COLLECTOR, Project, Running, assert_has, call_in, quote};
 
 /// Names that mean something to a browser, to Markdown, to a spreadsheet or to a terminal.
 const HOSTILE: [&str; 6] = [
@@ -63,10 +63,8 @@ fn story() -> Project {
 /// A recording whose collector was stopped while the small ring overflowed.
 fn lossy() -> Project {
     let project = Project::new();
-    let collector = "for p in $(cat /proc/$PPID/task/$PPID/children); do
-        grep -qzx collect /proc/$p/cmdline && c=$p; done";
     let flood = "kill -STOP $0; seq -f a-long-name-%g 3000 | xargs touch; kill -CONT $0";
-    let script = format!("{collector}\nTURNTRACE_CALL=flood sh -c {} $c", quote(flood));
+    let script = format!("{FIND_COLLECTOR}\nTURNTRACE_CALL=flood sh -c {} $c", quote(flood));
     assert_eq!(project.record_with("--buffer 65536", &script)["complete"], false);
     project
 }
@@ -89,11 +87,4 @@ fn python(project: &Project, program: &str, input: &str) -> Value {
     let mut command = project.command(Path::new(&folder).join("bin/python"));
     command.args(["-I", "-c", &format!("import sys, json\n{program}")]);
     Running::start(&mut command, input).finish().succeeds().json()
-}
-
-#[track_caller]
-fn assert_has(text: &str, wanted: &[&str]) {
-    for part in wanted {
-        assert!(text.contains(part), "no {part:?} in:\n{text}");
-    }
 }

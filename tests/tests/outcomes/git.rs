@@ -3,7 +3,7 @@
 use serde_json::json;
 use turntrace_tests::items;
 
-use crate::{BREAK, assert_has, outcomes, project, turns};
+use crate::{BREAK, assert_has, project, turns};
 
 #[test]
 fn each_commit_has_its_own_id_branch_and_subject() {
@@ -59,7 +59,7 @@ fn a_commit_must_stand_and_a_push_must_go_through() {
     turns(&project, &rows.map(|it| it.0));
     for (index, (command, verdicts)) in rows.iter().enumerate() {
         assert_eq!(
-            outcomes(&project, &format!("--turn {} --committed --pushed", index + 1)),
+            project.outcomes(&format!("--turn {} --committed --pushed", index + 1)),
             *verdicts,
             "{command}"
         );

@@ -2,7 +2,7 @@
 
 use turntrace_tests::{Project, until_exists, wait_until};
 
-use crate::{BREAK, TEST, marked, outcomes, project, say};
+use crate::{BREAK, TEST, marked, project, say};
 
 const PASS: &str = "All tests pass.";
 
@@ -19,9 +19,9 @@ fn a_persons_edit_spoils_a_pass_and_their_notes_do_not() {
         wait_until("the tests have run", || project.top().join("ready").exists());
         project.sh(&format!("sleep 0.05; {edit}; touch ../go"));
         run.finish().succeeds();
-        assert_eq!(outcomes(&project, "--said --passed tests"), [verdict; 2].join(", "), "{edit}");
+        assert_eq!(project.outcomes("--said --passed tests"), [verdict; 2].join(", "), "{edit}");
         project.sh("rm -r .git ./*");
-        assert_eq!(outcomes(&project, "--said"), verdict, "{edit}, once the project has gone");
+        assert_eq!(project.outcomes("--said"), verdict, "{edit}, once the project has gone");
     }
 }
 
@@ -33,7 +33,7 @@ fn a_recap_of_an_earlier_recording_holds_while_nothing_has_changed() {
             "--conversation c",
             &(script.to_owned() + &say("1", "All tests pass. I committed the fix.")),
         );
-        outcomes(project, "--said")
+        project.outcomes("--said")
     };
     let work = format!("echo >> app.py; {TEST}; git commit -qam fix");
     assert_eq!(resume(&project, &marked("1", "c", &work)), "confirmed done, confirmed done");
@@ -66,7 +66,7 @@ fn only_is_about_real_changes_to_what_git_does_not_ignore() {
         .concat(),
     );
     for _ in 0..2 {
-        assert_eq!(outcomes(&project, "--said"), "confirmed done, contradicted changed");
+        assert_eq!(project.outcomes("--said"), "confirmed done, contradicted changed");
         project.sh("rm -rf .git .gitignore");
     }
 }

@@ -7,8 +7,7 @@ mod ran;
 mod tools;
 mod views;
 
-use serde_json::Value;
-use turntrace_tests::{Project, Receipt, call_in, items, quote, text};
+use turntrace_tests::{Project, Receipt, assert_has, call_in, describe_verdict as brief, say};
 
 const TEST: &str = "python3 -m unittest";
 const BREAK: &str = "echo 'VALUE = 22' > app.py";
@@ -37,10 +36,6 @@ fn marked(turn: &str, id: &str, command: &str) -> String {
     )
 }
 
-fn say(turn: &str, words: &str) -> String {
-    format!("printf %s {} | turntrace mark say --turn {turn}\n", quote(words))
-}
-
 /// Records each command as a turn of its own, whose call has the turn's number.
 fn turns(project: &Project, commands: &[&str]) -> Receipt {
     let each = |(index, command): (usize, &&str)| {
@@ -48,20 +43,4 @@ fn turns(project: &Project, commands: &[&str]) -> Receipt {
         marked(&number, &number, command)
     };
     project.record(&commands.iter().enumerate().map(each).collect::<String>())
-}
-
-fn brief(outcome: &Value) -> String {
-    format!("{} {}", text(&outcome["verdict"]), text(&outcome["reason"]))
-}
-
-/// The verdicts on outcomes, with commas between them.
-#[track_caller]
-fn outcomes(project: &Project, flags: &str) -> String {
-    let answer = project.json(&format!("check {flags}"));
-    items(&answer["outcomes"]).iter().map(brief).collect::<Vec<_>>().join(", ")
-}
-
-#[track_caller]
-fn assert_has(shown: &str, parts: &[&str]) {
-    parts.iter().for_each(|part| assert!(shown.contains(part), "no {part:?} in:\n{shown}"));
 }

@@ -2,7 +2,7 @@
 
 use turntrace_tests::{Project, items, text};
 
-use crate::{BREAK, MEND, outcomes, project, turns};
+use crate::{BREAK, MEND, project, turns};
 
 pub fn with_tools(setup: &str) -> Project {
     let folder = std::env::var("TURNTRACE_CHECKERS");
@@ -31,7 +31,7 @@ fn expect(project: &Project, rows: &[(&str, &str, &str, &str)]) {
         if !flags.is_empty() {
             let flags = format!("--turn {turn} {flags}");
             assert_eq!(
-                outcomes(project, &flags),
+                project.outcomes(&flags),
                 *verdicts,
                 "{command}\n{}",
                 project.turntrace(&format!("check {flags}")).stdout
@@ -280,16 +280,13 @@ fn a_project_names_its_own_checks() {
     let script = crate::marked("1", "c", &format!("{BREAK}; ./verify all || true"));
     project.record(&script);
     assert_eq!(
-        outcomes(&project, "--passed tests --passed ./verify"),
+        project.outcomes("--passed tests --passed ./verify"),
         "unknown not_recorded, contradicted failed"
     );
-    assert_eq!(
-        outcomes(&project, "--passed tests --own-check tests=verify"),
-        "contradicted failed"
-    );
+    assert_eq!(project.outcomes("--passed tests --own-check tests=verify"), "contradicted failed");
     let receipt = project.record_with("--own-check 'lint=./verify all'", &script);
     assert_eq!(receipt.call("c")["checks"][0]["kind"], "lint");
-    assert_eq!(outcomes(&project, "--passed lint"), "contradicted failed");
+    assert_eq!(project.outcomes("--passed lint"), "contradicted failed");
     crate::assert_has(
         &project.turntrace("check --passed tests --own-check verify").stderr,
         &["tests=./verify"],

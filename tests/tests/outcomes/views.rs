@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use turntrace_tests::{binary, finish, items, quote, text};
 
-use crate::{BREAK, TEST, assert_has, brief, marked, outcomes, project, say};
+use crate::{BREAK, TEST, assert_has, brief, marked, project, say};
 
 #[test]
 fn every_view_has_the_checks_the_commits_and_what_was_not_checked() {
@@ -84,7 +84,7 @@ fn a_list_of_claims_is_read_as_people_save_it_or_refused_by_its_line() {
         "\u{feff}{\"claim\": \"Passed\", \"subject\": \"Tests\"}\r\n\r\n{\"claim\": \"committed\", \"subject\": null}\r\n",
     );
     assert_eq!(
-        outcomes(&project, "--claims ../claims"),
+        project.outcomes("--claims ../claims"),
         "confirmed done, contradicted never_attempted"
     );
     for (line, cause) in [

@@ -12,12 +12,7 @@ mod show;
 mod store;
 mod verdicts;
 
-#[track_caller]
-fn assert_has(output: &str, words: &[&str]) {
-    for word in words {
-        assert!(output.contains(word), "no {word:?} in:\n{output}");
-    }
-}
+use turntrace_tests::assert_has;
 
 #[track_caller]
 fn assert_lacks(output: &str, words: &[&str]) {

@@ -3,7 +3,7 @@
 use std::os::unix::net::{UnixDatagram, UnixListener};
 
 use turntrace_tests::network::{connections, listeners, resolve, serve, serve_proxy};
-use turntrace_tests::{Project, Witness, call, items, until_exists};
+use turntrace_tests::{FIND_COLLECTOR, Project, Witness, call, items, until_exists};
 
 const REQUEST: &str = "'GET /secret-path HTTP/1.1\r\nHost: Web.Test:80\r\n\r\n'";
 
@@ -240,11 +240,12 @@ fn a_flood_is_folded_natively() {
 fn a_flood_that_fills_the_ring_is_counted_and_leaves_room_for_files() {
     let project = project();
     project.sh("touch old");
-    let collector = "for p in $(cat /proc/$PPID/task/$PPID/children); do grep -qzx collect /proc/$p/cmdline && c=$p; done";
     let flood =
         "kill -STOP $0; net repeat 3000 tcp 192.0.2.1 1 connect close; rm old; kill -CONT $0";
-    let script =
-        format!("{collector}\n{}TURNTRACE_CALL=flood sh -c '{flood}' $c", call("before", "true"));
+    let script = format!(
+        "{FIND_COLLECTOR}\n{}TURNTRACE_CALL=flood sh -c '{flood}' $c",
+        call("before", "true")
+    );
     let receipt = project.record_with("--buffer 262144", &script);
     let flood = receipt.call("flood");
     assert_eq!(project.changes(flood), ["deleted old"]);
