@@ -32,8 +32,8 @@ fn main() {
             }
             if round == 0 {
                 let footprint = project.sh(&format!(
-                    "cd /proc/$(echo $(cat /proc/{}/task/*/children)); echo $(ls fd | wc -l) descriptors, $(grep RssAnon status)",
-                    attach.0.pid().as_raw_pid()
+                    "cd /proc/{}; echo $(ls fd | wc -l) descriptors, $(grep RssAnon status)",
+                    attach.collector().as_raw_pid()
                 ));
                 print!("the collector of {} cgroups: {footprint}", flags.len());
             }

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal};
 
 use crate::project::split;
 use crate::{Done, Project, Receipt, Running, binary, wait_until};
@@ -28,6 +29,12 @@ impl Attach {
         self.0.wait_until(words, |attach| attach.stderr().matches(words).count() >= times);
     }
 
+    /// Its collector, for root, who needs no sudo in between.
+    pub fn collector(&self) -> Pid {
+        let children = format!("/proc/{0}/task/{0}/children", self.0.pid().as_raw_pid());
+        Pid::from_raw(fs::read_to_string(children).unwrap().trim().parse().unwrap()).unwrap()
+    }
+
     #[track_caller]
     pub fn interrupt(self) -> Done {
         self.0.signal(Signal::INT);
@@ -47,6 +54,14 @@ impl Project {
         let mut command = self.command(binary());
         let mut attach = Attach(Running::start(command.arg("attach").args(split(flags)), ""));
         attach.recordings(recordings);
+        attach
+    }
+
+    /// Starts `attach --under`, and waits until it would notice a container.
+    #[track_caller]
+    pub fn attach_under(&self, flags: &str) -> Attach {
+        let mut attach = self.attach(&format!("--under {flags}"), 0);
+        attach.says("recording each container", 1);
         attach
     }
 
@@ -90,9 +105,23 @@ impl Cgroup {
         &self.0
     }
 
+    pub fn name(&self) -> std::ffi::os_str::Display<'_> {
+        self.0.file_name().unwrap().display()
+    }
+
     /// The flag that names it.
     pub fn flag(&self) -> String {
         format!("--cgroup {}", self.0.display())
+    }
+
+    /// An engine makes the same folder in those of version 1, and others below each.
+    pub fn remove_from_all_hierarchies(&self) {
+        let _ = fs::write(self.0.join("cgroup.kill"), "1");
+        let remove = r#"for top in /sys/fs/cgroup/$0 /sys/fs/cgroup/*/$0; do
+            [ ! -d "$top" ] || find "$top" -depth -type d -exec rmdir {} +; done"#;
+        let mut sh = Command::new("sh");
+        sh.args(["-ec", remove, &self.name().to_string()]);
+        wait_until("its processes have ended", || sh.output().unwrap().status.success());
     }
 
     /// A line of shell that moves its shell into it.

@@ -11,6 +11,8 @@ pub struct Config {
     pub reads: u32,
     /// Whether any cgroup is a target.
     pub cgroups: u32,
+    /// Whether the cgroups stand for each container below them instead.
+    pub under: u32,
     /// The inode number of the PID namespace in which PIDs are given.
     pub pid_namespace: u32,
     /// Past this fill level the ring takes only forks, execs and exits.
@@ -283,6 +285,8 @@ layout! {
         cgroup_parent: "cgroup.self.parent",
         cgroup_node: "cgroup.kn",
         node_id: "kernfs_node.id",
+        node_name: "kernfs_node.name",
+        mount_namespace_serial: "mnt_namespace.seq|mnt_namespace.ns.ns_id",
         btrfs_inode: "btrfs_inode.vfs_inode",
         btrfs_root: "btrfs_inode.root",
         btrfs_device: "btrfs_root.anon_dev",

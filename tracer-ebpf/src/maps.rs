@@ -5,6 +5,15 @@ use bytemuck::{Pod, Zeroable};
 /// How many trees one probe serves. Each has a slot, which its records carry.
 pub const SLOTS: u32 = 4096;
 
+/// How many slots wait in `SPARE` for containers that are still to come.
+pub const SPARE_SLOTS: u32 = 1024;
+
+/// In `CONTAINERS`, by the serial number of a container's mount namespace, in the place of its slot.
+pub const UNRECORDED: u32 = 0;
+
+/// The size of `ARRIVALS`.
+pub const ARRIVALS_BYTES: u32 = 8 << 20;
+
 /// A program can be interrupted by another on its processor, so each has several scratch spaces.
 pub const SCRATCHES_PER_CPU: u32 = 4;
 
@@ -91,7 +100,7 @@ pub struct Search {
     pub mode: u32,
     pub slot: u32,
     pub pid: u32,
-    /// How many tasks the pass adopted.
+    /// How many tasks the pass adopted, or let go.
     pub adopted: u32,
     /// How many tasks of the process `pid` belong to another slot.
     pub taken: u32,
@@ -108,4 +117,6 @@ pub mod search {
     pub const CGROUPS: u32 = 4;
     /// The slot's members are let go.
     pub const RELEASE: u32 = 5;
+    /// The containers below the cgroups arrive, and their tasks are adopted.
+    pub const CONTAINERS: u32 = 6;
 }

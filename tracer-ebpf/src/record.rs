@@ -50,6 +50,11 @@ pub mod kind {
     pub const SETTLED: u8 = 10;
     /// A [`Signalled`](super::Signalled) follows. `flags` is the signal.
     pub const SIGNAL: u8 = 11;
+    /// In `ARRIVALS`: one mount of a container that is about to arrive. `token` is the mount. Its parent
+    /// follows, and then its root.
+    pub const MOUNT: u8 = 12;
+    /// In `ARRIVALS`: an [`Arrived`](super::Arrived) follows, and then the working folder.
+    pub const ARRIVED: u8 = 13;
 }
 
 pub mod op {
@@ -130,6 +135,21 @@ pub struct Started {
     pub pid_namespace: u32,
     /// One of [`origin`].
     pub origin: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Arrived {
+    /// The key in `CONTAINERS`, and the inode number of the same mount namespace.
+    pub container: u64,
+    pub namespace: u32,
+    /// The container's first process, and its parent, which is the runtime's.
+    pub pid: u32,
+    pub runtime: u32,
+    /// Whether every mount was reported.
+    pub has_mounts: u32,
+    /// The names of its cgroup and of those above, nearest first.
+    pub cgroups: [[u8; 128]; 3],
 }
 
 pub mod origin {

@@ -6,8 +6,7 @@ use std::{env, fs};
 
 use rustix::process::Signal;
 use rustix::thread::UnshareFlags;
-use serde_json::Value;
-use turntrace_tests::{Project, Running, finish, items, quote, text};
+use turntrace_tests::{Cgroup, Project, Running, finish, quote};
 
 pub struct Engine {
     /// `docker` or `podman`.
@@ -15,7 +14,7 @@ pub struct Engine {
     /// In the order that they were started.
     daemons: Vec<Running>,
     /// The cgroup that holds its containers.
-    cgroup: String,
+    cgroup: Cgroup,
     project: Project,
 }
 
@@ -62,7 +61,7 @@ impl Engine {
             echo old > usr/lib/old; echo kept > usr/lib/kept; tar -cf ../image.tar .",
             tools().display()
         ));
-        let cgroup = format!("turntrace-test-{:016x}", fastrand::u64(..));
+        let cgroup = Cgroup::new();
         Engine { program, daemons: Vec::new(), cgroup, project }
     }
 
@@ -76,7 +75,7 @@ impl Engine {
         fs::write(top.join("containerd.toml"), containerd).unwrap();
         let settings = serde_json::json!({
             "data-root": top.join("engine"), "deprecated-key-path": top.join("key.json"),
-            "containerd": "/run/containerd/containerd.sock", "cgroup-parent": format!("/{}", engine.cgroup),
+            "containerd": "/run/containerd/containerd.sock", "cgroup-parent": format!("/{}", engine.cgroup.name()),
             "exec-opts": ["native.cgroupdriver=cgroupfs"], "storage-driver": "overlay2",
             "bridge": "none", "iptables": false, "ip-forward": false, "ip-masq": false, "userland-proxy": false,
             // Only the name of gVisor's runtime.
@@ -117,6 +116,25 @@ impl Engine {
         engine
     }
 
+    /// Gives a user Podman and the image, and a way to run it as them in a cgroup. None of their
+    /// containers has a cgroup of its own.
+    pub fn rootless(&self, user: u32, cgroup: &Cgroup) -> impl Fn(&str) {
+        self.sh(&format!(
+            "cd ..; mkdir own /run/own; for it in podman conmon runc; do cp -L bin/$it copy; mv copy bin/$it; done
+            sed 's|/engine|/own/engine|; s|/run/|/run/own/|' storage.conf > own/storage.conf
+            chown -R {user} own /run/own /dev/shm shared networks; chmod a+r image.tar"
+        ));
+        let top = self.top().display();
+        let start = format!(
+            "{}exec setpriv --reuid={user} --regid={user} --clear-groups env HOME={top}/own \
+             XDG_RUNTIME_DIR=/run/own CONTAINERS_STORAGE_CONF={top}/own/storage.conf podman",
+            cgroup.enter()
+        );
+        let run = move |words: &str| _ = self.sh(&format!("{start} {words}"));
+        run("import --signature-policy ../policy.json ../image.tar image");
+        run
+    }
+
     /// Starts a daemon, and waits until it has logged `ready`.
     pub fn serve(&mut self, command: &str, ready: &str) {
         let script = format!("exec {command}");
@@ -136,7 +154,7 @@ impl Engine {
         format!(
             "--pull never --network none --cgroup-parent /{} --stop-signal KILL -w /workspace \
              -v {}:/workspace -v {}/shared:/shared --tmpfs /tmp",
-            self.cgroup,
+            self.cgroup.name(),
             self.root.display(),
             self.top().display()
         )
@@ -157,10 +175,14 @@ impl Engine {
         self.start(name, "", "exec sleep 600")
     }
 
-    /// A container's folder in the cgroup v2 hierarchy.
+    /// The folder of the cgroup v2 hierarchy that holds its containers.
+    pub fn cgroups(&self) -> String {
+        self.cgroup.path().display().to_string()
+    }
+
+    /// A container's folder in that.
     pub fn cgroup_of(&self, id: &str) -> String {
-        let folders = ["", "/unified"].map(|it| format!("/sys/fs/cgroup{it}/{}/{id}", self.cgroup));
-        folders.into_iter().find(|it| fs::exists(it).unwrap()).expect("it has no cgroup")
+        format!("{}/{id}", self.cgroups())
     }
 
     /// Runs a tool call in a container.
@@ -179,20 +201,7 @@ impl Drop for Engine {
             daemon.signal(Signal::TERM);
             daemon.finish();
         }
-        attempt(&format!(
-            "umount -l ../engine/overlay ../engine
-            find /sys/fs/cgroup/{0} /sys/fs/cgroup/*/{0} -depth -type d -exec rmdir {{}} +",
-            self.cgroup
-        ));
+        attempt("umount -l ../engine/overlay ../engine");
+        self.cgroup.remove_from_all_hierarchies();
     }
-}
-
-/// Every lasting change of a scope, sorted: `created /workspace/a volume`.
-pub fn changes(scope: &Value) -> Vec<String> {
-    let lasting = items(&scope["changes"]).iter().filter(|change| change["effect"] != "transient");
-    let describe =
-        |change: &Value| ["effect", "path", "durability"].map(|it| text(&change[it])).join(" ");
-    let mut lines: Vec<_> = lasting.map(describe).collect();
-    lines.sort();
-    lines
 }

@@ -7,6 +7,7 @@ mod engine;
 mod network;
 mod receipts;
 mod rights;
+mod under;
 mod undo;
 mod waiting;
 mod whereabouts;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use turntrace_tests::changes_and_durability as changes;
 use turntrace_tests::oracle::Snapshot;
 use turntrace_tests::{Attach, Running, items, text, wait_until};
 
-use crate::engine::{Engine, changes};
+use crate::engine::Engine;
 
 crate::on_both_engines!(
     three_turns_agree_with_the_engine_and_the_volumes,
@@ -181,10 +182,8 @@ fn a_recording_that_ends_lets_go_of_its_container() {
     let engine = Engine::docker();
     ["one", "two"].into_iter().for_each(|name| _ = engine.start_idle(name));
     let mut attach = engine.attach("--container one --container two", 2);
-    let collector =
-        engine.sh(&format!("cat /proc/{}/task/*/children", attach.0.pid().as_raw_pid()));
-    let views =
-        || engine.sh(&format!("ls -l /proc/{}/fd", collector.trim())).matches("mountinfo").count();
+    let collector = attach.collector().as_raw_pid();
+    let views = || engine.sh(&format!("ls -l /proc/{collector}/fd")).matches("mountinfo").count();
     assert_eq!(views(), 2);
     engine.cli("rm -f one");
     attach.says("digest", 1);

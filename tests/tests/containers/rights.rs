@@ -2,14 +2,15 @@
 
 use std::os::unix::fs::chown;
 
+use turntrace_tests::changes_and_durability as changes;
 use turntrace_tests::{Attach, Cgroup, Project, Running, quote, until_exists};
 
-use crate::engine::{Engine, changes, secluded};
+use crate::engine::{Engine, secluded};
 
-const DEV: u32 = 61001;
+pub const DEV: u32 = 61001;
 
 /// Makes a user who may start a collector and nothing else, in the test's own mounts.
-fn add_user(project: &Project) {
+pub fn add_user(project: &Project) {
     project.sh(&format!(
         "cd ..; cp -L bin/turntrace copy; mv copy bin/turntrace; mkdir store; chown {DEV} store project
         printf '%s\\n' root:x:0:0::/:/bin/sh dev:x:{DEV}:{DEV}::/:/bin/sh > passwd; echo 127.0.0.1 $(uname -n) > hosts
@@ -21,7 +22,7 @@ fn add_user(project: &Project) {
     }
 }
 
-fn as_dev(project: &Project, command: &str) -> Running {
+pub fn as_dev(project: &Project, command: &str) -> Running {
     let script = format!("exec {command}");
     let user = [format!("--reuid={DEV}"), format!("--regid={DEV}"), "--clear-groups".into()];
     Running::start(project.command("setpriv").args(user).args(["sh", "-c", &script]), "")
@@ -34,7 +35,7 @@ fn attach(project: &Project, flags: &str) -> Attach {
 }
 
 #[track_caller]
-fn refused(project: &Project, flags: &str, why: &str) {
+pub fn refused(project: &Project, flags: &str, why: &str) {
     let done = as_dev(project, &format!("turntrace attach {flags}")).finish().exits(2);
     assert!(done.stderr.contains(why), "{}", done.stderr);
 }

@@ -1,6 +1,8 @@
 //! `--wait`.
 
-use crate::engine::{Engine, changes};
+use turntrace_tests::changes_and_durability as changes;
+
+use crate::engine::Engine;
 
 crate::on_both_engines!(a_container_is_followed_through_its_breaks);
 

@@ -12,6 +12,7 @@
 mod kernel;
 
 mod arguments;
+mod containers;
 mod ctime;
 mod exec;
 mod files;

@@ -1,15 +1,19 @@
 //! The maps. `turntrace_ebpf::maps` describes those that the collector uses too.
 
 use aya_ebpf::macros::map;
-use aya_ebpf::maps::{Array, HashMap, LruHashMap, RingBuf};
-use turntrace_ebpf::maps::{Control, LossKey, Lost, Member, SLOTS, Sandbox, Search, State};
+use aya_ebpf::maps::{Array, HashMap, LruHashMap, Queue, RingBuf};
+use turntrace_ebpf::maps::{
+    Control, LossKey, Lost, Member, SLOTS, SPARE_SLOTS, Sandbox, Search, State,
+};
 use turntrace_ebpf::record::SocketName;
 
 use crate::output::Scratch;
 use crate::sockets::Tracked;
 use crate::uring::Request;
 
-/// The loader sets the sizes of these two.
+/// The loader sets the sizes of these three.
+#[map]
+pub static ARRIVALS: RingBuf = RingBuf::with_byte_size(1 << 16, 0);
 #[map]
 pub static RING: RingBuf = RingBuf::with_byte_size(1 << 16, 0);
 #[map]
@@ -28,6 +32,10 @@ pub static LOSSES: HashMap<LossKey, Lost> = HashMap::with_max_entries(4096, 0);
 pub static LOST: Array<u64> = Array::with_max_entries(1, 0);
 #[map]
 pub static CGROUPS: HashMap<u64, Sandbox> = HashMap::with_max_entries(SLOTS, 0);
+#[map]
+pub static CONTAINERS: HashMap<u64, u32> = HashMap::with_max_entries(SLOTS, 0);
+#[map]
+pub static SPARE: Queue<u32> = Queue::with_max_entries(SPARE_SLOTS, 0);
 #[map]
 pub static SEARCH: Array<Search> = Array::with_max_entries(1, 0);
 

@@ -6,7 +6,7 @@ use turntrace_ebpf::record::Header;
 
 use crate::ctime::Names;
 use crate::kernel::{self, Path, fresh, mix};
-use crate::maps::{RING, SCRATCH, entry};
+use crate::maps::{ARRIVALS, RING, SCRATCH, entry};
 use crate::places::{Operand, Walk};
 use crate::sockets::Transfer;
 
@@ -15,6 +15,8 @@ const RECORD: usize = 1 << 15;
 
 /// The most that is written at one offset.
 pub const PIECE: usize = 1 << 13;
+
+const BPF_RB_AVAIL_DATA: u64 = 0;
 
 #[repr(C)]
 pub struct Scratch {
@@ -132,7 +134,6 @@ impl Scratch {
 
     #[inline(always)]
     fn send_below(&mut self, limit: Option<u32>) -> bool {
-        const BPF_RB_AVAIL_DATA: u64 = 0;
         const BPF_RB_NO_WAKEUP: u64 = 1;
         const BPF_RB_FORCE_WAKEUP: u64 = 2;
         let before = RING.query(BPF_RB_AVAIL_DATA);
@@ -150,6 +151,16 @@ impl Scratch {
         // SAFETY: as in `end`.
         let record = unsafe { core::slice::from_raw_parts(self.start(), length as usize) };
         RING.output::<[u8]>(record, wake).is_ok()
+    }
+
+    /// Puts the record into the ring for containers that arrive, unless that holds over `limit` bytes.
+    #[inline(always)]
+    pub fn announce(&mut self, limit: u32) -> bool {
+        let length = fresh(&self.length) as usize & (RECORD - 1);
+        // SAFETY: as in `end`.
+        let record = unsafe { core::slice::from_raw_parts(self.start(), length) };
+        ARRIVALS.query(BPF_RB_AVAIL_DATA) < limit.into()
+            && ARRIVALS.output::<[u8]>(record, 0).is_ok()
     }
 
     /// Sends the record, and gives the space back.

@@ -11,7 +11,7 @@ use turntrace_ebpf::record::{Started, kind, origin};
 use crate::kernel::{self, Step, argument, read, repeat};
 use crate::loss::{lose, lose_unplaced};
 use crate::maps::{CGROUPS, SEARCH, TASKS, entry, value};
-use crate::{exec, log, output};
+use crate::{containers, exec, log, output};
 
 /// Identifies the task's process. A thread that execs takes over both parts from its leader.
 #[inline(always)]
@@ -32,6 +32,23 @@ fn numbers(task: u64) -> (u64, u32) {
 fn number_at(numbers: u64, level: u32) -> (u32, u32) {
     let [number, namespace] = read::<[u64; 2]>(numbers + u64::from(level) * 16);
     (number as u32, field!(namespace, pid_namespace_number as u32))
+}
+
+/// The task's PID in its own namespace, and the inode number of that.
+#[inline(always)]
+pub fn inner_number(task: u64) -> (u32, u32) {
+    let (numbers, level) = numbers(task);
+    number_at(numbers, level)
+}
+
+#[inline(always)]
+pub fn mount_namespace(task: u64) -> u64 {
+    field!(field!(task, task_nsproxy), nsproxy_mounts)
+}
+
+#[inline(always)]
+pub fn cgroup(task: u64) -> u64 {
+    field!(field!(task, task_cgroups), cgroups_unified)
 }
 
 /// The task's PID in the collector's namespace, or 0 if it has none there.
@@ -60,7 +77,7 @@ pub fn pid_of(task: u64) -> u32 {
 
 /// The target whose cgroup holds the task.
 #[inline(always)]
-fn sandbox_of(task: u64) -> Option<Sandbox> {
+pub fn sandbox_of(task: u64) -> Option<Sandbox> {
     struct Ancestors;
     impl Step for Ancestors {
         type State = [u64; 2];
@@ -76,7 +93,7 @@ fn sandbox_of(task: u64) -> Option<Sandbox> {
     if config!(cgroups) == 0 {
         return None;
     }
-    let mut state = [field!(field!(task, task_cgroups), cgroups_unified), 0];
+    let mut state = [cgroup(task), 0];
     repeat::<Ancestors>(64, &mut state);
     value(&CGROUPS, &state[1]).copied()
 }
@@ -84,15 +101,20 @@ fn sandbox_of(task: u64) -> Option<Sandbox> {
 /// The slot of the sandbox that the task is at work in, as opposed to being set up for by its runtime.
 #[inline(always)]
 pub fn working_in(task: u64) -> Option<u16> {
+    if config!(under) != 0 {
+        return containers::slot_of(task, false);
+    }
     let sandbox = sandbox_of(task)?;
-    let namespace =
-        field!(field!(field!(task, task_nsproxy), nsproxy_mounts), mount_namespace_number as u32);
+    let namespace = field!(mount_namespace(task), mount_namespace_number as u32);
     (namespace != sandbox.runtime).then_some(sandbox.slot as u16)
 }
 
 /// The slot of the plain cgroup that the task has just entered.
 #[inline(always)]
 fn entering(task: u64) -> Option<u16> {
+    if config!(under) != 0 {
+        return None;
+    }
     sandbox_of(task).filter(|sandbox| sandbox.runtime == 0).map(|sandbox| sandbox.slot as u16)
 }
 
@@ -130,8 +152,7 @@ pub fn admit(task: u64, slot: u16, origin: u32, parent: u64, execs: u16) {
     let Some(scratch) = output::begin(task, &member, kind::START) else {
         return lose_unplaced(slot, cause::MAP_FULL);
     };
-    let (numbers, level) = numbers(task);
-    let (inner_pid, pid_namespace) = number_at(numbers, level);
+    let (inner_pid, pid_namespace) = inner_number(task);
     *scratch.push() = Started { parent, pid: pid_of(task), inner_pid, pid_namespace, origin };
     if !scratch.finish(true) {
         lose_unplaced(slot, cause::RING_FULL);
@@ -231,11 +252,11 @@ fn task_search(context: *mut c_void) -> i32 {
 fn consider(task: u64) {
     const PF_EXITING: u32 = 4;
     let Some(search) = entry(&SEARCH, 0) else { return };
-    let slot = search.slot as u16;
+    let mut slot = search.slot as u16;
     let is_named = search.pid != 0 && pid_of(task) == search.pid;
     if let Some(member) = value(&TASKS, &task) {
         if search.mode == search::RELEASE && member.slot == slot {
-            let _ = TASKS.remove(task);
+            search.adopted += u32::from(TASKS.remove(task).is_ok());
         }
         search.taken += u32::from(is_named && member.slot != slot);
         return;
@@ -244,6 +265,10 @@ fn consider(task: u64) {
         return;
     }
     let parent = field!(task, task_parent);
+    if config!(under) != 0 && search.mode == search::CONTAINERS {
+        let Some(theirs) = found_in_container(task, parent) else { return };
+        slot = theirs;
+    }
     let kin = |relative: u64| value(&TASKS, &relative).is_some_and(|member| member.slot == slot);
     let wanted = match search.mode {
         search::LAUNCHER if is_named => {
@@ -253,7 +278,8 @@ fn consider(task: u64) {
         }
         search::PROCESS => is_named,
         search::TREE => kin(parent) || kin(field!(task, task_leader)),
-        search::CGROUPS => working_in(task) == Some(slot),
+        search::CGROUPS if config!(under) == 0 => working_in(task) == Some(slot),
+        search::CONTAINERS => true,
         _ => false,
     };
     if !wanted {
@@ -268,4 +294,18 @@ fn consider(task: u64) {
         search.adopted += 1;
         exec::report_found(task, member);
     }
+}
+
+#[inline(always)]
+fn found_in_container(task: u64, parent: u64) -> Option<u16> {
+    const PF_FORKNOEXEC: u32 = 0x40;
+    let leader = field!(task, task_leader);
+    if let Some(kin) = value(&TASKS, &leader).or_else(|| value(&TASKS, &parent)) {
+        return Some(kin.slot);
+    }
+    // One that has not exec'd yet is still the runtime's.
+    if field!(leader, task_flags as u32) & PF_FORKNOEXEC != 0 {
+        return None;
+    }
+    containers::slot_of(task, true)
 }

@@ -2,6 +2,7 @@
 
 mod arch;
 mod btf;
+mod containers;
 pub mod decode;
 mod ioctls;
 mod load;
@@ -13,6 +14,7 @@ mod settings;
 mod units;
 mod uring;
 
+pub use containers::{Arrivals, Containers};
 pub use losses::RawLoss;
 pub use options::Options;
 pub use probe::{Probe, SelfTest};

@@ -9,6 +9,8 @@ pub struct Options {
     pub reads: bool,
     /// Whether cgroups may be adopted.
     pub cgroups: bool,
+    /// Whether they stand for each container below them.
+    pub under: bool,
     /// Use this witness or fail, instead of the best that fires.
     pub witness: Option<Witness>,
     /// Attach this witness so that it never fires.
@@ -17,7 +19,14 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { buffer: 1 << 20, reads: false, cgroups: false, witness: None, muted: None }
+        Options {
+            buffer: 1 << 20,
+            reads: false,
+            cgroups: false,
+            under: false,
+            witness: None,
+            muted: None,
+        }
     }
 }
 

@@ -38,7 +38,7 @@ pub struct Probe {
     ring: RingBuf<MapData>,
     control: Array<MapData, AsPod<Control>>,
     search: Array<MapData, AsPod<Search>>,
-    cgroups: HashMap<MapData, u64, AsPod<Sandbox>>,
+    pub(super) cgroups: HashMap<MapData, u64, AsPod<Sandbox>>,
     losses: Losses,
     /// Slot 0 is the self-test's.
     free: std::collections::VecDeque<Slot>,
@@ -103,7 +103,7 @@ impl Probe {
         {
             self.cgroups.remove(&id)?;
         }
-        self.run_search(search::RELEASE, slot, 0).map(drop)
+        self.search_until_still(search::RELEASE, slot, |_| {})
     }
 
     /// Records the processes that `pid` starts from now on, and not `pid` itself.
@@ -146,8 +146,8 @@ impl Probe {
         self.search_until_still(search::CGROUPS, slot, between)
     }
 
-    /// A task that forks just before its adoption leaves a child for the next pass.
-    fn search_until_still(
+    /// A task that forks just before its adoption or release leaves a child for the next pass.
+    pub(super) fn search_until_still(
         &mut self,
         mode: u32,
         slot: Slot,

@@ -7,7 +7,7 @@ use aya::programs::{Iter, Program, ProgramFd};
 use aya::{Btf, Ebpf, EbpfLoader, VerifierLogLevel};
 use object::{Object, ObjectSection, SectionKind};
 use turntrace_ebpf::config::placeholder;
-use turntrace_ebpf::maps::SCRATCHES_PER_CPU;
+use turntrace_ebpf::maps::{ARRIVALS_BYTES, SCRATCHES_PER_CPU};
 use turntrace_ebpf::object::{DIRECT, PORTABLE};
 
 use super::options::Options;
@@ -51,6 +51,7 @@ impl Programs {
             .verifier_log_level(VerifierLogLevel::DEBUG)
             .override_global("CONFIG", bytemuck::bytes_of(&*settings.config), true)
             .map_max_entries("RING", options.buffer)
+            .map_max_entries("ARRIVALS", if options.under { ARRIVALS_BYTES } else { 1 })
             .map_max_entries("SCRATCH", cpus as u32 * SCRATCHES_PER_CPU);
         let hooks = [&settings.backbone[..], &[SEARCH]].concat();
         let mut open = |object: &[u8]| -> Result<Ebpf> {

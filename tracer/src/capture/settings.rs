@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bytemuck::Zeroable;
 use turntrace_ebpf::config::{ABSENT, Config, witness};
 
@@ -87,6 +87,11 @@ impl Settings {
         }
         config.reads = options.reads.into();
         config.cgroups = options.cgroups.into();
+        config.under = options.under.into();
+        ensure!(
+            !options.under || config.layout.mount_namespace_serial != ABSENT,
+            "this kernel does not number its mount namespaces, which tells containers apart"
+        );
         let namespace =
             std::fs::metadata("/proc/self/ns/pid").context("cannot read /proc: is it mounted?")?;
         config.pid_namespace = namespace.ino() as u32;
@@ -107,7 +112,7 @@ impl Settings {
             ("signal_sent", "signal_generate"),
             SOCKET_STATE,
         ];
-        if options.cgroups {
+        if options.cgroups && !options.under {
             backbone.push(("task_moved", "cgroup_attach_task"));
         }
         let uring = uring::hooks(&types, &mut config);

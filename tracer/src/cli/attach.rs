@@ -30,14 +30,24 @@ pub struct Attach {
     #[arg(long, requires = "container")]
     wait: bool,
 
+    /// A folder of the cgroup v2 hierarchy: each container that is or starts below it gets a recording
+    #[arg(long, group = "target", value_name = "DIR", conflicts_with_all = ["container", "pid", "cgroup"])]
+    under: Vec<PathBuf>,
+
+    /// Keep to the containers that have this annotation, or whose pod has it
+    #[arg(long, value_name = "KEY=VALUE", value_parser = annotation)]
+    #[arg(requires = "under", conflicts_with_all = ["container", "pid", "cgroup"])]
+    annotation: Vec<(String, String)>,
+
     #[command(flatten)]
     settings: Settings,
 }
 
 impl Attach {
     pub fn run(self, store: &Store) -> Result<ExitCode> {
-        let (Attach { container, pid, cgroup, wait, settings }, ended) = (self, output::summary);
-        attach::Attach { container, pid, cgroup, wait, plan: settings.plan(store)?, ended }.record()
+        let Attach { container, pid, cgroup, wait, under, annotation, settings } = self;
+        let (plan, ended) = (settings.plan(store)?, output::summary);
+        attach::Attach { container, pid, cgroup, wait, under, annotation, plan, ended }.record()
     }
 }
 
@@ -46,4 +56,9 @@ fn container(text: &str) -> Result<String, &'static str> {
     let rule =
         "a container's name or ID is a letter or digit, and then any of those, `_`, `.` and `-`";
     engine::is_name(name).then(|| name.into()).ok_or(rule)
+}
+
+fn annotation(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.into(), value.into())).ok_or("an annotation is KEY=VALUE")
 }

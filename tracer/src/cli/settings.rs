@@ -63,7 +63,7 @@ impl Settings {
     pub fn plan(&self, store: &Store) -> Result<Plan> {
         let (buffer, reads, witness, muted) =
             (self.buffer, self.reads, self.witness, self.mute_witness);
-        let options = Options { buffer, reads, cgroups: false, witness, muted };
+        let options = Options { buffer, reads, witness, muted, ..Options::default() };
         let store = store_folder(store)?.map(bytes_of);
         Ok(Plan {
             options,

@@ -71,7 +71,7 @@ impl Starter {
         project: &[u8],
         home: Option<&BString>,
     ) -> Option<Result<Begun>> {
-        self.compares.then(|| self.start(view, project, home))
+        (self.compares && view.is_held()).then(|| self.start(view, project, home))
     }
 
     fn start(&self, view: &View, project: &[u8], home: Option<&BString>) -> Result<Begun> {

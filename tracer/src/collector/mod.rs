@@ -7,6 +7,7 @@
 mod attach;
 mod commits;
 mod compare;
+mod early;
 pub mod engine;
 pub mod front;
 pub mod hook;

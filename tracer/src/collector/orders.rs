@@ -27,6 +27,8 @@ pub enum Order {
     Run(Box<(Plan, Command)>),
     /// Record these, or fail if one of them cannot be.
     Attach(Box<(Plan, Vec<Target>)>),
+    /// Record each container below these.
+    Under(Box<(Plan, Folders)>),
     /// A container that is waited for has come, or come back.
     Arrived(Box<Target>),
     /// A followed container has run, or may have run, without being attached to.
@@ -73,6 +75,14 @@ pub struct Target {
     pub follow: bool,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Folders {
+    /// Of the cgroup v2 hierarchy. Notices know each by its place here.
+    pub folders: Vec<BString>,
+    /// A container must have all of these.
+    pub annotations: Vec<(String, String)>,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Selector {
     Pid(u32),
@@ -107,6 +117,17 @@ pub enum Notice {
         number: usize,
         id: String,
     },
+    /// From now on each container below this folder is recorded.
+    Watching {
+        number: usize,
+    },
+    /// One of those has its recording.
+    Came {
+        id: String,
+        title: String,
+    },
+    /// One of those is not recorded, though it may be wanted.
+    Passed(Failure),
     /// A followed target has ended, and its recording waits for it.
     Away {
         number: usize,

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use tokio::sync::oneshot;
 
 use super::compare::Comparing;
+use super::early::Early;
 use super::observers::Observers;
 use super::orders::{self, Notice, bytes_of};
 use super::recording::Recording;
@@ -49,12 +50,14 @@ pub struct Recorder {
     max_size: u64,
     front: Arc<UnixStream>,
     pub recordings: HashMap<Slot, Recording>,
+    pub early: Early,
 }
 
 impl Handle {
     pub fn start(storage: Storage, max_size: u64, front: Arc<UnixStream>) -> Result<Handle> {
         let (jobs, queue) = sync_channel::<Job>(QUEUE);
-        let mut recorder = Recorder { storage, max_size, front, recordings: HashMap::default() };
+        let (recordings, early) = Default::default();
+        let mut recorder = Recorder { storage, max_size, front, recordings, early };
         let thread = std::thread::Builder::new()
             .spawn(move || queue.into_iter().for_each(|job| job(&mut recorder)))?;
         let handle = Handle { jobs: jobs.into(), thread };
@@ -131,6 +134,9 @@ impl Recorder {
         let recording =
             Recording::new(header, file, writer, decoder, observers, comparing, self.max_size);
         self.recordings.insert(slot, recording);
+        let (records, losses) = self.early.take(slot);
+        self.decode(records);
+        self.advance(losses, 0);
         Ok(())
     }
 
@@ -159,9 +165,10 @@ impl Recorder {
     pub fn decode(&mut self, mut records: Bytes) {
         while let Ok(length) = records.try_get_u32_ne() {
             let record = &records[..length as usize];
-            if let Some(recording) = slot_of(record).and_then(|slot| self.recordings.get_mut(&slot))
-            {
-                recording.decoder.record(record);
+            match slot_of(record).map(|slot| (slot, self.recordings.get_mut(&slot))) {
+                Some((_, Some(recording))) => recording.decoder.record(record),
+                Some((slot, None)) => self.early.keep(slot, record),
+                None => {}
             }
             records.advance(length as usize);
         }
@@ -170,7 +177,10 @@ impl Recorder {
     /// Notes losses, and stores what is due. Every record from before `drained` has been decoded.
     pub fn advance(&mut self, losses: Vec<RawLoss>, drained: u64) {
         for loss in losses {
-            self.recordings.entry(loss.slot).and_modify(|recording| recording.decoder.loss(loss));
+            match self.recordings.get_mut(&loss.slot) {
+                Some(recording) => recording.decoder.loss(loss),
+                None => self.early.lose(loss),
+            }
         }
         let mut notices = Vec::new();
         for recording in self.recordings.values_mut() {

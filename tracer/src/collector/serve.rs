@@ -10,7 +10,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
-use super::attach::{Asker, Attached, Checked, Vetted};
+use super::attach::{Asker, Attached, Checked, Vetted, Watch};
 use super::orders::{self, Command, Notice, Order, Plan};
 use super::service::Service;
 use super::socket::server::Question;
@@ -72,6 +72,15 @@ pub fn serve(front: UnixStream) -> Result<Ending> {
             let vetted = Vetted::new(targets, &asker)?;
             record(plan, asker, None, front.clone(), orders, |service, attached| {
                 attached.begin(service, vetted)
+            })
+        }
+        Some(Order::Under(order)) => {
+            let (plan, folders) = *order;
+            let asker = Asker::of_peer(&peer, &plan)?;
+            allow_many_descriptors();
+            let watch = Watch::new(folders, plan.name.clone(), asker.clone())?;
+            record(plan, asker, None, front.clone(), orders, |service, attached| {
+                attached.begin_under(service, watch)
             })
         }
         Some(_) => bail!("nothing is being recorded"),
@@ -162,7 +171,7 @@ async fn run(
     sweeps.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     let (alarm, bell) = (attached.alarm.clone(), service.starter.bell.clone());
     service.is_serving = true;
-    Ok(loop {
+    let ending = loop {
         let message = tokio::select! {
             ready = ring.readable() => ready.map(|mut ready| ready.clear_ready()).map(|()| None)?,
             _ = timer.tick() => None,
@@ -184,5 +193,6 @@ async fn run(
             }
             Some(Message::Question(question)) => service.answer(question, drained)?,
         }
-    })
+    };
+    attached.finish(service).map(|()| ending)
 }

@@ -110,10 +110,26 @@ impl Service {
         host: &[MountEntry],
         adopt: impl FnOnce(&mut Service, Slot) -> Result<()>,
     ) -> Result<Slot> {
-        let (epoch, header) = (now(), self.complete(header)?);
+        let slot = self.probe.open_slot()?;
+        match self.open_at((slot, now()), header, view, own_view, host, adopt) {
+            Ok(began) => self.await_baseline(slot, began).map(|()| slot),
+            Err(error) => self.probe.close_slot(slot).and(Err(error)),
+        }
+    }
+
+    /// Likewise for a slot that may have had records since `epoch`. Gives when the baseline began.
+    pub fn open_at(
+        &mut self,
+        (slot, epoch): (Slot, u64),
+        header: Header,
+        view: View,
+        own_view: Option<u64>,
+        host: &[MountEntry],
+        adopt: impl FnOnce(&mut Service, Slot) -> Result<()>,
+    ) -> Result<Instant> {
+        let header = self.complete(header, epoch)?;
         let listener = server::listen(&header.socket)?;
         let decoder = Decoder::new(epoch, header.witness, own_view, Box::new(view.clone()), host);
-        let slot = self.probe.open_slot()?;
         let begin = || self.starter.begin(&view, &header.project, header.home.as_ref());
         let (began, begun) = self.begun.take().unwrap_or_else(|| (Instant::now(), begin()));
         let comparing = match begun.transpose() {
@@ -126,14 +142,13 @@ impl Service {
         let opened =
             self.recorder.call(move |it| it.open(slot, header, decoder, view, comparing))?;
         if let Err(error) = opened.and_then(|()| adopt(self, slot)) {
-            self.probe.close_slot(slot)?;
             self.recorder.call(move |recorder| recorder.discard(slot))?;
             return Err(error);
         }
         let server =
             tokio::spawn(server::serve(listener, slot, self.user.uid, self.questions.clone()));
         self.open.insert(slot, server.abort_handle());
-        self.await_baseline(slot, began).map(|()| slot)
+        Ok(began)
     }
 
     pub fn await_baseline(&mut self, slot: Slot, began: Instant) -> Result<()> {
@@ -142,9 +157,14 @@ impl Service {
     }
 
     /// Has the files of a target that has ended read for the last time, and lets go of them.
-    pub fn leave(&mut self, slot: Slot) -> Result<()> {
+    pub fn leave(&mut self, slot: Slot, view: View) -> Result<()> {
+        self.drain()?;
         self.wait(vec![slot], Pause::End, Some(Instant::now() + END_PATIENCE))?;
-        self.recorder.submit(move |it| _ = it.recordings.get_mut(&slot).map(Recording::leave))
+        self.recorder.submit(move |it| {
+            it.recordings.get_mut(&slot).map(Recording::leave);
+            // Behind the records, which may still need it.
+            view.close();
+        })
     }
 
     /// Goes on draining the ring while the files of these recordings are read.
@@ -234,8 +254,8 @@ impl Service {
         })
     }
 
-    fn complete(&self, header: Header) -> Result<Header> {
-        let started_at = wall_clock();
+    fn complete(&self, header: Header, epoch: u64) -> Result<Header> {
+        let started_at = wall_clock() - now().saturating_sub(epoch) as i64;
         let mut random = [0; 8];
         rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::INSECURE)?;
         let id = format!("{:012x}", u64::from_ne_bytes(random) >> 16);

@@ -31,6 +31,8 @@ pub struct View {
     held: Arc<Mutex<Option<Held>>>,
     /// The user whose rights the reading thread has, if they are entitled to root's in this view.
     entitled: Option<User>,
+    /// Of one that had gone before it could be held.
+    last_mounts: Arc<[MountEntry]>,
 }
 
 struct Held {
@@ -47,7 +49,16 @@ impl View {
             Ok(Held { root, mounts: File::open(format!("/proc/{process}/mountinfo"))? })
         };
         let held = open().with_context(|| format!("cannot read /proc/{process}"))?;
-        Ok(View { held: Arc::new(Mutex::new(Some(held))), entitled: None })
+        Ok(View { held: Arc::new(Mutex::new(Some(held))), ..View::gone(Vec::new()) })
+    }
+
+    /// One that had these mounts, and whose files cannot be looked at any more.
+    pub fn gone(mounts: Vec<MountEntry>) -> View {
+        View { held: Arc::default(), entitled: None, last_mounts: mounts.into() }
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.held.lock().is_ok_and(|held| held.is_some())
     }
 
     /// A copy for the recorder's thread, which has the rights of `user` and can take up root's.
@@ -101,8 +112,12 @@ impl View {
 
     /// The start of a regular file.
     pub fn read_small(&self, path: &[u8]) -> Option<Vec<u8>> {
+        self.read_up_to(path, 8 << 10)
+    }
+
+    pub fn read_up_to(&self, path: &[u8], bytes: u64) -> Option<Vec<u8>> {
         let mut text = Vec::new();
-        self.reopen(path, FileType::File)?.take(8 << 10).read_to_end(&mut text).ok()?;
+        self.reopen(path, FileType::File)?.take(bytes).read_to_end(&mut text).ok()?;
         Some(text)
     }
 }
@@ -146,10 +161,12 @@ impl LiveSystem for View {
     }
 
     fn mounts(&self) -> Vec<MountEntry> {
-        let mut table = Vec::new();
-        if let Ok(Some(Held { mounts, .. })) = self.held.lock().as_deref_mut() {
-            let _ = mounts.rewind().and_then(|()| mounts.read_to_end(&mut table));
-        }
+        let (mut table, mut held) = (Vec::new(), self.held.lock());
+        let Ok(Some(Held { mounts, .. })) = held.as_deref_mut() else {
+            return self.last_mounts.to_vec();
+        };
+        let _ = mounts.rewind().and_then(|()| mounts.read_to_end(&mut table));
+        drop(held);
         mountinfo::parse(&table)
     }
 

@@ -10,9 +10,13 @@ pub fn own() -> std::io::Result<Vec<MountEntry>> {
     Ok(parse(&std::fs::read("/proc/self/mountinfo")?))
 }
 
-/// The mounts that can be reached: those that no other covers. Lines that make no sense are skipped.
+/// The mounts that can be reached. Lines that make no sense are skipped.
 pub fn parse(table: &[u8]) -> Vec<MountEntry> {
-    let all: Vec<_> = table.split_str("\n").filter_map(entry).collect();
+    reachable(&table.split_str("\n").filter_map(entry).collect::<Vec<_>>())
+}
+
+/// Those that no other covers.
+pub fn reachable(all: &[MountEntry]) -> Vec<MountEntry> {
     let mut children = foldhash::HashMap::<u32, Vec<&MountEntry>>::default();
     for mount in all.iter().filter(|mount| mount.parent != mount.id) {
         children.entry(mount.parent).or_default().push(mount);

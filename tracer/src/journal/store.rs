@@ -112,7 +112,10 @@ impl Store {
 
     fn find_named(&self, wanted: &str) -> Result<PathBuf> {
         if wanted.contains('/') {
-            return Ok(wanted.into());
+            // A pod's container has slashes in its name.
+            let all = (!Path::new(wanted).exists()).then(|| self.readable().ok()).flatten();
+            let named = all.into_iter().flatten().find(|it| it.1.name.as_deref() == Some(wanted));
+            return Ok(named.map_or(wanted.into(), |(path, _)| path));
         }
         if let Some(path) =
             self.files()?.into_iter().find(|path| path.file_stem().is_some_and(|id| id == wanted))

@@ -3,7 +3,8 @@
 use rustix::process::Signal;
 use turntrace_tests::oracle::Snapshot;
 use turntrace_tests::{
-    Cgroup, Project, Running, binary, call, call_in, finish, items, text, until_exists,
+    Cgroup, Project, Running, binary, call, call_in, changes_and_durability, finish, items, text,
+    until_exists,
 };
 
 /// Starts shell that is not yet recorded, and waits until it has made `../ready`.
@@ -205,4 +206,37 @@ fn a_target_that_holds_the_collector_is_refused() {
         let done = finish(project.command("sh").args(["-c", &script])).exits(2);
         assert!(done.stderr.contains("holds turntrace's own collector"), "{}", done.stderr);
     }
+}
+
+#[test]
+fn each_container_under_a_cgroup_is_recorded_and_nothing_else_there() {
+    let (project, cgroup) = (Project::new(), Cgroup::new());
+    project.sh("mkdir -p ../jail/bin ../jail/work ../jail/tmp; touch one two found by_host
+        cp $(which busybox) ../jail/bin; chroot ../jail /bin/busybox --install -s /bin");
+    let container = |script: &str| {
+        let set_up = "touch set_up; mount --bind . ../jail/work; mount -t tmpfs tmpfs ../jail/tmp";
+        format!(
+            "unshare -pf unshare -m sh -ec '{set_up}; exec chroot ../jail /bin/sh -ec \"{script}\"'\n"
+        )
+    };
+    let waits = "touch /work/ready; until [ -e /work/go ]; do sleep 0.02; done; rm /work/found";
+    let script = cgroup.enter() + &container(waits);
+    let mut found = Running::start(project.command("sh").args(["-c", &script]), "");
+    found.wait_until("it is ready", |_| project.path("ready").exists());
+
+    let mut attach = project.attach_under(&cgroup.path().display().to_string());
+    let [one, two] = ["rm /work/one", "rm /work/two; touch /tmp/new"].map(container);
+    project.sh(&format!("{}{one}{two}unshare -pf unshare -m rm by_host; touch go", cgroup.enter()));
+    found.finish().succeeds();
+    let ids = attach.recordings(3);
+    drop(cgroup);
+    attach.ends();
+    let deeds = |id: &String| changes_and_durability(&project.receipt_of(id)).join(", ");
+    let expected = [
+        "deleted /work/found volume",
+        "deleted /work/one volume",
+        "created /tmp/new memory, deleted /work/two volume",
+    ];
+    assert_eq!(ids.iter().map(deeds).collect::<Vec<_>>(), expected);
+    assert_eq!(project.recordings().len(), 3);
 }

@@ -19,7 +19,7 @@ const REMEMBERED: usize = 1 << 14;
 const NOT_STORAGE: &str = "proc sysfs devpts cgroup cgroup2 debugfs tracefs securityfs bpf mqueue configfs selinuxfs \
                            nsfs pidfs binfmt_misc fusectl efivarfs pstore autofs resctrl pipefs sockfs anon_inodefs";
 
-fn kind_by_magic(magic: u32) -> &'static str {
+pub fn kind_by_magic(magic: u32) -> &'static str {
     match magic {
         0xEF53 => "ext4",
         TMPFS => "tmpfs",

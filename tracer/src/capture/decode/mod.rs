@@ -1,5 +1,6 @@
 //! From the records of one tree to its facts. The disk is reached only through [`LiveSystem`].
 
+pub mod arrival;
 mod files;
 mod filesystems;
 mod guess;

@@ -3,23 +3,28 @@
 //! The front process asks the engines and names targets. The collector checks each for itself,
 //! adopts it, and ends its recording when it ends. A followed container keeps its recording.
 
+mod bundle;
 mod cgroup;
+mod greeter;
 mod guest;
 mod permit;
 mod process;
 mod sandbox;
+mod stragglers;
+mod under;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
-use tokio::net::unix::pipe;
 use tokio::sync::Notify;
 
 pub use self::permit::Asker;
-use self::process::Process;
 use self::sandbox::{Bounds, Gone, Sandbox};
+use self::stragglers::Stragglers;
+use self::under::Under;
+pub use self::under::Watch;
 use super::orders::{Notice, Selector, Target};
 use super::service::Service;
 use super::view::View;
@@ -58,7 +63,8 @@ impl Vetted {
 #[derive(Default)]
 pub struct Attached {
     all: HashMap<usize, Watched>,
-    /// Rung when a first process ends, so that a container's mounts are let go at once.
+    under: Option<Under>,
+    /// Rung when a container arrives, and when a first process ends, so that its mounts are let go at once.
     pub alarm: Arc<Notify>,
 }
 
@@ -70,10 +76,14 @@ struct Watched {
 }
 
 enum State {
-    /// `stragglers` are the processes of a tree that, at the last look, were gone without an exit.
-    Running { bounds: Bounds, stragglers: Option<Vec<u32>> },
+    Running {
+        bounds: Bounds,
+        stragglers: Stragglers,
+    },
     /// A followed container has been down since then, by the probe's clock.
-    Away { since: u64 },
+    Away {
+        since: u64,
+    },
 }
 
 impl Attached {
@@ -83,6 +93,17 @@ impl Attached {
             unless_awaited(&target, started)?;
         }
         Ok(())
+    }
+
+    /// Records each container below some cgroups instead.
+    pub fn begin_under(&mut self, service: &mut Service, watch: Watch) -> Result<()> {
+        self.under = Some(Under::begin(service, watch, self.alarm.clone())?);
+        Ok(())
+    }
+
+    /// Before the end, opens the recordings of the containers that have arrived by now.
+    pub fn finish(self, service: &mut Service) -> Result<()> {
+        self.under.map_or(Ok(()), |under| under.finish(service))
     }
 
     /// Attaches to a container that has come, or come back.
@@ -121,17 +142,16 @@ impl Attached {
 
     /// Lets go of the targets that have ended.
     pub fn sweep(&mut self, service: &mut Service) -> Result<()> {
+        if let Some(under) = &mut self.under {
+            return under.sweep(service);
+        }
         let mut over = Vec::new();
         for (&number, watched) in &mut self.all {
             if !watched.has_ended(service)? {
                 continue;
             }
             let since = now();
-            service.drain()?;
-            service.leave(watched.slot)?;
-            let view = watched.view.clone();
-            // Behind the records, which may still need it.
-            service.recorder.submit(move |_| view.close())?;
+            service.leave(watched.slot, watched.view.clone())?;
             if watched.target.follow {
                 service.probe.empty_slot(watched.slot)?;
                 watched.state = State::Away { since };
@@ -163,7 +183,7 @@ impl Attached {
             lose(service, slot, 0)?;
         }
         announce(service, target, slot)?;
-        let state = State::Running { bounds, stragglers: None };
+        let state = State::Running { bounds, stragglers: Stragglers::default() };
         self.all.insert(target.number, Watched { target: target.clone(), slot, view, state });
         Ok(())
     }
@@ -183,18 +203,7 @@ impl Watched {
         if stands || !matches!(bounds, Bounds::Tree(_)) {
             return Ok(!stands);
         }
-        service.drain()?;
-        let slot = self.slot;
-        let mut left: Vec<u32> = service.recorder.call(move |recorder| {
-            let recording = recorder.recordings.get(&slot);
-            recording.into_iter().flat_map(|it| it.decoder.processes().pids()).collect()
-        })?;
-        left.sort();
-        // An exit may have been lost. But one that came just after the drain may have left a child,
-        // so it takes a second look to tell.
-        let ended = left.is_empty() || stragglers.as_ref() == Some(&left);
-        *stragglers = left.iter().all(|&pid| !Process(pid).exists()).then_some(left);
-        Ok(ended)
+        stragglers.are_gone(service, self.slot)
     }
 
     fn resume(
@@ -225,7 +234,7 @@ impl Watched {
         }
         self.note_gap(service)?;
         service.await_baseline(slot, Instant::now())?;
-        self.state = State::Running { bounds, stragglers: None };
+        self.state = State::Running { bounds, stragglers: Stragglers::default() };
         announce(service, target, slot)
     }
 
@@ -268,10 +277,7 @@ fn adopt(service: &mut Service, slot: Slot, bounds: &Bounds, alarm: &Arc<Notify>
         // If it still lives, its PID has been its own since it was checked.
         ensure!(first.lives() && (adopted.is_ok() || !first.process.is_ending()), Gone);
         adopted?;
-        // tokio waits on a descriptor of any other kind only by way of `unsafe`.
-        let end = pipe::Receiver::from_owned_fd_unchecked(first.handle.try_clone()?)?;
-        let alarm = alarm.clone();
-        tokio::spawn(async move { end.readable().await.map(|()| alarm.notify_one()) });
+        first.ring_at_its_end(alarm)?;
     }
     let Service { probe, recorder, .. } = service;
     // A failure here comes again at the next drain.

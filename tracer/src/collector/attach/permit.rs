@@ -12,6 +12,7 @@ use crate::error::hinted;
 use crate::host::rights::User;
 
 /// The front process, by the kernel's word.
+#[derive(Clone)]
 pub struct Asker {
     pub process: Process,
     /// Root may watch anything, even if the recording is for another `user`.

@@ -3,12 +3,15 @@
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use bstr::{BString, ByteSlice};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
+use tokio::net::unix::pipe;
+use tokio::sync::Notify;
 
 use crate::collector::orders::bytes_of;
 use crate::host::rights::status_field;
@@ -119,6 +122,14 @@ impl Pinned {
                 Ok(Some(Pinned { process, handle }).filter(Pinned::lives))
             }
         }
+    }
+
+    pub fn ring_at_its_end(&self, alarm: &Arc<Notify>) -> Result<()> {
+        // tokio waits on a descriptor of any other kind only by way of `unsafe`.
+        let end = pipe::Receiver::from_owned_fd_unchecked(self.handle.try_clone()?)?;
+        let alarm = alarm.clone();
+        tokio::spawn(async move { end.readable().await.map(|()| alarm.notify_one()) });
+        Ok(())
     }
 
     pub fn lives(&self) -> bool {

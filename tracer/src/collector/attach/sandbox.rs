@@ -172,15 +172,21 @@ impl Sandbox {
         let parent = init.process.parent();
         let runtime = parent.and_then(Process::mount_namespace);
         let runtime = runtime.filter(|&it| Some(it) != init.process.mount_namespace());
-        // A sidecar's own mounts are not the host's.
-        let is_sidecar =
-            ["/.dockerenv", "/run/.containerenv"].iter().any(|it| Path::new(it).exists());
-        let host = match parent.filter(|_| is_sidecar) {
-            Some(parent) => mountinfo::parse(&parent.read("mountinfo")),
-            None => mountinfo::own().context("cannot read the mount table")?,
-        };
+        let host = host_mounts(parent)?;
         Ok(Sandbox { header, view, host, bounds: Bounds::Container { cgroup, init, runtime } })
     }
+}
+
+/// The mounts of the host, where a container's `runtime` is at home.
+pub fn host_mounts(runtime: Option<Process>) -> Result<Vec<MountEntry>> {
+    // A sidecar's own mounts are not the host's.
+    let is_sidecar = ["/.dockerenv", "/run/.containerenv"].iter().any(|it| Path::new(it).exists());
+    if !is_sidecar {
+        return mountinfo::own().context("cannot read the mount table");
+    }
+    // The runtime may have gone.
+    let mut tables = runtime.into_iter().chain([Process(1)]).map(|it| it.read("mountinfo"));
+    Ok(mountinfo::parse(&tables.find(|it| !it.is_empty()).unwrap_or_default()))
 }
 
 /// Anything can fail for a process that is ending, and then its end is the cause.

@@ -18,7 +18,7 @@ use super::run::Ended;
 use super::watcher::{self, Sighting, Watcher};
 use crate::collector::engine::Engine;
 use crate::collector::front::launch::{Collector, Prompt};
-use crate::collector::orders::{self, Notice, Order, Plan, Selector, Target, bytes_of};
+use crate::collector::orders::{self, Folders, Notice, Order, Plan, Selector, Target, bytes_of};
 use crate::console::report;
 use crate::console::tell;
 use crate::host::invoker::Invoker;
@@ -32,6 +32,9 @@ pub struct Attach {
     pub pid: Vec<u32>,
     pub cgroup: Vec<PathBuf>,
     pub wait: bool,
+    /// In the place of all those: each container below these cgroups that has the annotations.
+    pub under: Vec<PathBuf>,
+    pub annotation: Vec<(String, String)>,
     pub plan: Plan,
     /// Told of each recording that has ended, with a title to put before each line about it.
     pub ended: fn(&str, &Ended),
@@ -47,7 +50,8 @@ enum Event {
 impl Attach {
     pub fn record(self) -> Result<ExitCode> {
         let mut plan = Plan { user: Invoker::find()?.map(|invoker| invoker.user), ..self.plan };
-        plan.options.cgroups = self.container.len() + self.cgroup.len() > 0;
+        plan.options.cgroups = self.container.len() + self.cgroup.len() + self.under.len() > 0;
+        plan.options.under = !self.under.is_empty();
         let (sender, events) = channel();
         let mut signals = Signals::new([SIGINT, SIGTERM]).context("cannot handle signals")?;
         let signalled = sender.clone();
@@ -92,7 +96,17 @@ impl Attach {
                 }
             }
         }
-        collector.order(&Order::Attach(Box::new((plan, targets))))?;
+        let mut folders = Vec::new();
+        for (number, folder) in self.under.iter().enumerate() {
+            folders.push(bytes_of(std::path::absolute(folder)?));
+            session.titles.insert(number, format!("cgroup {}", folders[number]));
+        }
+        collector.order(&match plan.options.under {
+            true => {
+                Order::Under(Box::new((plan, Folders { folders, annotations: self.annotation })))
+            }
+            false => Order::Attach(Box::new((plan, targets))),
+        })?;
         watch(watchers, sender.clone())?;
         spawn(move || {
             loop {
@@ -193,6 +207,14 @@ impl Session {
         self.order(&order);
     }
 
+    fn announce(&mut self, id: String, title: String) {
+        let again = self.recordings.insert(id.clone(), title.clone()).is_some();
+        let remark = if again { ", which is back after a break" } else { "" };
+        // In one piece, since scripts wait for this line.
+        let line = format!("recording {id} of {title}{remark}\n");
+        let _ = std::io::stderr().write_all(line.as_bytes());
+    }
+
     fn hear(&mut self, notice: Notice) {
         match notice {
             Notice::Copying { files, of } => self.copying.show(files, of),
@@ -200,13 +222,14 @@ impl Session {
         }
         let title = |number| self.titles.get(&number).cloned().unwrap_or_default();
         match notice {
-            Notice::Attached { number, id } => {
-                let title = title(number);
-                let again = self.recordings.insert(id.clone(), title.clone()).is_some();
-                let remark = if again { ", which is back after a break" } else { "" };
-                // In one piece, since scripts wait for this line.
-                let line = format!("recording {id} of {title}{remark}\n");
-                let _ = std::io::stderr().write_all(line.as_bytes());
+            Notice::Attached { number, id } => self.announce(id, title(number)),
+            Notice::Watching { number } => {
+                tell(&format!("recording each container under {}", title(number)))
+            }
+            Notice::Came { id, title } => self.announce(id, title),
+            Notice::Passed(failure) => {
+                report(&failure.into());
+                self.refused = true;
             }
             Notice::Away { number } => {
                 tell(&format!("{} has ended; waiting for it", title(number)))
