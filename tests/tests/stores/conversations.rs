@@ -112,6 +112,20 @@ fn a_link_that_changed_after_the_scope_decides_nothing() {
 }
 
 #[test]
+fn nor_does_a_link_that_someone_has_removed() {
+    let project = repository("touch real idle; ln -s real old");
+    project.record(&(call("c", "ln -s real new") + &call_in("2", "d", "echo x >> old")));
+    assert_eq!(project.verdict("--turn 2 --modified old"), "confirmed done");
+    settle(&project);
+    project.sh("rm old new");
+    for words in ["--modified old", "--untouched old", "--modified new"] {
+        let verdict = project.verdict(&format!("--turn 2 {words}"));
+        assert!(verdict.starts_with("unknown"), "{words}: {verdict}");
+    }
+    assert_eq!(project.verdict("--modified idle"), "contradicted never_attempted");
+}
+
+#[test]
 fn nor_does_a_later_link_in_another_work_tree() {
     let project = repository("touch a");
     let first = call("c", "git worktree add -q tree; echo x >> tree/a");

@@ -145,13 +145,11 @@ impl<'a> Doubt<'a> {
         };
         let open =
             matches!(finding.reason, Reason::Failed | Reason::Partial) || finding.is_idle(kind);
-        let doubted = elsewhere()
+        let follows = open && reaches_contents(kind) && kind != Kind::Created;
+        let is_lost = follows && lost_a_link(self.recording, self.question.disk, watch, self.end);
+        let doubted = (is_lost.then(|| Finding::unknown(Reason::Ambiguous).noting(CHANGED)))
+            .or_else(elsewhere)
             .or_else(|| self.misread(kind, watch).filter(|_| open))
-            .or_else(|| {
-                let follows = open && reaches_contents(kind) && kind != Kind::Created;
-                (follows && lost_a_link(self.recording, self.question.disk, watch, self.end))
-                    .then(|| Finding::unknown(Reason::Ambiguous).noting(CHANGED))
-            })
             .or_else(|| self.outside(kind, watch, to).filter(|_| open))
             .or_else(|| {
                 let is_rewritten = finding.reason == Reason::Unchanged && self.was_disturbed(watch);
