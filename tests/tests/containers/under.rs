@@ -1,6 +1,7 @@
 //! `attach --under`: each container below a cgroup that the test has made.
 
 use std::os::unix::fs::chown;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use rustix::process::{Signal, kill_process};
 use serde_json::Value;
@@ -53,6 +54,14 @@ fn programs(engine: &Engine, recording: &str) -> Vec<String> {
     events.filter(|it| it["op"] == "exec").map(|it| text(&it["argv"][0]).into()).collect()
 }
 
+/// The collector hears of nothing until `work` is done.
+fn while_stopped(attach: &Attach, work: impl FnOnce()) {
+    kill_process(attach.collector(), Signal::STOP).unwrap();
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    kill_process(attach.collector(), Signal::CONT).unwrap();
+    outcome.unwrap_or_else(|panic| resume_unwind(panic));
+}
+
 #[track_caller]
 fn assert_whole(receipt: &Receipt, name: &str) {
     assert_eq!(changes(receipt), work_of(name));
@@ -87,12 +96,8 @@ fn each_container_has_its_own_recording_from_its_first_instruction(engine: &Engi
 
 fn one_that_has_gone_before_the_collector_runs_is_recorded_whole(engine: &Engine) {
     let attach = engine.attach_under(&engine.cgroups());
-    let collector = attach.collector();
-    kill_process(collector, Signal::STOP).unwrap();
-    let ran = ["first", "second"].map(|name| run_once(engine, name, "-e TURNTRACE_CALL=c"));
-    let ran = turntrace_tests::finish(engine.command("sh").args(["-ec", &ran.join("\n")]));
-    kill_process(collector, Signal::CONT).unwrap();
-    ran.succeeds();
+    let both = ["first", "second"].map(|name| run_once(engine, name, "-e TURNTRACE_CALL=c"));
+    while_stopped(&attach, || _ = engine.sh(&both.join("\n")));
     attach.interrupt();
 
     let ids = listed(engine, "id");
@@ -113,6 +118,33 @@ fn one_that_has_gone_before_the_collector_runs_is_recorded_whole(engine: &Engine
         ] {
             engine.turntrace(&format!("check --recording {id} {claim}")).exits(status);
         }
+    }
+}
+
+#[test]
+fn what_was_written_before_the_baseline_is_not_taken_for_the_old_version() {
+    let engine = Engine::podman();
+    engine.sh("for file in early late gone; do echo old > $file; done");
+    let mut attach = engine.attach_under(&format!("{} --contents", engine.cgroups()));
+    let script = "echo new > early; echo new > made; rm gone; exec sleep 600";
+    while_stopped(&attach, || {
+        engine.start("box", "-e TURNTRACE_CALL=first", script);
+        wait_until("it is at rest", || !engine.path("gone").exists());
+    });
+    attach.recordings(1);
+    // A reader waits for the files to be read.
+    engine.receipt();
+    engine.call("box", 2, "edit", "echo new > late");
+    attach.interrupt();
+    for (claim, verdict) in [
+        ("--unchanged early", "unknown not_recorded"),
+        ("--changed early", "unknown not_recorded"),
+        ("--modified early", "confirmed done"),
+        ("--created made", "confirmed done"),
+        ("--deleted gone", "confirmed done"),
+        ("--changed late", "confirmed done"),
+    ] {
+        assert_eq!(engine.verdict(claim), verdict, "{claim}");
     }
 }
 

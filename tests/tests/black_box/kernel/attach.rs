@@ -212,7 +212,7 @@ fn a_target_that_holds_the_collector_is_refused() {
 fn each_container_under_a_cgroup_is_recorded_and_nothing_else_there() {
     let (project, cgroup) = (Project::new(), Cgroup::new());
     project.sh("mkdir -p ../jail/bin ../jail/work ../jail/tmp; touch one two found by_host
-        cp $(which busybox) ../jail/bin; chroot ../jail /bin/busybox --install -s /bin");
+        cp $(command -v busybox) ../jail/bin; chroot ../jail /bin/busybox --install -s /bin");
     let container = |script: &str| {
         let set_up = "touch set_up; mount --bind . ../jail/work; mount -t tmpfs tmpfs ../jail/tmp";
         format!(
