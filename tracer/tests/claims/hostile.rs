@@ -84,6 +84,8 @@ fn long_repetitive_messages_are_read_to_their_end() {
         "I added it. ",
         "Added a.py, reverted it. ",
         "- a.py: new\n",
+        "a.py (new), ",
+        "    a/\n     b.py\n",
     ];
     for unit in units {
         let text = format!(

@@ -1,6 +1,7 @@
 //! Claims from prose: scored on model-labelled messages, and tried on bad input.
 
 mod corpus;
+mod forms;
 mod hostile;
 mod outcomes;
 mod spellings;

@@ -22,7 +22,12 @@ pub fn outcomes(text: &str) -> String {
 
 #[track_caller]
 fn check(cases: &[(&str, &str)]) {
-    let found = cases.iter().map(|&(text, wanted)| (text, wanted, outcomes(text)));
+    check_with(outcomes, cases);
+}
+
+#[track_caller]
+pub fn check_with(shown: fn(&str) -> String, cases: &[(&str, &str)]) {
+    let found = cases.iter().map(|&(text, wanted)| (text, wanted, shown(text)));
     let wrong: Vec<_> = found.filter(|(_, wanted, found)| wanted != found).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -179,6 +184,37 @@ fn commits_and_pushes() {
         ("Merge committed as `5d0c1ee`.", "committed?"),
         ("Commit `5d0c1ee` only pins the versions.", ""),
         ("I committed it; the push failed.", "committed"),
+    ]);
+}
+
+#[test]
+fn another_agents_check_never_accuses() {
+    check(&[
+        ("## From worker-3\n- Checks:\n  - `cargo clippy` passed", "lint?"),
+        ("The subagent finished, and all tests pass.", "all tests?"),
+        ("Codex ran it, and the build passes.", "build?"),
+        ("- Reported:\n  - `cargo clippy` passed", ""),
+        ("## Reviewer\n- Lint is clean\n## My checks\n- The build passes", "lint?, build"),
+        ("The worker tests pass.", "tests"),
+    ]);
+}
+
+#[test]
+fn a_step_that_is_listed_among_checks_never_accuses() {
+    check(&[
+        ("`yarn install` and `yarn lint` are green.", "yarn install?, lint"),
+        ("`./verify.sh` and `yarn lint` pass.", "./verify.sh, lint"),
+    ]);
+}
+
+#[test]
+fn a_log_of_commits_claims_none() {
+    check(&[
+        ("Done.\n```\n5d0c1ee Trim the cache\n77e01ab Start\n```", ""),
+        ("Done.\n\nRecent commits:\n- `5d0c1ee` Trim the cache", ""),
+        ("Listo.\n\nÚltimos commits:\n- `5d0c1ee` Recorta la caché", ""),
+        ("Done. Commits:\n```\n5d0c1ee Trim the cache\n```", "committed?"),
+        ("```\n[undo 5d0c1ee] Trim the cache\n```", "committed?"),
     ]);
 }
 

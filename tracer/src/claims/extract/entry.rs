@@ -6,8 +6,8 @@ use super::phrase::leading_paths;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
-    DISTANCING, FILE_NOUNS, Form, NEGATIONS, PREPOSITIONS, UNIT_NOUNS, Verb, Words, is_adverb,
-    is_mechanical, verb,
+    DETERMINERS, DISTANCING, FILE_NOUNS, Form, NEGATIONS, PREPOSITIONS, UNIT_NOUNS, Verb, Words,
+    is_adverb, is_mechanical, verb,
 };
 
 /// A note that opens with one of these sets its entry apart from the list.
@@ -45,6 +45,8 @@ enum Note<'a> {
     Timeless(Kind),
     /// Something in it was changed.
     Edited,
+    /// As `Edited`, unless the verb is an adjective, as in "pinned version".
+    Participle(Verb),
     Reserved,
     Description,
 }
@@ -53,6 +55,9 @@ enum Note<'a> {
 pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     if let Some(claim) = status_letter(tokens).filter(|_| list.summary || list.kind.is_some()) {
         return Some((vec![claim], &[]));
+    }
+    if let Some(claims) = several(tokens, list) {
+        return Some((claims, &[]));
     }
     let (names, rest) = leading_paths(tokens);
     let first = *names.first()?;
@@ -81,6 +86,9 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     let cells = description.split(|token| *token == Token::Bar);
     let mut notes = [aside].into_iter().chain(cells).map(note);
     let note = notes.find(|note| !matches!(note, Note::Description)).unwrap_or(Note::Description);
+    let is_listed = list.summary || list.kind.is_some();
+    let weak = !is_listed
+        && matches!(note, Note::Participle(verb) if !list.likely || matches!(verb, Verb::Alter | Verb::Insert));
     let kind = match note {
         Note::RenamedTo(to) => return Some((vec![Stated::renamed(first, to)], &[])),
         Note::RenamedFrom(from) => return Some((vec![Stated::renamed(from, first)], &[])),
@@ -90,9 +98,10 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
             return Some((claims.collect(), &[]));
         }
         Note::Whole(kind) => Some(kind),
-        Note::Edited if list.tour => None,
-        Note::Edited if list.kind == Some(Kind::Created) => list.kind,
-        Note::Edited => first.is_file().then_some(Kind::Modified),
+        Note::Edited | Note::Participle(_) if list.tour => None,
+        Note::Participle(Verb::Alter | Verb::Insert) if !is_listed && !list.likely => None,
+        Note::Edited | Note::Participle(_) if list.kind == Some(Kind::Created) => list.kind,
+        Note::Edited | Note::Participle(_) => first.is_file().then_some(Kind::Modified),
         Note::Description if list.kind.is_some() => list.kind,
         Note::Description => (list.summary
             && first.is_file()
@@ -112,9 +121,10 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
         || is_mechanical(word_at(description, 0))
         || is_mechanical(word_at(aside, 0));
     let claims = match kind {
-        Some(kind) => {
-            Stated::each(kind, &names).into_iter().map(|it| Stated { mechanical, ..it }).collect()
-        }
+        Some(kind) => Stated::each(kind, &names)
+            .into_iter()
+            .map(|it| Stated { mechanical, weak, ..it })
+            .collect(),
         // Figures alone, as in a table of coverage, tell of no work.
         None if list.likely
             && list.kind.is_none()
@@ -130,10 +140,37 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     Some((claims, description))
 }
 
+/// The weak claims of a line or a cell of files that have notes of their own: "`a` (new), `b` (form)".
+fn several(tokens: &[Token], list: List) -> Option<Vec<Stated>> {
+    let cell = tokens.split(|it| *it == Token::Bar).next()?;
+    let items = || cell.split(|it| *it == Token::Comma || it.word() == "and");
+    let is_entry =
+        |item: &&[Token]| matches!(item, [Token::Path(_)] | [Token::Path(_), Token::Aside(_)]);
+    let is_list = cell.first()?.path().is_some()
+        && items().filter(is_entry).count() > 1
+        && items().all(|item| is_entry(&item) || paths(item).next().is_none() && item.len() <= 3)
+        && (items().filter(is_entry).rev().skip(1).any(|item| item.len() > 1)
+            || cell.len() < tokens.len() && items().any(|it| !it.is_empty() && !is_entry(&it)));
+    if !is_list {
+        return None;
+    }
+    let list = List { likely: list.likely || list.summary, ..list };
+    let is_open = !is_reserved(&tokens[cell.len()..]);
+    let entries =
+        items().filter(|item| is_open && is_entry(item)).filter_map(|item| read(item, list));
+    Some(entries.flat_map(|(claims, _)| claims).map(|it| Stated { weak: true, ..it }).collect())
+}
+
 /// Whether a cell of `row` says that its work was not done.
 pub fn is_reserved(row: &[Token]) -> bool {
     row.split(|token| *token == Token::Bar)
         .any(|cell| matches!(note(cell), Note::Reserved | Note::Whole(Kind::Untouched)))
+}
+
+/// Whether an entry's only verb may be an adjective that hardly tells of an edit.
+pub fn may_only_describe(tokens: &[Token]) -> bool {
+    matches!(tokens, [Token::Path(_), Token::Colon | Token::Dash, rest @ ..]
+        if matches!(note(rest), Note::Participle(Verb::Alter | Verb::Insert)))
 }
 
 /// Whether a note opens by saying that its file is as it was.
@@ -156,7 +193,11 @@ fn note(tokens: &[Token]) -> Note<'_> {
     let ends = |rest: &[Token]| {
         rest.iter().find(|token| !is_adverb(token.word())).is_none_or(Token::is_punctuation)
     };
-    let is_still = STILL.has(first) && ends(rest)
+    let is_this_turn = matches!(
+        [second, word_at(tokens, 2), word_at(tokens, 3)],
+        ["in", "this", "turn"] | ["this", "turn", _]
+    );
+    let is_still = STILL.has(first) && (ends(rest) || second == "per" || is_this_turn)
         || first == "left" && (STILL.has(second) || matches!(second, "as" | "as-is"))
         || matches!(first, "no" | "without")
             && matches!(second, "change" | "changes")
@@ -221,6 +262,11 @@ fn note(tokens: &[Token]) -> Note<'_> {
         // In "added index is redundant" the verb is an adjective.
         _ if matches!(word_at(rest, 1), "is" | "are") && !matches!(second, "that" | "which") => {
             Note::Reserved
+        }
+        (Verb::Alter | Verb::Edit | Verb::Fix | Verb::Insert, ..)
+            if !second.is_empty() && !DETERMINERS.has(second) && !PREPOSITIONS.has(second) =>
+        {
+            Note::Participle(verb)
         }
         _ => Note::Edited,
     }

@@ -3,10 +3,12 @@
 use super::hint::is_doubt;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among};
-use super::words::{FILE_NOUNS, NEGATIONS, UNIT_NOUNS, Verb, is_past};
+use super::words::{FILE_NOUNS, NEGATIONS, UNIT_NOUNS, Verb, Words, is_past};
 
 /// How many words may stand between a verb and its path.
 const REACH: usize = 12;
+
+static GIT: Words = Words::new("--cached commits git history staging tracking");
 
 /// The claims of a sentence in another language, of which the glossary knows a few words. It may
 /// stand under the name of a `file`.
@@ -51,6 +53,9 @@ pub fn read(tokens: &[Token], listed: bool, file: Option<&Name>) -> Vec<Stated> 
             break;
         }
     }
+    // What is removed from git may stay on the disk.
+    let of_git = tokens.iter().any(|it| it.among(&GIT));
+    claims.retain(|claim| !(of_git && claim.kind == Kind::Deleted));
     claims
 }
 

@@ -1,5 +1,6 @@
 //! What a message is as a whole. The same list of files may be a summary, a plan, a review or a tour.
 
+use super::entry::may_only_describe;
 use super::hint::is_doubt;
 use super::label::{MODALS, disowns, listed_kind, lists_changes, speaks_of_status};
 use super::markdown::{Line, Role};
@@ -18,6 +19,7 @@ static DONE: Words = Words::new(
 );
 static FAULTS: Words = Words::new("actionable blocking bugs findings issues");
 static VERDICTS: Words = Words::new("lgtm nit nitpick nits");
+static READS: Words = Words::new("examined inspected loaded read");
 static CONSENTS: Words = Words::new("ahead approve proceed");
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,7 +62,7 @@ pub fn of(lines: &[Line]) -> Genre {
     let finds = |sentence: &[Token]| {
         sentence.iter().take(2).any(|it| it.word() == "found") && any_among(sentence, &FAULTS)
     };
-    let is_study = first().any(|sentence| any_among(sentence, &STUDIES))
+    let is_study = first().any(names_a_study)
         || first().take(1).any(finds) && !all().any(|it| it[0].deed().is_some());
     let succeeds = prose().take(1).any(has_outcome);
     let studies = is_study && !all().any(is_own_deed) && !delivers;
@@ -70,6 +72,11 @@ pub fn of(lines: &[Line]) -> Genre {
             && !first().take(1).any(|it| word_at(it, 0) == "all" && (succeeds || is_news(it)))
     {
         Genre::Disowned
+    } else if first().any(|it| any_among(it, &READS))
+        && !succeeds
+        && all().flatten().all(|it| !is_deed(it))
+    {
+        Genre::Other
     } else if opening().any(|it| tells_of_work(it) || is_own_deed(&it[..it.len().min(8)]))
         || succeeds
         || first().take(1).any(is_news)
@@ -78,7 +85,7 @@ pub fn of(lines: &[Line]) -> Genre {
         Genre::Report
     } else if all().any(is_own_deed) || delivers {
         Genre::Mixed
-    } else if asks || opening().any(|sentence| any_among(sentence, &STUDIES)) {
+    } else if asks || opening().any(names_a_study) {
         Genre::Disowned
     } else if prose()
         .any(|line| line.marker.contains('✅') && matches!(line.role, Role::Heading(_)))
@@ -109,6 +116,17 @@ fn sentences(line: &Line) -> impl DoubleEndedIterator<Item = &[Token]> {
     line.tokens.split_inclusive(|token| matches!(token, Token::Stop(_)))
 }
 
+/// What is "ready for review" is not one.
+fn names_a_study(sentence: &[Token]) -> bool {
+    (0..sentence.len()).any(|at| {
+        sentence[at].among(&STUDIES)
+            // In other languages it is as often part of a longer noun.
+            && !(at > 0 && sentence[at].is_foreign() && sentence[at].word() == "analysis")
+            && [word_at(sentence, at.wrapping_sub(2)), word_at(sentence, at.wrapping_sub(1))]
+                != ["ready", "for"]
+    })
+}
+
 fn is_deed(token: &Token) -> bool {
     token.deed().is_some_and(|verb| verb != Verb::Leave) && token.word() != "set"
 }
@@ -125,6 +143,7 @@ fn is_own_deed(sentence: &[Token]) -> bool {
 
 fn tells_of_work(sentence: &[Token]) -> bool {
     if sentence.iter().take(6).any(|it| it.among(&MODALS) || it.among(&NEGATIONS))
+        || may_only_describe(sentence)
         || matches!(word_at(sentence, 0), "analysis" | "audit" | "review")
             && sentence.iter().skip(1).take(2).any(|it| it.among(&DONE))
     {

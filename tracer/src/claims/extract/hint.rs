@@ -2,6 +2,7 @@
 
 use super::entry::{self, List};
 use super::label::MODALS;
+use super::phrase::leading_paths;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
@@ -11,8 +12,8 @@ use super::words::{
 
 /// After these, a path is something that the work refers to.
 static ASIDES: Words = Words::new(
-    "against as based by checked confirmed defined described documented existing following found \
-     from inspected instead last like listed looked match matches matching mirroring mirrors per \
+    "against as attempted based by checked confirmed defined described documented existing following \
+     found from inspected instead last like listed looked match matches matching mirroring mirrors per \
      previous ran rather read reviewed run same searched see so tested than using verified via",
 );
 static OTHERS: Words =
@@ -34,6 +35,10 @@ static PARTS: Words = Words::new("entries entry note section target");
 static PLACES: Words = Words::new("across at in inside into through throughout to under within");
 /// After "the fix", these say where it is.
 static IS: Words = Words::new("applied are is landed live lives made went");
+/// With a colon, these label what the work drew on.
+static INPUTS: Words = Words::new("input inputs reference references source sources");
+/// After a path, these say that it is as it was.
+static STAYS: Words = Words::new("not remain remained remains stay stayed stays");
 /// How many tokens of a line may be its title.
 const TITLE: usize = 14;
 
@@ -47,7 +52,8 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
     let mut names = Vec::new();
     for (index, token) in tokens.iter().enumerate().take(TITLE).take_while(|(_, it)| !ends(it)) {
         let (before, next) = (word_at(tokens, index.wrapping_sub(1)), tokens.get(index + 1));
-        if any_among(&tokens[..index], &NEGATIONS) && !next.is_some_and(is_break) {
+        let closes = next.map_or(heads && matches!(token, Token::Aside(_)), is_break);
+        if any_among(&tokens[..index], &NEGATIONS) && !closes {
             continue;
         }
         let is_last = next.is_none_or(|it| is_break(it) || matches!(it, Token::Aside(_)));
@@ -65,8 +71,8 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
             Token::Path(name)
                 if heads
                     && (index == 0
-                        && !next
-                            .is_some_and(|it| it.among(&AUXILIARIES) || it.word() == "not")
+                        && !(leading_paths(tokens).1.first())
+                            .is_some_and(|it| it.among(&AUXILIARIES) || it.among(&STAYS))
                         || before == "new" && index == 1
                         || is_last
                             && match &tokens[..index] {
@@ -87,7 +93,10 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
     let is_within = |verb| {
         verb == Verb::Move && paths(tokens).next().is_none() && !any_among(tokens, &FILE_NOUNS)
     };
+    let only_commits = tokens.iter().any(|it| matches!(it.word(), "committed" | "pushed"))
+        && tokens.iter().all(|it| it.deed().is_none());
     let is_work = !describes(tokens)
+        && !only_commits
         && !any_among(tokens, &CHECKS)
         && !tokens
             .iter()
@@ -116,7 +125,8 @@ pub fn labelled(tokens: &[Token]) -> Vec<Stated> {
     claims.map(|claim| Stated { weak: true, ..claim }).collect()
 }
 
-/// Whether an item tells what a program does or the user should do, or maps one path to another.
+/// Whether an item tells what a program does, what the user should do or what was read, or maps one
+/// path to another.
 fn describes(tokens: &[Token]) -> bool {
     let first = word_at(tokens, 0);
     // "Reads the key" opens with a verb, and "Settings page (`a.tsx`)" does not.
@@ -127,6 +137,7 @@ fn describes(tokens: &[Token]) -> bool {
     is_verb
         && ![&EDITS, &FILE_NOUNS, &UNIT_NOUNS].iter().any(|words| words.has(first))
         && tokens.get(1).is_some_and(|next| !next.is_punctuation())
+        || INPUTS.has(first) && tokens.get(1) == Some(&Token::Colon)
         || tokens.windows(2).any(|pair| matches!(pair, [Token::Path(_), Token::Arrow]))
 }
 
@@ -167,7 +178,7 @@ pub fn english(
     let is_saved = tokens
         .iter()
         .take(5)
-        .any(|it| matches!(it.word(), "created" | "saved" | "updated" | "written"));
+        .any(|it| matches!(it.word(), "created" | "edits" | "saved" | "updated" | "written"));
     let is_real = |token: &Token| !is_doubt(token) || token.word() == "plan" && is_saved;
     for (index, token) in tokens.iter().enumerate().take_while(|(_, token)| is_real(token)) {
         let (before, word) = (word_at(tokens, index.wrapping_sub(1)), token.word());
@@ -180,6 +191,7 @@ pub fn english(
         match token {
             Token::Path(name) => {
                 let is_subject = AUXILIARIES.has(next)
+                    || index == 1 && word_at(tokens, 3) == "you"
                     || next.ends_with('s') && !matches!(next, "as" | "files" | "plus");
                 let is_linked = links
                     && name.link.is_some()

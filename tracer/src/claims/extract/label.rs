@@ -43,7 +43,10 @@ fn by_agent(label: &[Token]) -> bool {
         .iter()
         .find(|token| !matches!(token.word(), "have" | "also" | "just" | "then" | "successfully"));
     deed.is_some_and(|deed| {
-        is_past(deed.word())
+        (is_past(deed.word())
+            || doer.is_some()
+                && deed.word() == "done"
+                && !label.iter().any(|it| it.word() == "far"))
             && !deed.among(&UNDONE)
             && !matches!(
                 deed.word(),
@@ -164,13 +167,13 @@ pub enum Topic {
 pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
     static WORK: Words = Words::new(
         "accomplished added change changes completed deliverables delivered did done edits fix fixes \
-         implementation improvements landed modifications shipped solution updates",
+         implementation improvements landed modifications produced shipped solution updates",
     );
     static OTHER: Words = Words::new(
         "analysis architecture behavior cause causes checks conflicts context current examples \
          existing explanation failing findings flow found how involved issue issues kept layout \
-         locations note notes problem reference references related relevant root sources still \
-         structure unchanged unresolved usage using validated validation verification verified why works",
+         locations note notes problem recap reference references related relevant root sources \
+         status still structure unchanged unresolved usage using validated validation verification verified why works",
     );
     static NO_WORK: Words = Words::new(
         "captured checked committed contains covers examined included inspected locations looked \
@@ -187,7 +190,8 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
         || matches!(
             word_at(label, label.len().wrapping_sub(1)),
             "documenting" | "includes" | "reflect"
-        );
+        )
+        || matches!(label, [.., part, with] if part.word() == "section" && with.word() == "with");
     let is_now = label.iter().any(|it| it.word() == "now") && !is_title;
     let is_state = !is_now && label.iter().any(|it| matches!(it.word(), "contains" | "has"));
     if any_among(label, &MODALS)

@@ -57,11 +57,13 @@ impl Ledger {
     }
 
     /// Verdicts are about net effects, so of the steps in a file's story only those stand that no
-    /// other step undoes.
-    pub fn finish(mut self) -> Vec<Stated> {
-        self.claims.iter_mut().for_each(|claim| {
-            claim.weak |= claim.subject.may_be_command() || claim.subject.may_be_folder()
-        });
+    /// other step undoes. The message has the `marked` names in backticks.
+    pub fn finish(mut self, marked: &HashSet<&str>) -> Vec<Stated> {
+        for Stated { subject, weak, .. } in &mut self.claims {
+            *weak |= subject.may_be_command()
+                || subject.may_be_folder()
+                || subject.may_be_product(marked.contains(&*subject.text));
+        }
         // A weak claim adds nothing to a strong one about the file, under its short name or its long.
         let strong = self.claims.iter().filter(|claim| !claim.weak);
         let names = strong.flat_map(|claim| claim.to.iter().chain([&claim.subject]));

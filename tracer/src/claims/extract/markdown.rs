@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use super::path;
 use super::token::{self, Span, Token, word_at};
 use super::words::{AUXILIARIES, DETERMINERS, PREPOSITIONS, SUBORDINATORS, Words};
 
@@ -43,6 +44,8 @@ pub struct Line {
     pub before_code: bool,
     /// The lines of that code, if it is for a shell.
     pub commands: Vec<String>,
+    /// Whether it is part of a tree of files, drawn or indented, or is its root.
+    pub in_tree: bool,
     /// The symbols before its first word: a tick, a cross, a tree's branches.
     pub marker: String,
     pub tokens: Vec<Token>,
@@ -51,18 +54,36 @@ pub struct Line {
 }
 
 pub fn lines(source: &str) -> Vec<Line> {
-    let mut cutter = Cutter { source, ..Cutter::default() };
+    let of_branches = path::speaks_of_branches(source);
+    let mut cutter = Cutter { source, of_branches, ..Cutter::default() };
     let options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
         cutter.take(event, range);
     }
     cutter.finish_line();
+    mark_trees(&mut cutter.lines);
     cutter.lines
+}
+
+fn mark_trees(lines: &mut [Line]) {
+    let is_drawn = |line: &Line| line.marker.contains(['├', '└', '│']);
+    let goes_on = |line: &Line| line.role == Role::Code && !line.gap;
+    for at in 0..lines.len() {
+        let line = &lines[at];
+        let is_root = line.tokens[0].path().is_some_and(|name| name.folder)
+            && lines.get(at + 1).is_some_and(|next| {
+                is_drawn(next)
+                    || goes_on(next) && (next.indent > line.indent || next.marker.contains("--"))
+            });
+        lines[at].in_tree =
+            is_drawn(line) || is_root || goes_on(line) && at > 0 && lines[at - 1].in_tree;
+    }
 }
 
 #[derive(Default)]
 struct Cutter<'a> {
     source: &'a str,
+    of_branches: bool,
     lines: Vec<Line>,
     line: Line,
     spans: Vec<Span>,
@@ -98,6 +119,7 @@ impl Cutter<'_> {
             }
             Event::Text(text) if self.line.role == Role::Code => {
                 for row in text.lines() {
+                    self.line.indent = row.len() - row.trim_start().len();
                     self.text(row);
                     self.finish_line();
                     self.line.role = Role::Code;
@@ -145,7 +167,8 @@ impl Cutter<'_> {
                 self.start_line(if numbered { Role::Numbered } else { Role::Bullet }, range);
             }
             Tag::CodeBlock(CodeBlockKind::Fenced(language))
-                if !language.is_empty() && !LISTINGS.has(&language) =>
+                // A tree's root may have slipped onto the fence's line.
+                if !language.is_empty() && !LISTINGS.has(&language) && !language.ends_with('/') =>
             {
                 self.finish_line();
                 if let Some(last) = self.lines.last_mut() {
@@ -218,7 +241,7 @@ impl Cutter<'_> {
         {
             line.role = Role::Bullet;
         }
-        line.tokens = token::tokens(&spans);
+        line.tokens = token::tokens(&spans, self.of_branches);
         for span in &spans {
             match span {
                 Span::Text(text) | Span::Link { text, .. } => line.text.push_str(text),

@@ -19,7 +19,8 @@ pub fn read(sentence: &str) -> Option<StatedOutcome> {
     let span = |(index, run): (usize, &str)| {
         if index % 2 == 0 { Span::Text(run.into()) } else { Span::Code(run.into()) }
     };
-    let tokens = &token::tokens(&sentence.split('`').enumerate().map(span).collect::<Vec<_>>());
+    let tokens =
+        &token::tokens(&sentence.split('`').enumerate().map(span).collect::<Vec<_>>(), false);
     let is_real = !any_among(tokens, &DISTANCING) && !any_among(tokens, &UNREAL);
     let clause =
         |token: &Token| matches!(token, Token::Stop(_)) || matches!(token.word(), "but" | "so");

@@ -145,6 +145,7 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
         && above.topic != Topic::Work
         && !genre.reports()
         && !label::lists_changes(label)
+        && !(word_at(label, 0) == "what" && label.last().is_some_and(|it| is_past(it.word())))
         && (label.iter().any(|it| matches!(it.word(), "are" | "is"))
             && word_at(label, 0) != "here"
             || is_timeless && !any_among(label, &FILE_NOUNS)

@@ -37,8 +37,13 @@ static DOTFILES: Words = Words::new(
 static LIBRARIES: Words = Words::new(
     "alpine angular anime auth0 backbone chart cytoscape d3 day decimal discord ember ethers \
      express fabric fuse hammer highlight hls knex leaflet math mermaid moment nest next node \
-     nuxt p5 passport pdf pixi plotly popper prism react reveal solid swiper tensorflow three \
-     video vue web3",
+     nuxt p5 passport pdf pixi plotly popper prism react remix reveal solid swiper tensorflow \
+     three video vue web3",
+);
+/// Branches are filed under these.
+static BRANCH_TYPES: Words = Words::new(
+    "app bugfix chore ci docs examples feat feature fix hotfix refactor release scripts spec test \
+     tests tmp tools",
 );
 /// Before a dot these are objects in code.
 static RECEIVERS: Words = Words::new(
@@ -138,6 +143,25 @@ pub fn judge(text: &str, marked: bool) -> Option<(Name, Likeness)> {
     Some((Name { text: text.to_owned(), link: None, folder }, likeness))
 }
 
+/// Whether `text` could name a branch, as `docs/intro` and `release/2.x` could.
+pub fn may_be_branch(text: &str) -> bool {
+    text.split_once('/').is_some_and(|(first, rest)| {
+        BRANCH_TYPES.has(first)
+            && !rest.is_empty()
+            && !rest.contains(['/', '*'])
+            && !is_file_name(without_line(rest))
+    })
+}
+
+/// Whether `message` has a word that goes with the name of a branch.
+pub fn speaks_of_branches(message: &str) -> bool {
+    static GIT: Words = Words::new(
+        "branch branched branches checked checkout commit commits committed develop git main \
+         master merged origin pr pushed rebased switched trunk worktree",
+    );
+    message.split(|it: char| !it.is_ascii_alphabetic()).any(|it| GIT.has(&it.to_ascii_lowercase()))
+}
+
 /// As after the dot in `net/http.Client`.
 fn is_symbol(extension: &str) -> bool {
     extension.starts_with(char::is_uppercase) && extension.contains(char::is_lowercase)
@@ -172,6 +196,10 @@ fn is_file_name(name: &str) -> bool {
             DOTFILES.has(only) || only.len() > 3 && only.ends_with("rc") || only.ends_with("ignore")
         }
         (Some("requirements"), Some("in"), _) => true,
+        // "4.2.c" numbers an item.
+        (Some(first), Some(last), Some(_)) if last.len() == 1 && first.parse::<u8>().is_ok() => {
+            false
+        }
         (Some(stem), ..) if NAMES.has(stem) || name.starts_with(".env.") => true,
         (_, Some(last), before) => known(last) || COPIES.has(last) && before.is_some_and(known),
         _ => false,
@@ -230,6 +258,19 @@ impl Name {
         let is_program = |word: &str| word.chars().all(|it| it.is_ascii_lowercase() || it == '-');
         self.text.split_once(' ').is_some_and(|(first, _)| is_program(first))
             && !DATA.has(self.text.rsplit('.').next().unwrap_or_default())
+    }
+
+    /// Whether it is spelled as a product is: "Sails.js", "llama.cpp". Backticks that `marked` it
+    /// speak for a file.
+    pub(super) fn may_be_product(&self, marked: bool) -> bool {
+        static PRODUCTS: Words = Words::new("discord.py llama.cpp web3.py whisper.cpp");
+        static ENDINGS: Words = Words::new("cpp js py rs sh ts");
+        let is_spelled = self.text.split_once('.').is_some_and(|(stem, ending)| {
+            stem.starts_with(char::is_uppercase)
+                && stem.chars().all(char::is_alphanumeric)
+                && ENDINGS.has(ending)
+        });
+        self.link.is_none() && (is_spelled && !marked || PRODUCTS.has(&self.text.to_lowercase()))
     }
 
     /// Whether only its link says that it is a path, so that it may be a folder as well.

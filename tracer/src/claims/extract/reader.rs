@@ -80,7 +80,8 @@ pub fn read(lines: &[Line]) -> Reading {
             outline.push(line, above, reader.ledger.since(before), setting);
         }
     }
-    let files = reader.ledger.finish();
+    let code = lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
+    let files = reader.ledger.finish(&code.filter_map(|it| it.split([':', '#']).next()).collect());
     let claimed: HashSet<_> = files.iter().map(|claim| claim.subject.base()).collect();
     let unchecked = (reader.statements.iter())
         .filter(|(_, about)| !about.iter().any(|name| claimed.contains(&**name)))
@@ -170,9 +171,10 @@ impl<'a> Reader<'a> {
             list = List { kind: Some(kind), mechanical, ..List::default() };
             tokens = &tokens[colon + 1..];
         }
-        if line.marker.contains(['├', '└', '│']) {
+        if line.in_tree {
             // A tree shows what was there before as well, so only its notes count, unless all is new.
-            let (likely, tour) = (list.is_new, !self.genre.reports());
+            let is_noted = list.likely && above.topic == Topic::Work && tokens.len() > 2;
+            let (likely, tour) = (list.is_new || is_noted, !self.genre.reports());
             list = List { likely, tour, ..List::default() };
         } else if line.role == Role::Code {
             list.likely &= list.kind.is_some() || above.topic == Topic::Work && tokens.len() > 2;
@@ -184,10 +186,11 @@ impl<'a> Reader<'a> {
         let is_prose = entry.is_none();
         let (prose, file) = match entry {
             Some((mut claims, description)) => {
-                // A tree's root only shows where the rest is.
+                // A folder that stands alone in a listing only shows where the rest is.
                 let is_root = |it: &Stated| it.subject.folder && it.kind == Kind::Created;
                 claims.retain(|it| line.role != Role::Code || tokens.len() > 1 || !is_root(it));
-                let is_edited = claims.first().is_some_and(|claim| claim.kind == Kind::Modified);
+                let is_edited =
+                    claims.first().is_some_and(|it| it.kind == Kind::Modified && !it.weak);
                 self.ledger.next_sentence();
                 self.ledger.add(claims);
                 let later = description.iter().position(|token| matches!(token, Token::Stop(_)));
@@ -227,6 +230,7 @@ impl<'a> Reader<'a> {
             listed: is_likely && is_item && above.topic == Topic::Work,
             reports: self.genre.reports() || above.topic == Topic::Work,
             is_report: self.genre == Genre::Report || above.topic == Topic::Work,
+            digresses: above.topic == Topic::Other && !above.is_left && line.role == Role::Bullet,
         };
         sentence::read(prose, setting, &mut self.ledger);
         if is_likely && (is_title || setting.listed || is_item && word_at(prose, 0) == "new") {
@@ -245,11 +249,12 @@ impl<'a> Reader<'a> {
         is_header: bool,
     ) -> outcome::Setting {
         let is_left = above.is_left && above.outcomes.unreal;
-        let over = if is_left || line.marker.contains('☑') {
-            Default::default()
+        let mut over = if is_left || line.marker.contains('☑') {
+            outcome::Setting::default()
         } else {
             above.outcomes
         };
+        over.pasted = line.role == Role::Code;
         // What is copied from a terminal may be of any run.
         let doubtful = is_left || line.role == Role::Code || self.genre == Genre::Disowned;
         let is_label = line.role == Role::Text

@@ -104,8 +104,9 @@ enum Piece {
     Quote,
 }
 
-pub fn tokens(spans: &[Span]) -> Vec<Token> {
-    let mut lexer = Lexer::default();
+/// `of_branches` says that the message may name branches.
+pub fn tokens(spans: &[Span], of_branches: bool) -> Vec<Token> {
+    let mut lexer = Lexer { of_branches, ..Lexer::default() };
     for span in spans {
         match span {
             Span::Text(text) => lexer.text(&glossary::spaced(text)),
@@ -125,6 +126,7 @@ pub fn tokens(spans: &[Span]) -> Vec<Token> {
 struct Lexer {
     pieces: Vec<Piece>,
     in_single_quotes: bool,
+    of_branches: bool,
 }
 
 impl Lexer {
@@ -252,6 +254,9 @@ impl Lexer {
 
     fn name(&mut self, text: &str, marked: bool, link: Option<String>) {
         self.pieces.push(match path::judge(text, marked) {
+            Some((name, _)) if self.of_branches && link.is_none() && path::may_be_branch(text) => {
+                Piece::Doubtful(name, Likeness::Dotted)
+            }
             Some((name, Likeness::Sure)) => Piece::Token(Token::Path(Name { link, ..name })),
             Some((name, _))
                 if link.as_ref().is_some_and(|it| it.ends_with(&format!("/{}", name.text)))

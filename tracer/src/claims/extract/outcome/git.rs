@@ -209,6 +209,25 @@ pub fn heads_commits(part: &Part) -> bool {
         && !["recent", "last", "relevant", "previous"].iter().any(|it| part.says(it))
 }
 
+/// Whether `parts` may head a list of commits of any age, as "Recent commits" does.
+pub fn heads_history(parts: &[Part]) -> bool {
+    static OLD: Words = Words::new("existing last older previous recent relevant");
+    parts.iter().any(|part| {
+        part.has(&OLD) && (part.says("commits") || part.foreign)
+            || part.says("history") && part.cues.len() <= 3
+            || part
+                .cues
+                .iter()
+                .any(|it| matches!(it, Cue::Code(code) if code.starts_with("git log")))
+    })
+}
+
+/// Whether `line` is what git prints when it has made a commit: "[main 9be04d1] Trim the cache".
+pub fn is_receipt(line: &str) -> bool {
+    let inside = line.strip_prefix('[').and_then(|it| it.split_once("] "));
+    inside.and_then(|it| it.0.rsplit_once(' ')).is_some_and(|it| is_hash(&Cue::Code(it.1.into())))
+}
+
 fn is_branch(code: &str) -> bool {
     code.split_once('/').is_some_and(|(first, _)| {
         !first.is_empty() && !code.contains([' ', ':']) && !first.contains('.')

@@ -43,12 +43,18 @@ static LASTING: Words = Words::new("pre-existing preexisting remain remaining st
 pub struct Setting {
     /// It is a plan, a condition or someone else's finding.
     pub unreal: bool,
+    /// It is in fenced code.
+    pub pasted: bool,
     /// The checks that it lists have passed, as under "All of these pass:".
     passed: bool,
     /// The commands that it lists were run to verify the work.
     verified: bool,
     /// It is a list of the agent's commits.
     commits: bool,
+    /// It is a list of commits of any age.
+    history: bool,
+    /// It tells what another agent did.
+    hearsay: bool,
 }
 
 #[derive(Default)]
@@ -91,7 +97,9 @@ impl Outcomes {
             return Setting { unreal: above.unreal, ..Setting::default() };
         }
         let all = cue::parts(sentence);
-        let mut below = Setting::default();
+        let hearsay = above.hearsay || reach::is_hearsay(&all);
+        let history = git::heads_history(&all);
+        let mut below = Setting { history, hearsay, ..Setting::default() };
         let first = self.claims.len();
         for parts in
             all.chunk_by(|_, next| !matches!(&*next.joint, ";" | "but") || refers_back(next))
@@ -118,15 +126,18 @@ impl Outcomes {
             }
         }
         self.suggest(&all, first, above);
-        if (above.commits || self.reports)
+        below.unreal |= matches!(&all[..], [it] if it.cues.len() == 1 && it.says("reported"));
+        if (above.commits || self.reports && !above.pasted)
+            && !above.history
             && all.first().is_some_and(|it| git::is_hash(&it.cues[0]))
+            || above.pasted && git::is_receipt(sentence)
         {
             self.claims.push(StatedOutcome { claim: Outcome::Committed, weak: true });
         }
         // A table's "code committed" may be a step of a process.
         let is_step = sentence.contains(" | ");
         for claim in &mut self.claims[first..] {
-            claim.weak |= doubtful || is_step && check(claim).is_none();
+            claim.weak |= doubtful || hearsay || is_step && check(claim).is_none();
         }
         below
     }
@@ -293,6 +304,7 @@ impl Outcomes {
     }
 
     fn pass(&mut self, told: Told, weak: bool) {
+        let is_one_of_many = told.subjects.len() > 1;
         for mut subject in told.subjects {
             let is_chosen = subject.text != Check::Tests.name();
             let all = told.all && !told.some && !is_chosen;
@@ -301,7 +313,9 @@ impl Outcomes {
                     && subject.check.is_some_and(|it| subject.text != it.name());
             subject.names.extend(told.names.iter().cloned());
             // A command of no known kind is as often a step as a check.
-            let weak = weak || subject.check.is_none() && told.result != Some(Result::Passed);
+            let weak = weak
+                || subject.check.is_none() && told.result != Some(Result::Passed)
+                || is_one_of_many && !subject::is_check(&subject);
             self.claims.push(StatedOutcome { claim: Outcome::Passed { subject, all }, weak });
         }
     }

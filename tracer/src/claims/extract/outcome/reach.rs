@@ -1,6 +1,6 @@
 //! Which parts of a sentence tell what happened.
 
-use super::cue::Part;
+use super::cue::{Cue, Part};
 use crate::claims::extract::words::Words;
 
 /// From one of these on, a sentence is about what is wanted, supposed or found by others.
@@ -39,6 +39,23 @@ pub fn resumed(parts: &[Part], index: usize) -> &[Part] {
     let start = (index + 1..parts.len()).filter(opens).find(|at| !digresses(&parts[*at]));
     let start = start.filter(|at| !parts[..*at].iter().any(|part| part.has(&UNREAL)));
     start.map_or(&[], |at| real_start(&parts[at..]))
+}
+
+/// Whether a sentence or a heading opens with another agent, whose work may not have been recorded.
+pub fn is_hearsay(parts: &[Part]) -> bool {
+    static AGENTS: Words =
+        Words::new("reviewer reviewers sub-agent sub-agents subagent subagents teammate teammates");
+    /// These name parts of programs as well, so they need a number or a verb of telling.
+    static ROLES: Words = Words::new("agent agents claude codex copilot gemini worker workers");
+    static TELLS: Words = Words::new("confirmed confirms found ran reported reports verified");
+    let Some(part) = parts.first() else { return false };
+    (0..part.cues.len().min(4)).any(|at| {
+        let (word, next) = (part.word(at).trim_end_matches("'s"), part.word(at + 1));
+        let role = word.trim_end_matches(|it: char| it.is_ascii_digit()).trim_end_matches('-');
+        let is_numbered = role != word || matches!(part.cues.get(at + 1), Some(Cue::Count(_)));
+        AGENTS.has(role) && !next.starts_with("test")
+            || ROLES.has(role) && (is_numbered || TELLS.has(next))
+    })
 }
 
 fn digresses(part: &Part) -> bool {

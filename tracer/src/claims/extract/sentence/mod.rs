@@ -40,6 +40,8 @@ pub struct Setting<'a> {
     pub reports: bool,
     /// Whether it opens by doing so, and is no diagnosis.
     pub is_report: bool,
+    /// Whether the heading is about something else than the work, such as how things stand.
+    pub digresses: bool,
 }
 
 /// Reads each sentence of a line.
@@ -57,7 +59,9 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
         }
         let listed = setting.listed && previous.is_empty();
         if is_foreign(tokens) {
-            ledger.add(foreign::read(tokens, listed, setting.file));
+            if !setting.digresses {
+                ledger.add(foreign::read(tokens, listed, setting.file));
+            }
             continue;
         }
         let setting = Setting { summary: setting.summary && previous.is_empty(), ..setting };

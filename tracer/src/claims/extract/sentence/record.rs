@@ -45,6 +45,10 @@ impl<'a> Sentence<'a> {
             phrases[0].names = self.antecedent(index, &phrases[0]);
             phrases[0].mixed = false;
         }
+        if verb == Verb::Leave && phrases[0].names.is_empty() && phrases[0].has(&object::STILL) {
+            let names = self.likely_antecedent(index, &phrases[0]);
+            self.ledger.add(names.into_iter().map(|name| Stated::weak(Kind::Untouched, name)));
+        }
         if let Some((name, is_place)) =
             self.relative(index).filter(|_| phrases[0].tokens.is_empty())
         {

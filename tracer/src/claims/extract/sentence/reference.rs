@@ -47,7 +47,6 @@ impl<'a> Sentence<'a> {
             return Vec::new();
         };
         let (names, rest) = leading_paths(&scope[first..]);
-        let is_plural = matches!(pronoun.first(), "them" | "both" | "those" | "these");
         let is_topic = first == 0
             || !scope[first - 1].among(&PREPOSITIONS)
                 && scope[..first]
@@ -61,12 +60,30 @@ impl<'a> Sentence<'a> {
         }) || matches!(word_at(rest, 0), "had" | "has" | "contained" | "contains")
             && word_at(rest, 1) != "no";
         let is_clear = pronoun.has(&FILE_NOUNS) || is_topic && (is_described || !has_rival);
-        if is_clear && paths(rest).next().is_none() && is_plural == (names.len() > 1) {
+        if is_clear && paths(rest).next().is_none() && is_plural(pronoun) == (names.len() > 1) {
             names
         } else {
             Vec::new()
         }
     }
+
+    /// The only paths before `pronoun`, if they agree with it and are not just the place of something.
+    pub(super) fn likely_antecedent(&self, index: usize, pronoun: &Phrase) -> Vec<&'a Name> {
+        let here = &self.tokens[..index];
+        let scope = if paths(here).next().is_some() { here } else { self.previous };
+        let first = scope.iter().position(|token| token.path().is_some()).unwrap_or(scope.len());
+        let (names, rest) = leading_paths(&scope[first..]);
+        let is_meant = is_pronoun(pronoun)
+            && !PREPOSITIONS.has(word_at(scope, first.wrapping_sub(1)))
+            && scope[..first].iter().all(|it| it.deed().is_none())
+            && paths(rest).next().is_none()
+            && is_plural(pronoun) == (names.len() > 1);
+        if is_meant { names } else { Vec::new() }
+    }
+}
+
+fn is_plural(pronoun: &Phrase) -> bool {
+    matches!(pronoun.first(), "them" | "both" | "those" | "these")
 }
 
 pub fn is_pronoun(phrase: &Phrase) -> bool {
