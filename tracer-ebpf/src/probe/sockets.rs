@@ -224,6 +224,7 @@ fn track(scratch: &mut Scratch) -> Option<&'static mut Tracked> {
     let Transfer { member, socket, .. } = scratch.transfer;
     let new = Tracked { inode, member, awaited: 0, bytes: FIRST_BYTES as u16, sends: FIRST_SENDS };
     match tracked(socket) {
+        #[expect(clippy::needless_borrows_for_generic_args, reason = "a copy would take stack")]
         None => _ = SOCKETS.insert(socket, &new, 0),
         Some(known) if known.inode != inode || op == op::CONNECT => {
             *known = new;

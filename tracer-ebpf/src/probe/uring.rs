@@ -120,6 +120,7 @@ fn keep_address(request: u64) {
         let _ = ADDRESSES.remove(request);
     } else {
         let name = SocketName { length, words: read(field!(message, message_name)) };
+        #[expect(clippy::needless_borrows_for_generic_args, reason = "a copy would take stack")]
         let _ = ADDRESSES.insert(request, &name, 0);
     }
 }
