@@ -145,10 +145,10 @@ impl Notes<'_> {
                 let is_new = |it: &Stat| it.born.unwrap_or(it.changed) >= around.since;
                 let paths =
                     self.disk.list(&folder).into_iter().map(|(name, _)| join(&folder, &name));
-                let mut new: Vec<_> = (paths.take_while(|_| !self.is_full()))
+                let new: Vec<_> = (paths.take_while(|_| !self.is_full()))
                     .filter(|it| self.disk.look(it).stat().is_some_and(is_new))
+                    .take(SAMPLE)
                     .collect();
-                new.truncate(SAMPLE);
                 new.iter().for_each(|path| _ = self.look(path));
             }
             Look::Present(stat) if stat.kind == FileType::Dir && !around.linked.is_empty() => {
