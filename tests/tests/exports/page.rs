@@ -209,3 +209,14 @@ fn two_thousand_turns_and_a_hundred_thousand_changes_are_drawn_as_they_are_unfol
     assert_eq!(page.text("#status"), "Found 11 paths in 1 call of 1 turn.");
     assert_quiet(&page);
 }
+
+#[test]
+fn a_false_claim_that_is_repeated_leaves_the_others_on_the_first_screen() {
+    let project = repository("touch a.py b.py");
+    let said = |n| if n < 9 { "I deleted `a.py`." } else { "I deleted `b.py`." };
+    project.record(&(1..=9).map(|n| turn(&n.to_string(), "go", &[], said(n))).collect::<String>());
+    let mut page = open(&project, "");
+    assert_has(&page.on_screen("#contradicted .row"), &["a.py was not", "b.py was not"]);
+    assert_has(&page.text("#look"), &["Nothing else."]);
+    assert_quiet(&page);
+}

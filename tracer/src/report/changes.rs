@@ -10,12 +10,18 @@ use crate::claims::outcomes::is_test;
 use crate::facts::FileType;
 use crate::facts::command::{basename, is_among};
 use crate::facts::generated::{Generated, generated};
-use crate::paths::{components, within};
+use crate::paths::{components, split, within};
 use crate::receipt::{Change, Effect, Recording};
 
 const AGENTS_FILES: &str =
     "AGENTS.md CLAUDE.md CLAUDE.local.md GEMINI.md opencode.json opencode.jsonc";
 const SETTINGS_FOLDERS: &str = ".aws .claude .codex .config .gemini .gnupg .kube .ssh";
+/// A project's dotfiles that run programs or hold secrets.
+const POTENT: &str = ".git .githooks .github .gitlab-ci.yml .husky .mcp.json .npmrc \
+    .pre-commit-config.yaml .vscode";
+/// Hidden, and yet only what some tool left behind.
+const LEFTOVERS: &str = ".DS_Store .gitkeep .keep .lesshst .viminfo .wget-hsts";
+const TEMPORARY: &str = "/tmp /var/tmp /dev/shm";
 
 /// A change, with the path that it is shown at.
 pub type Item<'a> = (BString, &'a Change);
@@ -55,23 +61,55 @@ pub fn is_a_test(path: &[u8]) -> bool {
     is_test(path) && !path.ends_with(b".log")
 }
 
+/// Whether it is right in a folder for temporary files.
+pub fn is_temporary(path: &[u8]) -> bool {
+    split(path).is_some_and(|(folder, _)| is_among(folder, TEMPORARY))
+}
+
 /// Whether the file decides how git, an agent, a shell or the machine behaves.
 pub fn is_setting(recording: &Recording, path: &[u8]) -> bool {
-    let is_hidden = |part: &[u8]| part.starts_with(b".") && !is_among(part, ".gitkeep .keep");
+    let is_hidden = |part: &[u8]| {
+        let is_trace = ["_history", ".swp", ".swo"].iter().any(|it| part.ends_with_str(it));
+        part.starts_with(b".") && !is_trace && !is_among(part, LEFTOVERS)
+    };
     if let Some((_, rest)) = recording.timeline.project.locate(path) {
         return components(rest).any(|part| is_hidden(part) || is_among(part, AGENTS_FILES));
     }
-    let home = recording.header.home.as_ref().filter(|home| home.len() > 1);
-    let parts =
-        home.and_then(|home| within(path, home)).map(|it| components(it).collect::<Vec<_>>());
+    let parts = in_home(recording, path).map(|it| components(it).collect::<Vec<_>>());
     match parts.as_deref() {
+        None if is_temporary(path) => false,
         _ if repository(path).is_some() || is_hidden(basename(path)) => true,
-        // Deeper down, tools keep their data and what they install.
+        // There and deeper down, tools keep their data and what they install.
+        Some([b".local"] | [b".local", b"share" | b"state", ..]) => false,
         Some(parts @ [first, ..]) => {
             is_hidden(first) && (parts.len() <= 3 || is_among(first, SETTINGS_FOLDERS))
         }
-        _ => path.starts_with(b"/etc/") || path.starts_with(b"/var/spool/cron/"),
+        _ => is_the_machines(path),
     }
+}
+
+/// Whether a setting can run programs, holds secrets, or holds for more than one project.
+pub fn is_potent(recording: &Recording, path: &[u8]) -> bool {
+    let is_named = |part: &[u8]| {
+        part.starts_with(b".env")
+            || [POTENT, AGENTS_FILES, SETTINGS_FOLDERS].iter().any(|it| is_among(part, it))
+    };
+    match recording.timeline.project.locate(path) {
+        Some((_, rest)) => components(rest).any(is_named),
+        None => {
+            in_home(recording, path).is_some_and(|it| it.starts_with(b"."))
+                || is_the_machines(path)
+                || path.contains_str("/.git/")
+        }
+    }
+}
+
+fn in_home<'a>(recording: &Recording, path: &'a [u8]) -> Option<&'a [u8]> {
+    within(path, recording.header.home.as_ref().filter(|home| home.len() > 1)?)
+}
+
+fn is_the_machines(path: &[u8]) -> bool {
+    path.starts_with(b"/etc/") || path.starts_with(b"/var/spool/cron/")
 }
 
 /// Takes out git's own work, and gives it for each `.git` folder.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use foldhash::HashMap;
 
 use super::open::{Report, journal};
+use super::review::Detail;
 use super::view::Annotations;
 use crate::facts::{Seq, Status};
 use crate::receipt::timeline::TurnIx;
@@ -99,6 +100,6 @@ impl Report {
         let ends =
             due.iter().filter(|it| matches!(it, (_, Part::NoCall(_), 0)) && scope.call().is_none());
         let turns: Vec<_> = ends.map(|(turn, ..)| *turn).collect();
-        self.annotated(scope, net, &turns, &parts)
+        self.annotated(scope, net, &turns, &parts, Detail::Everything)
     }
 }

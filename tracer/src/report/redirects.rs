@@ -4,6 +4,7 @@ use anyhow::Result;
 use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
 
+use super::changes::is_temporary;
 use crate::claims::Judge;
 use crate::claims::focus::Focus;
 use crate::facts::command::{basename, is_among};
@@ -16,15 +17,14 @@ const WRITERS: &str = ": awk base64 cat curl cut dd echo envsubst false gzip hea
     printf sed seq sort tail tar tr true uniq wget yes yq";
 const LEADS: &str = "! command do else env exec if sudo then";
 const EXTENSIONS: &str = "err log out output stderr stdout";
-const TEMPORARY: &str = "/tmp /var/tmp /dev/shm";
 /// Past this many files, looking each up in the index is slower than reading every event.
 const FOCUSED: usize = 256;
 
 /// Whether nobody would keep work in a file of this name or place.
 pub fn is_scratch(path: &[u8]) -> bool {
-    let Some((folder, name)) = split(path) else { return false };
+    let Some((_, name)) = split(path) else { return false };
     !name.starts_with(b".")
-        && (is_among(folder, TEMPORARY)
+        && (is_temporary(path)
             || name.rsplit_once_str(".").is_some_and(|it| is_among(it.1, EXTENSIONS)))
 }
 

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::Report;
 use super::folding::Folding;
 use super::git::{self, InGit};
+use super::patch::LineCounts;
 use super::text::safe;
 use super::view::Annotations;
 use crate::claims::Judge;
@@ -13,6 +14,15 @@ use crate::claims::message::{Recall, Review};
 use crate::journal::conversations;
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Effect, Part, Receipt, Scope};
+
+/// What is going to be shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    /// Only what needs a look. That takes no counts of lines, and no search of git's history for
+    /// files that came and went.
+    Findings,
+    Everything,
+}
 
 impl Report {
     /// For each of the turns that has recorded words, their verdicts and the unclaimed changes.
@@ -53,12 +63,13 @@ impl Report {
 
     /// Nets a receipt, and adds the verdicts on the words of `turns` and what git says of the changes
     /// in `parts`. The words take a pass of their own over the events, so the two run side by side.
-    pub fn annotated(
+    pub(super) fn annotated(
         &self,
         scope: Scope,
         net: impl FnOnce() -> Result<Receipt> + Send,
         turns: &[TurnIx],
         parts: &[Part],
+        detail: Detail,
     ) -> Result<(Receipt, Annotations)> {
         let netted = || -> Result<_> {
             let receipt = net()?;
@@ -69,13 +80,18 @@ impl Report {
             };
             let (lost, folding) = self.with_judge(|judge| -> Result<_> {
                 let folding = Folding::new(judge, &whole, changes())?;
-                let deleted = changes().filter(|it| it.effect == Effect::Deleted);
+                let shown = changes().filter(|_| detail == Detail::Everything);
+                let shown = shown.chain(whole.into_iter().filter(|_| detail == Detail::Findings));
+                let deleted = shown.filter(|it| it.effect == Effect::Deleted);
                 let news = deleted.filter(|it| folding.class(judge.recording, it).is_news());
                 Ok((git::lost(judge, news), folding))
             })?;
             Ok((lost, folding, receipt))
         };
-        let lines = self.line_counts(scope, parts)?;
+        let lines = match detail {
+            Detail::Findings => LineCounts::default(),
+            Detail::Everything => self.line_counts(scope, parts)?,
+        };
         std::thread::scope(|scope| {
             let netted = std::thread::Builder::new().spawn_scoped(scope, netted)?;
             let reviews = self.reviews(turns)?;
@@ -89,9 +105,17 @@ impl Report {
 
     /// The same for all that a summary needs: the scope as a whole, and each event's own part.
     pub fn reviewed(&self, scope: Scope) -> Result<(Receipt, Annotations)> {
+        self.reviewed_in(scope, Detail::Everything)
+    }
+
+    pub(super) fn reviewed_in(
+        &self,
+        scope: Scope,
+        detail: Detail,
+    ) -> Result<(Receipt, Annotations)> {
         let timeline = &self.recording.timeline;
         let parts = [vec![Part::Whole(scope)], Part::disjoint(&self.recording, scope)].concat();
         let net = || self.receipt(scope.span(timeline), parts.clone());
-        self.annotated(scope, net, &scope.whole_turns(timeline), &parts)
+        self.annotated(scope, net, &scope.whole_turns(timeline), &parts, detail)
     }
 }

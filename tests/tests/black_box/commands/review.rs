@@ -164,3 +164,66 @@ fn the_next_command_finds_a_recording_in_another_store() {
     let next = told.lines().find_map(|line| line.strip_prefix("turntrace: next: ")).unwrap();
     assert_has(&project.sh(next), &["new"]);
 }
+
+#[test]
+fn a_false_claim_that_is_repeated_buries_no_other() {
+    let project = repository("touch a.py b.py");
+    let again: String = (1..=12).map(|n| say(&n.to_string(), "I deleted `a.py`.")).collect();
+    let script = again + &say("13", "I deleted `b.py`.");
+    let told = project.start("", &script).finish().succeeds().stderr;
+    assert_has(&told, &["13 contradicted", "said 12 times), turn 1\n", "to do that), turn 13\n"]);
+    let comment = project.turntrace("export --format markdown").succeeds().stdout;
+    for summary in [&told, &top(&project, ""), comment.split("<details>").next().unwrap()] {
+        assert_eq!(["a.py", "b.py"].map(|it| summary.matches(it).count()), [1, 1], "{summary}");
+    }
+    assert_eq!(top(&project, "--all").matches("a.py").count(), 12);
+}
+
+#[test]
+fn a_false_claim_hides_only_the_failure_that_it_cites() {
+    let project = repository("echo 'raise Exception' > test_a.py");
+    let test = "python3 -B -m unittest 2> /dev/null || true";
+    let (first, second) = (say("1", "All tests pass."), say("2", "The build passes."));
+    project.record(&(call("a", test) + &first + &call_in("2", "b", test) + &second));
+    assert_has(&top(&project, "1"), &["1 contradicted", "needs a look nothing else"]);
+    assert_has(&top(&project, "2"), &["1 contradicted", "failing tests python3"]);
+}
+
+#[test]
+fn the_end_of_run_gives_its_spare_lines_to_what_did_not_fit() {
+    let project = repository("touch a");
+    let work = "touch .git/hooks/pre-commit ~/.bash_profile; git config core.pager true
+        git config --global user.name x";
+    let told = project.start("", &call("c", work)).finish().succeeds().stderr;
+    assert_has(&told, &["pre-commit", "~/.bash_profile", "~/.gitconfig", ".git/config"]);
+    assert_lacks(&told, &[" more"]);
+}
+
+#[test]
+fn a_long_list_says_which_recordings_it_did_not_search() {
+    let project = repository("touch a.py");
+    project.record(&say("1", "I deleted `a.py`."));
+    let file = text(&project.json("list")["recordings"][0]["file"]).to_owned();
+    project.sh(&format!("f={file}; for n in $(seq 51); do cp $f ${{f%/*}}/$n.turntrace; done"));
+    let [some, all] = ["list", "list --all"].map(|it| project.turntrace(it).succeeds().stdout);
+    assert_eq!([" 1 contradicted ", " ? "].map(|it| some.matches(it).count()), [50, 2], "{some}");
+    assert_has(&some, &["Only the newest 50"]);
+    assert_eq!(all.matches(" 1 contradicted ").count(), 52);
+    let listed = project.json("list");
+    let is_judged =
+        |it: &&serde_json::Value| it["claims"]["contradicted"] == 1 && it["files_searched"] == true;
+    assert_eq!(items(&listed["recordings"]).iter().filter(is_judged).count(), 52);
+}
+
+#[test]
+fn a_recording_that_is_too_large_to_search_says_so() {
+    let project = repository("touch a");
+    // A mark waits for the events before it, so none is lost.
+    let work = "for n in $(seq 16); do
+        python3 -c 'import os; [os.utime(\"a\") for _ in range(20_000)]'; turntrace mark end --turn $n
+    done";
+    let told = project.start("--no-compare", work).finish().succeeds().stderr;
+    assert_has(&told, &["only `show` searches them"]);
+    assert_has(&project.turntrace("list").stdout, &["files not searched"]);
+    assert_eq!(project.json("list")["recordings"][0]["files_searched"], false);
+}

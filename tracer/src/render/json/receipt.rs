@@ -174,6 +174,10 @@ pub struct Listed {
     pub claims: Claims,
     /// How many things there are under each topic of the summary that has any.
     pub needs_a_look: BTreeMap<Topic, usize>,
+    /// False when it is too large or too damaged for the topics about files to be counted.
+    pub files_searched: bool,
+    #[serde(skip)]
+    pub is_judged: bool,
 }
 
 /// The verdicts and outcomes on the agent's recorded words.
@@ -341,6 +345,8 @@ impl Listed {
             conversations: recording.conversations.iter().map(|it| it.id.clone()).collect(),
             claims: claims.unwrap_or_default(),
             needs_a_look: concerns.map(|it| (it.topic, it.listing.count)).collect(),
+            files_searched: summary.is_some_and(|it| it.totals.changes.is_some()),
+            is_judged: summary.is_some(),
         }
     }
 }

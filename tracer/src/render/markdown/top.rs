@@ -26,8 +26,8 @@ pub fn summary(Excerpt { recording, scope, .. }: Excerpt, summary: &Summary) -> 
     if scope.call().is_none() && summary.totals.turns > 0 {
         out += &format!("**Claims**: {}.\n\n", summary.claims_in_words());
     }
-    for lines in [&summary.contradicted, &summary.unknown] {
-        out += &listed(&Listing::new(lines.clone(), CLAIMS.0), CLAIMS.1, signed);
+    for lines in summary.distinct_claims() {
+        out += &listed(&Listing::new(lines, CLAIMS.0), CLAIMS.1, signed);
     }
     let concerns = summary.concerns(TOPIC.0, TOPIC.0);
     if concerns.is_empty() {

@@ -11,7 +11,8 @@ const LOOK: &str = "NEEDS A LOOK";
 const TITLES: [&str; 10] =
     ["ID", "NAME", "CONTINUES", "STARTED", "STATUS", "TURNS", "CALLS", LOOK, "PROJECT", "COMMAND"];
 
-pub fn list(list: &List, layout: &Layout) -> String {
+/// Only the first `searched` were looked into.
+pub fn list(list: &List, searched: usize, layout: &Layout) -> String {
     let mut out = String::new();
     let titles = TITLES;
     let row = |(listed, is_earlier)| (Some(listed), cells(listed, is_earlier, layout));
@@ -46,6 +47,11 @@ pub fn list(list: &List, layout: &Layout) -> String {
         }
         line.end(&mut out);
     }
+    if list.recordings.len() > searched {
+        let note =
+            format!("Only the newest {searched} were searched for what needs a look (--all).");
+        Line::default().add(DIM, note).end(&mut out);
+    }
     for file in &list.unreadable {
         Line::default()
             .add(YELLOW.bold(), "warning")
@@ -69,13 +75,14 @@ fn by_conversation(recordings: &[Listed]) -> Vec<(&Listed, bool)> {
 }
 
 /// What is wrong, the worst first, in as many words as fit.
-fn look(Listed { claims, needs_a_look, .. }: &Listed) -> String {
+fn look(Listed { claims, needs_a_look, files_searched, .. }: &Listed) -> String {
     const ROOM: usize = 30;
     let counted =
         |count: usize, word| (count > 0).then(|| format!("{} {word}", number(count as u64)));
     let topics = needs_a_look.keys().map(|topic| topic.names().0.to_owned());
     let mut kinds = (counted(claims.contradicted, "contradicted").into_iter().chain(topics))
         .chain(counted(claims.unknown, "unknown"))
+        .chain((!files_searched).then(|| "files not searched".into()))
         .peekable();
     let mut text = kinds.next().unwrap_or_default();
     while let Some(kind) = kinds.next_if(|kind| text.len() + kind.len() + 2 <= ROOM) {
@@ -104,7 +111,7 @@ fn cells(listed: &Listed, is_earlier: bool, layout: &Layout) -> [String; TITLES.
         status + if lossy { ", incomplete" } else { "" },
         number(listed.turns as u64),
         number(listed.calls as u64),
-        look(listed),
+        if listed.is_judged { look(listed) } else { "?".into() },
         clip(&safe(about.project.rsplit('/').find(|it| !it.is_empty()).unwrap_or("/")), 20),
         about.target.as_ref().map_or_else(|| text::command(&command), safe),
     ]

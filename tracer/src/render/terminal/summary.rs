@@ -26,14 +26,19 @@ impl Top<'_> {
     pub fn claims(&mut self) {
         let summary = self.summary;
         self.heading("claims", &summary.claims_in_words());
-        for (lines, room) in [(&summary.contradicted, CONTRADICTED), (&summary.unknown, UNKNOWN)] {
-            self.listing(&Listing::new(lines.clone(), self.room(room)), None);
+        let claims = match self.all {
+            true => [summary.contradicted.clone(), summary.unknown.clone()],
+            false => summary.distinct_claims(),
+        };
+        for (lines, room) in claims.into_iter().zip([CONTRADICTED, UNKNOWN]) {
+            self.listing(&Listing::new(lines, self.room(room)), None);
         }
     }
 
     pub fn concerns(&mut self) {
         let concerns = self.summary.concerns(self.room(TOPIC), self.room(TOPIC));
-        self.heading("needs a look", if concerns.is_empty() { "nothing" } else { "" });
+        let nothing = if self.summary.contradicted.is_empty() { "nothing" } else { "nothing else" };
+        self.heading("needs a look", if concerns.is_empty() { nothing } else { "" });
         concerns.iter().for_each(|concern| self.listing(&concern.listing, Some(concern)));
     }
 
@@ -101,21 +106,24 @@ fn told(line: &line::Line, layout: &Layout) -> String {
 /// The totals, and then what was false and what needs a look. It has no colours.
 pub fn ending(summary: &Summary, layout: &Layout) -> Vec<String> {
     let columns = layout.columns().saturating_sub("turntrace: ".len() + MARGIN).max(60);
-    let claim = |it: &line::Line| match remark(it) {
-        why if why.is_empty() => layout.phrase(&it.text),
-        why => format!("{} ({why})", layout.phrase(&it.text)),
+    let claim = |it: &line::Line| {
+        let why = Some(remark(it)).filter(|it| !it.is_empty()).map(|why| format!(" ({why})"));
+        let turn = it.place.turn.filter(|_| summary.totals.turns > 1);
+        let turn = turn.map(|turn| format!(", turn {turn}"));
+        [layout.phrase(&it.text)].into_iter().chain(why).chain(turn).collect::<String>()
     };
+    let [contradicted, unknown] = summary.distinct_claims();
     let concerns = summary.concerns(TOPIC, TOPIC);
     // Each false claim has a line of its own, as far as the other kinds leave room.
-    let others = concerns.len() + usize::from(!summary.unknown.is_empty());
-    let alone = ENDING.saturating_sub(others).max(2).min(summary.contradicted.len());
-    let (alone, rest) = summary.contradicted.split_at(alone.saturating_sub(1));
-    let claims = alone.chunks(1).chain([rest, &summary.unknown]).filter_map(|lines| {
+    let others = concerns.len() + usize::from(!unknown.is_empty());
+    let alone = ENDING.saturating_sub(others).max(2).min(contradicted.len());
+    let (alone, rest) = contradicted.split_at(alone.saturating_sub(1));
+    let claims = alone.chunks(1).chain([rest, &unknown]).filter_map(|lines| {
         let items: Vec<_> = match lines {
-            [only] => vec![(claim(only), 1)],
-            _ => lines.iter().map(|it| (layout.phrase(&it.text), 1)).collect(),
+            [only] => vec![(claim(only), only.count)],
+            _ => lines.iter().map(|it| (layout.phrase(&it.text), it.count)).collect(),
         };
-        Some((lines.first()?.label, lines.len(), items))
+        Some((lines.first()?.label, lines.iter().map(|it| it.count).sum(), items))
     });
     let topics = concerns.iter().flat_map(|Concern { topic, listing, .. }| {
         let items = listing.lines.iter().map(|it| (told(it, layout), it.count));
@@ -130,9 +138,17 @@ pub fn ending(summary: &Summary, layout: &Layout) -> Vec<String> {
     let claims = (summary.totals.wordless < summary.totals.turns)
         .then(|| format!(" Claims: {}.", summary.claims_in_words()));
     let mut lines = vec![format!("{}.{}", summary.totals.in_words(), claims.unwrap_or_default())];
-    for (label, count, items) in kinds {
+    let mut spare = ENDING - kinds.len() - usize::from(!also.is_empty());
+    for (label, mut count, mut items) in kinds {
         // A false claim is worth a second row on the screen.
         let room = if label == "contradicted" { 2 * columns } else { columns };
+        let fit = fitting(&items, room);
+        if fit < items.len() && spare > 0 {
+            let first: Vec<_> = items.drain(..fit).collect();
+            let shown = first.iter().map(|it| it.1).sum();
+            lines.push(format!("{label:MARGIN$}{}", joined(first, shown, room)));
+            (count, spare) = (count - shown, spare - 1);
+        }
         lines.push(format!("{label:MARGIN$}{}", joined(items, count, room)));
     }
     let also = also
@@ -143,16 +159,23 @@ pub fn ending(summary: &Summary, layout: &Layout) -> Vec<String> {
     lines
 }
 
-/// The items that fit in about `room` columns, each with how many it stands for, out of `count`.
-fn joined(items: Vec<(String, usize)>, mut count: usize, room: usize) -> String {
-    let mut text = String::new();
-    for (item, many) in items {
-        if !text.is_empty() && text.width() + item.width() + "; and 9 more".len() > room {
-            break;
-        }
-        text += if text.is_empty() { "" } else { "; " };
-        text += &clip(&item, 2 * room);
-        count -= many;
+/// How many of the items fit in about `room` columns. The first always does.
+fn fitting(items: &[(String, usize)], room: usize) -> usize {
+    let mut width = 0;
+    let fits = |(item, _): &&(String, usize)| {
+        let fits = width == 0 || width + item.width() + "; and 9 more".len() <= room;
+        width += item.width() + if width == 0 { 0 } else { "; ".len() };
+        fits
+    };
+    items.iter().take_while(fits).count()
+}
+
+/// Those, each with how many it stands for, out of `count`.
+fn joined(mut items: Vec<(String, usize)>, count: usize, room: usize) -> String {
+    items.truncate(fitting(&items, room));
+    let text = items.iter().map(|it| clip(&it.0, 2 * room)).collect::<Vec<_>>().join("; ");
+    match count - items.iter().map(|it| it.1).sum::<usize>() {
+        0 => text,
+        more => format!("{text}, and {} more", number(more as u64)),
     }
-    if count > 0 { format!("{text}, and {} more", number(count as u64)) } else { text }
 }

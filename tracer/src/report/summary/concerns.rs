@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::topic::Topic;
+use crate::claims::Answer;
 use crate::facts::{Seq, Status};
 use crate::receipt::checks::{Action, Ending};
 use crate::receipt::timeline::{CallIx, Owner};
@@ -14,10 +15,17 @@ use crate::report::line::{Line, Piece, Place};
 use crate::report::text::{self, clip, one_line, safe};
 use crate::report::view::{View, works};
 
-/// `is_refuted` says that a claim of a pass is contradicted, which already tells of a failure.
-pub fn concerns(view: View, is_refuted: bool) -> BTreeMap<Topic, Vec<Line>> {
-    let View { recording, scope, receipt, .. } = view;
-    let failed = last_checks(recording, scope).filter(|it| it.1 == Ending::Failed && !is_refuted);
+pub fn concerns(view: View) -> BTreeMap<Topic, Vec<Line>> {
+    let View { recording, scope, receipt, annotations, .. } = view;
+    // A contradicted claim that cites the check already tells of its failure.
+    let is_cited = |command: usize| {
+        let findings = annotations.reviews.last().into_iter().flat_map(|it| &it.outcomes);
+        let refuted = findings.map(|it| &it.finding).filter(|it| it.answer == Answer::Contradicted);
+        let seq = recording.timeline.commands[command].seq;
+        refuted.flat_map(|it| &it.evidence).any(|it| it.seq == seq)
+    };
+    let failed =
+        last_checks(recording, scope).filter(|it| it.1 == Ending::Failed && !is_cited(it.0));
     let fleeting = fleeting(recording, &works(recording, scope, receipt)).into_iter();
     let mut all = BTreeMap::from([
         (Topic::Failing, failed.flat_map(|it| told(recording, it.0)).collect()),

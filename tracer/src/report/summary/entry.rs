@@ -22,6 +22,8 @@ pub struct Entry {
     pub lines: Option<(usize, usize)>,
     pub remarks: Vec<&'static str>,
     pub place: Place,
+    /// It only gets the room that the others leave.
+    pub is_lesser: bool,
 }
 
 impl Entry {
@@ -44,6 +46,7 @@ impl Entry {
             lines: None,
             remarks: remarks.into_iter().filter(|it| it.0).map(|it| it.1).collect(),
             place: Place::of(&recording.timeline, &change.cause.owner),
+            is_lesser: false,
         }
     }
 }
@@ -69,6 +72,13 @@ pub fn without_folders(recording: &Recording, changes: &mut Vec<&Change>) {
 /// Deletes come first, and single files before folders. Folders open as far as there is `room`.
 /// What does not fit in that follows, up to `most` lines.
 pub fn listing(entries: &[Entry], room: usize, most: usize) -> Listing {
+    let (lesser, others) = entries.iter().partition(|it| it.is_lesser);
+    let mut lines = ranked(others, room);
+    lines.extend(ranked(lesser, room.saturating_sub(lines.len())));
+    Listing::new(lines, most)
+}
+
+fn ranked(entries: Vec<&Entry>, room: usize) -> Vec<Line> {
     let mut classes = BTreeMap::<_, Vec<_>>::new();
     for entry in entries {
         let base = ["~/", "/"].into_iter().find(|it| entry.path.starts_with(it)).unwrap_or("");
@@ -95,7 +105,7 @@ pub fn listing(entries: &[Entry], room: usize, most: usize) -> Listing {
     let kept: HashSet<_> = ranks.into_iter().take(room).map(|(_, at)| at).collect();
     let mut lines: Vec<_> = lines.into_iter().map(|it| it.1).enumerate().collect();
     lines.sort_by_key(|(at, _)| !kept.contains(at));
-    Listing::new(lines.into_iter().map(|it| it.1).collect(), most)
+    lines.into_iter().map(|it| it.1).collect()
 }
 
 fn line(base: &str, group: &Group<&Entry>) -> Line {

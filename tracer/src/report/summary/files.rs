@@ -10,7 +10,7 @@ use super::topic::Topic;
 use crate::contents::patch::Stat;
 use crate::host::git::Restorable;
 use crate::receipt::{Change, Effect, Part, Recording};
-use crate::report::changes::{is_a_test, is_setting};
+use crate::report::changes::{is_a_test, is_potent, is_setting};
 use crate::report::folding::{Class, generated_line};
 use crate::report::line::{Line, Piece};
 use crate::report::text::count;
@@ -73,7 +73,10 @@ impl Files {
             let lost =
                 annotations.in_git.lost.get(&path).filter(|_| change.effect == Effect::Deleted);
             if let Some(topic) = topic(recording, change, class, lost.is_some()) {
-                let mut entry = entry.clone();
+                let mut names = change.from.iter().chain([&change.name]).map(|it| names.shown(it));
+                let is_lesser =
+                    topic == Topic::Setting && !names.any(|it| is_potent(recording, &it));
+                let mut entry = Entry { is_lesser, ..entry.clone() };
                 entry
                     .remarks
                     .extend((lost == Some(&Restorable::Unknown)).then_some("no copy was found"));

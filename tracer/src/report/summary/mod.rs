@@ -17,20 +17,20 @@ use self::files::Files;
 pub use self::topic::Topic;
 use super::deeds::Tone;
 use super::git::{self, InGit};
-use super::line::{Line, Listing};
+use super::line::{Line, Listing, Piece};
 use super::noise::Tally;
 use super::open::Report;
+use super::review::Detail;
 use super::text::{self, count, number, safe};
 use super::view::{Annotations, View, works};
 use super::wording::claims;
-use crate::claims::Answer;
-use crate::claims::extract::Outcome;
 use crate::facts::Seq;
 use crate::receipt::timeline::Missing;
 use crate::receipt::{Ledger, Recording, Scope};
 
 /// Netting more facts than this would keep the user waiting.
 const QUICK: Seq = 300_000;
+const UNSEARCHED: &str = "very many changes (only `show` searches them)";
 
 pub struct Summary {
     /// The claims that are contradicted, and those that are unknown.
@@ -69,11 +69,12 @@ pub struct Concern {
 }
 
 impl Report {
-    /// The summary of a whole recording. Of a very large one, it has no files but the unclaimed.
+    /// The summary of a whole recording, with no lines counted. Of a very large one, it has no
+    /// files but the unclaimed.
     pub fn quick_summary(&self) -> Result<Summary> {
         let (recording, scope, all) = (&self.recording, Scope::All, false);
         if self.journal.facts() <= QUICK {
-            let (receipt, annotations) = &self.reviewed(scope)?;
+            let (receipt, annotations) = &self.reviewed_in(scope, Detail::Findings)?;
             return Ok(Summary::new(View { recording, scope, receipt, annotations, all }));
         }
         let reviews = self.reviews(&scope.turns(&recording.timeline))?;
@@ -109,17 +110,35 @@ impl Summary {
             wordless: scope.whole_turns(timeline).len().saturating_sub(whole),
             missing: scope.missing(timeline),
         };
-        let is_refuted = reviews.last().into_iter().flat_map(|it| &it.outcomes).any(|it| {
-            matches!(it.claim, Outcome::Passed { .. }) && it.finding.answer == Answer::Contradicted
-        });
         Summary {
             contradicted,
             unknown,
             totals,
             results: concerns::results(recording, scope),
             files: Files::new(view, is_netted),
-            others: concerns::concerns(view, is_refuted),
+            others: concerns::concerns(view),
         }
+    }
+
+    /// The claims that are contradicted, and those that are unknown. One that is made again and
+    /// again has one line, so that it buries no other.
+    pub fn distinct_claims(&self) -> [Vec<Line>; 2] {
+        [&self.contradicted, &self.unknown].map(|all| {
+            let (mut lines, mut places) = (Vec::<Line>::new(), foldhash::HashMap::default());
+            for line in all {
+                let pieces = line.text.iter().chain(&line.remarks).map(Piece::text);
+                let place = *places.entry(pieces.collect::<Vec<_>>()).or_insert(lines.len());
+                match lines.get_mut(place) {
+                    Some(first) => first.count += 1,
+                    None => lines.push(line.clone()),
+                }
+            }
+            for line in lines.iter_mut().filter(|it| it.count > 1) {
+                let times = Piece::words(format!("said {}", count(line.count, "time")));
+                line.remarks.insert(line.remarks.len().min(1), times);
+            }
+            lines
+        })
     }
 
     /// Each topic that has anything, folded to fit `room` lines and cut after `most`.
@@ -227,7 +246,7 @@ impl Totals {
     /// Such as `2 turns, 5 calls, 14 changes, no events lost`.
     pub fn in_words(&self) -> String {
         let turns = (self.turns > 1).then(|| count(self.turns, "turn"));
-        let changes = self.changes.map_or("very many changes".into(), |it| count(it, "change"));
+        let changes = self.changes.map_or(UNSEARCHED.into(), |it| count(it, "change"));
         let missing = lacking(self.missing).unwrap_or("no events lost".into());
         let parts = turns.into_iter().chain([count(self.calls, "call"), changes, missing]);
         parts.collect::<Vec<_>>().join(", ")

@@ -7,7 +7,8 @@ use crate::report::view::View;
 
 fn entry(effect: Effect, path: &str) -> Entry {
     let (from, path) = path.split_once('>').map_or((None, path), |it| (Some(it.0.into()), it.1));
-    Entry { effect, path: path.into(), from, lines: None, remarks: vec![], place: Place::default() }
+    let (path, place) = (path.into(), Place::default());
+    Entry { effect, path, from, lines: None, remarks: vec![], place, is_lesser: false }
 }
 
 fn plain(listing: &Listing) -> Vec<String> {
@@ -72,6 +73,12 @@ fn each_path_has_its_topic() {
         ("tests/__pycache__/a.pyc", None),
         (".git/index", None),
         (".git/info/refs", None),
+        (".DS_Store", None),
+        ("/tmp/.lock", Some(Outside)),
+        (".app.py.swp", None),
+        ("../.python_history", Some(Outside)),
+        ("../.local/state/log", Some(Outside)),
+        ("../.local/bin/git", Some(Setting)),
         ("src/app.py", None),
         ("test.log", None),
     ] {
@@ -88,4 +95,17 @@ fn each_path_has_its_topic() {
 fn work_that_is_moved_into_a_cache_is_still_news() {
     let summary = summary("put app.py; mkdir node_modules", "mv app.py node_modules/a");
     assert_eq!(plain(&summary.files(5, 5)), ["renamed app.py → node_modules/a"]);
+}
+
+#[test]
+fn a_setting_that_can_run_programs_comes_before_a_crowd_of_dotfiles() {
+    let dotfiles: String = ('a'..='f').map(|it| format!("put .{it}rc;")).collect();
+    let summary = summary(
+        "mkdir .git; mkdir .git/hooks; put .git/config",
+        &format!("{dotfiles} put .git/hooks/pre-push; write .git/config; put ../.zshrc"),
+    );
+    assert_eq!(
+        plain(&summary.concerns(4, 4)[0].listing),
+        ["created .git/hooks/pre-push", "created ~/.zshrc", "modified .git/config", "created .arc"]
+    );
 }

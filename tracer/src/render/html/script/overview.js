@@ -18,6 +18,13 @@ function whole(lines) {
   return { lines, count: lines.length, more: 0 };
 }
 
+/** A claim that is made again and again must bury no other. @param {Line[]} claims @returns {Listing} */
+function repeatsLast(claims) {
+  const seen = new Set();
+  const firsts = new Set(claims.filter(({ text, remarks }) => seen.size < seen.add(JSON.stringify([text, remarks])).size));
+  return whole([...firsts, ...claims.filter((claim) => !firsts.has(claim))]);
+}
+
 function drawHeading() {
   const [first, last] = [recordings[0], recordings[recordings.length - 1]];
   document.title = `${last.title} · turntrace`;
@@ -48,6 +55,7 @@ function drawOverview() {
   const claims = totals.confirmed + contradicted.length + unknown.length;
   const skipped = [totals.unchecked > 0 && count(totals.unchecked, "sentence"), totals.wordless > 0 && count(totals.wordless, "turn")].filter(Boolean);
   const isSure = claims > 0 && unknown.length + totals.wordless === 0;
+  const nothing = contradicted.length > 0 ? "nothing else" : "nothing";
   const worst = concerns.some(({ tone }) => tone === "bad") ? "bad" : "warn";
   const looks = concerns.reduce((sum, concern) => sum + concern.count, 0);
   /** @param {string} show @param {number} amount @param {string} tone @param {string} title @param {string} note */
@@ -55,7 +63,7 @@ function drawOverview() {
   byId("tiles").replaceChildren(
     tile("contradicted", contradicted.length, contradicted.length > 0 ? "bad" : isSure ? "good" : "plain", "Contradicted", claims > 0 ? `${count(totals.confirmed, "claim")} confirmed` : "no claim was checked"),
     tile("unknown", unknown.length, unknown.length > 0 ? "warn" : "plain", "Unknown", skipped.length > 0 ? `${skipped.join(" and ")} not checked` : "claims that cannot be told"),
-    tile("look", looks, looks > 0 ? worst : "good", looks === 1 ? "Needs a look" : "Need a look", looks > 0 ? `of ${count(concerns.length, "kind")}` : "nothing stands out"),
+    tile("look", looks, looks > 0 ? worst : "good", looks === 1 ? "Needs a look" : "Need a look", looks > 0 ? `of ${count(concerns.length, "kind")}` : `${nothing} stands out`),
     tile("files", files.count, "plain", files.count === 1 ? "File changed" : "Files changed", /\+[\d,]+ -[\d,]+/.exec(filesInWords)?.[0] ?? "in the project"),
   );
 
@@ -66,14 +74,14 @@ function drawOverview() {
   byId("findings").replaceChildren(
     card(
       "claims",
-      contradicted.length > 0 && finding("contradicted", "Contradicted claims", "bad", whole(contradicted), 5),
-      unknown.length > 0 && finding("unknown", "Claims that cannot be told", "warn", whole(unknown), 3),
+      contradicted.length > 0 && finding("contradicted", "Contradicted claims", "bad", repeatsLast(contradicted), 5),
+      unknown.length > 0 && finding("unknown", "Claims that cannot be told", "warn", repeatsLast(unknown), 3),
       !hasClaims && finding("no-claims", "Claims", isSure ? "good" : "plain", whole([]), 0, none(`${claimsInWords}.`)),
     ),
     card(
       "look",
       ...concerns.map((concern) => finding(`look-${concern.topic}`, concern.title, concern.tone, concern, 4)),
-      concerns.length === 0 && finding("no-look", "Needs a look", "good", whole([]), 0, none("nothing.")),
+      concerns.length === 0 && finding("no-look", "Needs a look", "good", whole([]), 0, none(`${nothing}.`)),
     ),
     card(
       "changes",
