@@ -5,31 +5,38 @@ use std::process::Command;
 use std::{env, fs};
 
 /// Without a C library, a 32-bit program needs no 32-bit packages.
-const I386: &[&str] =
-    &["-m32", "-static", "-nostdlib", "-ffreestanding", "-fno-pie", "-fno-stack-protector"];
+const BARE: &str = "-static -nostdlib -ffreestanding -fno-pie -fno-stack-protector";
 
 fn main() {
     println!("cargo::rerun-if-changed=programs");
     let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap()).join("bin");
     fs::create_dir_all(&folder).unwrap();
-    for (name, flags) in [
-        ("sys", &[][..]),
-        ("churn", &["-static"]),
-        ("uring", &[]),
-        ("net", &[]),
-        ("net32", I386),
-        ("fuse", &[]),
-        ("trick", &["-pthread"]),
-        ("i386", I386),
+    // Cargo names a linker only for another processor than its own.
+    let cc = env::var("RUSTC_LINKER").unwrap_or("cc".into());
+    let cc32 = match &*env::var("CARGO_CFG_TARGET_ARCH").unwrap() {
+        "aarch64" => format!("arm-linux-gnueabihf-gcc -marm {BARE}"),
+        _ => format!("{cc} -m32 {BARE}"),
+    };
+    for (name, command) in [
+        ("sys", &cc),
+        ("churn", &format!("{cc} -static")),
+        ("uring", &cc),
+        ("net", &cc),
+        ("fuse", &cc),
+        ("trick", &format!("{cc} -pthread")),
+        ("net32", &cc32),
+        ("files32", &cc32),
     ] {
-        let status = Command::new("cc")
+        let mut words = command.split(' ');
+        let compiler = words.next().unwrap();
+        let status = Command::new(compiler)
+            .args(words)
             .args(["-O1", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE"])
-            .args(flags)
             .arg(format!("programs/{name}.c"))
             .arg("-o")
             .arg(folder.join(name))
             .status()
-            .expect("the black-box tests need a C compiler, `cc`");
+            .unwrap_or_else(|_| panic!("the black-box tests need the C compiler `{compiler}`"));
         assert!(status.success(), "cannot compile programs/{name}.c");
     }
 }

@@ -4,7 +4,7 @@
  *
  * An argument is a number, constants joined by +, @N (the result of the Nth call), iov:TEXT (one iovec),
  * how:FLAGS (an open_how), mapped:FILE (that file's bytes, in a page never touched), or else a string.
- * A failure ends the program, unless -k is given. */
+ * A failure ends the program, unless -k is given. A syscall that arm64 lacks is made by its successor there. */
 #include <ctype.h>
 #include <err.h>
 #include <fcntl.h>
@@ -26,13 +26,16 @@ struct name {
 
 #define S(call) {#call, SYS_##call}
 static const struct name calls[] = {
-    S(open), S(creat), S(openat), S(openat2), S(close), S(dup2), S(pipe), S(chdir), S(fchdir), S(execve),
-    S(write), S(pwrite64), S(writev), S(pwritev), S(pwritev2), S(sendfile), S(splice), S(copy_file_range),
-    S(fallocate), S(ioctl), S(truncate), S(ftruncate), S(unlink), S(unlinkat), S(rmdir), S(mkdir), S(mkdirat),
-    S(mknod), S(mknodat), S(rename), S(renameat), S(renameat2), S(link), S(linkat), S(symlink), S(symlinkat),
-    S(chmod), S(fchmod), S(fchmodat), S(chown), S(lchown), S(fchown), S(fchownat), S(utime), S(utimes),
-    S(futimesat), S(utimensat), S(setxattr), S(lsetxattr), S(fsetxattr), S(removexattr), S(lremovexattr),
-    S(fremovexattr), S(chroot), S(mmap), {"fchmodat2", 452}, {"removexattrat", 466}, {0},
+    S(openat), S(openat2), S(close), S(dup3), S(chdir), S(fchdir), S(execve), S(write), S(pwrite64), S(writev),
+    S(pwritev), S(pwritev2), S(sendfile), S(splice), S(copy_file_range), S(fallocate), S(ioctl), S(truncate),
+    S(ftruncate), S(unlinkat), S(mkdirat), S(mknodat), S(renameat), S(renameat2), S(linkat), S(symlinkat), S(fchmod),
+    S(fchmodat), S(fchown), S(fchownat), S(utimensat), S(setxattr), S(lsetxattr), S(fsetxattr), S(removexattr),
+    S(lremovexattr), S(fremovexattr), S(chroot), S(mmap), {"fchmodat2", 452}, {"removexattrat", 466},
+#ifdef SYS_open
+    S(open), S(creat), S(dup2), S(pipe), S(unlink), S(rmdir), S(mkdir), S(mknod), S(rename), S(link), S(symlink),
+    S(chmod), S(chown), S(lchown), S(utime), S(utimes), S(futimesat),
+#endif
+    {0},
 };
 
 #define C(constant) {#constant, constant}
@@ -73,6 +76,30 @@ static long argument(char *text, const long *results) {
     return (long)text;
 }
 
+static long call(const char *name, const long *a) {
+#ifndef SYS_open
+#define SUCCESSOR(old, new, ...) if (!strcmp(name, #old)) return syscall(SYS_##new, __VA_ARGS__)
+    SUCCESSOR(open, openat, AT_FDCWD, a[0], a[1], a[2]);
+    SUCCESSOR(creat, openat, AT_FDCWD, a[0], O_WRONLY | O_CREAT | O_TRUNC, a[1]);
+    SUCCESSOR(dup2, dup3, a[0], a[1], 0);
+    SUCCESSOR(pipe, pipe2, a[0], 0);
+    SUCCESSOR(unlink, unlinkat, AT_FDCWD, a[0], 0);
+    SUCCESSOR(rmdir, unlinkat, AT_FDCWD, a[0], AT_REMOVEDIR);
+    SUCCESSOR(mkdir, mkdirat, AT_FDCWD, a[0], a[1]);
+    SUCCESSOR(mknod, mknodat, AT_FDCWD, a[0], a[1], a[2]);
+    SUCCESSOR(rename, renameat, AT_FDCWD, a[0], AT_FDCWD, a[1]);
+    SUCCESSOR(link, linkat, AT_FDCWD, a[0], AT_FDCWD, a[1], 0);
+    SUCCESSOR(symlink, symlinkat, a[0], AT_FDCWD, a[1]);
+    SUCCESSOR(chmod, fchmodat, AT_FDCWD, a[0], a[1]);
+    SUCCESSOR(chown, fchownat, AT_FDCWD, a[0], a[1], a[2], 0);
+    SUCCESSOR(lchown, fchownat, AT_FDCWD, a[0], a[1], a[2], AT_SYMLINK_NOFOLLOW);
+    SUCCESSOR(utime, utimensat, AT_FDCWD, a[0], a[1], 0);
+    SUCCESSOR(utimes, utimensat, AT_FDCWD, a[0], a[1], 0);
+    SUCCESSOR(futimesat, utimensat, a[0], a[1], a[2], 0);
+#endif
+    return syscall(look_up(calls, name), a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
 int main(int argc, char **argv) {
     int keep_going = argc > 1 && !strcmp(argv[1], "-k");
     long *results = calloc(argc + 1, sizeof *results);
@@ -83,7 +110,7 @@ int main(int argc, char **argv) {
             if (n == 6) errx(2, "%s has too many arguments", name);
             a[n] = argument(argv[at], results);
         }
-        results[number] = syscall(look_up(calls, name), a[0], a[1], a[2], a[3], a[4], a[5]);
+        results[number] = call(name, a);
         if (results[number] == -1 && !keep_going) err(1, "%s", name);
     }
     return 0;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/openat2.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -13,14 +14,16 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MUST(call) ({ long result = (long)(call); if (result == -1) err(1, "%s", #call); result; })
 
-enum { PAGE = 4096 };
+#define PAGE getpagesize()
 
 static char **args;
 
@@ -203,7 +206,7 @@ static void recreate_during_unlink(void) {
 static void filter_unlink(unsigned action) {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_unlink, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_unlinkat, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, action),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
@@ -215,16 +218,16 @@ static void filter_unlink(unsigned action) {
 /* FILE: unlink returns 0 and does nothing. */
 static void fake_unlink(void) {
     filter_unlink(SECCOMP_RET_ERRNO);
-    MUST(syscall(SYS_unlink, args[0]));
+    MUST(syscall(SYS_unlinkat, AT_FDCWD, args[0], 0));
 }
 
 static void ignore(int signal) { (void)signal; }
 
-/* FILE: unlink raises SIGSYS instead of running, and "returns" its own number. */
+/* FILE: unlink raises SIGSYS instead of running, and "returns" whatever its register held. */
 static void trap_unlink(void) {
     signal(SIGSYS, ignore);
     filter_unlink(SECCOMP_RET_TRAP);
-    MUST(syscall(SYS_unlink, args[0]));
+    MUST(syscall(SYS_unlinkat, AT_FDCWD, args[0], 0));
 }
 
 /* FROM TO: fills TO through a pipe. */
@@ -235,6 +238,27 @@ static void splice_into(void) {
     MUST(splice(ends[0], NULL, MUST(open(args[1], O_WRONLY)), NULL, length, 0));
 }
 
+/* Gives the pointer a tag in its top byte, where the kernel can take one. */
+static void *tag(void *pointer) {
+#ifdef __aarch64__
+    MUST(prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE, 0, 0, 0));
+    return (char *)pointer + (0xB4UL << 56);
+#else
+    return pointer;
+#endif
+}
+
+/* PUNCH DELETE CREATE SOCKET: does each through tagged pointers. */
+static void tagged(void) {
+    MUST(madvise(tag((void *)MUST(mmap(NULL, 1, PROT_READ, MAP_SHARED, MUST(open(args[0], O_RDWR)), 0))), PAGE, MADV_REMOVE));
+    MUST(unlink(tag(args[1])));
+    struct open_how how = {.flags = O_WRONLY | O_CREAT, .mode = 0644};
+    MUST(syscall(SYS_openat2, AT_FDCWD, tag(args[2]), tag(&how), sizeof how));
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    strncpy(address.sun_path, args[3], sizeof address.sun_path - 1);
+    MUST(bind(MUST(socket(AF_UNIX, SOCK_STREAM, 0)), (struct sockaddr *)tag(&address), sizeof address));
+}
+
 #define T(function) {#function, function}
 static const struct {
     const char *name;
@@ -243,7 +267,7 @@ static const struct {
     T(map_shared), T(map_private), T(map_then_protect), T(flip_name), T(exec_from_thread), T(outlive_leader),
     T(sleep_through_forks), T(with_pid), T(recreate_during_unlink), T(fake_unlink), T(trap_unlink), T(splice_into),
     T(protect_range), T(punch), T(punch_by_pidfd), T(advise), T(punch_by_ioctl), T(unlink_beside_thread),
-    T(exec_descriptor), T(write_to_nobody),
+    T(exec_descriptor), T(write_to_nobody), T(tagged),
 };
 
 int main(int argc, char **argv) {

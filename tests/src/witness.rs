@@ -16,13 +16,18 @@ impl Witness {
     /// Each that works on this kernel, best first, and last `None`.
     ///
     /// The list comes from the binary under test, so a broken witness would only drop out of it. Hence there must
-    /// be a real one, and the one that `TURNTRACE_TEST_WITNESS` names.
+    /// be a real one, and the one that `TURNTRACE_TEST_WITNESS` names, unless that is `none`.
     pub fn available() -> &'static [Witness] {
         static FOUND: OnceLock<Vec<Witness>> = OnceLock::new();
         FOUND.get_or_init(|| {
             let report = Project::new().json("doctor");
             let works = |name: &str| report["witnesses"][name] == true;
-            if let Ok(wanted) = env::var("TURNTRACE_TEST_WITNESS") {
+            let wanted = env::var("TURNTRACE_TEST_WITNESS").ok();
+            if wanted.as_deref() == Some("none") {
+                assert_eq!(report["witness"], "none", "this kernel should have no witness");
+                return vec![Self::None];
+            }
+            if let Some(wanted) = wanted {
                 assert!(works(&wanted), "this kernel should have the {wanted} witness: {report:#}");
             }
             let mut found: Vec<_> = [Self::Fentry, Self::Ctime]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::arch::{self, Arch};
 use crate::host::{self, Run};
 
 /// The package of the black-box tests, by its folder.
@@ -28,14 +29,20 @@ impl Built {
     /// Builds all tests: our own code as in a debug build, on the libraries of the release build.
     /// Compiling those a second time would take minutes.
     pub fn workspace() -> Result<Self> {
-        let build = "build --release --workspace --tests --message-format=json-render-diagnostics";
-        let mut cargo = host::cargo();
+        Self::tests(arch::native(), &["--workspace", "--tests"])
+    }
+
+    /// Builds those that cargo's flags in `which` select.
+    pub fn tests(arch: &Arch, which: &[&str]) -> Result<Self> {
+        arch.install_test_compilers()?;
+        let mut cargo = arch.cargo("build")?;
+        cargo.args(["--release", "--message-format=json-render-diagnostics"]).args(which);
         for package in ["turntrace", "turntrace-tests", "turntrace-fuzz", "xtask"] {
             for setting in ["opt-level=0", "debug-assertions=true", "overflow-checks=true"] {
                 cargo.arg(format!("--config=profile.release.package.{package}.{setting}"));
             }
         }
-        let output = cargo.args(build.split(' ')).read()?;
+        let output = cargo.read()?;
         let (mut programs, mut tests) = (None, Vec::new());
         for line in output.lines() {
             let message: Value = serde_json::from_str(line)?;
@@ -70,17 +77,21 @@ impl Built {
 
 /// The binary that is tested, measured and released, unless `TURNTRACE` names another.
 pub fn binary() -> Result<PathBuf> {
-    if let Some(chosen) = std::env::var_os("TURNTRACE") {
+    binary_for(arch::native())
+}
+
+pub fn binary_for(arch: &Arch) -> Result<PathBuf> {
+    if let Some(chosen) = std::env::var_os("TURNTRACE").filter(|_| arch.is_native()) {
         return Ok(std::path::absolute(chosen)?);
     }
     // Flags for the last step alone leave the libraries as `cargo build --release` has them.
     // Applying relocations would take a fifth of a hook's time.
-    let build = "rustc --quiet --release --package turntrace --bin turntrace -- \
+    let build = "--quiet --release --package turntrace --bin turntrace -- \
         -C target-feature=+crt-static -C relocation-model=static -C strip=symbols";
-    host::cargo().args(build.split_whitespace()).run()?;
+    arch.cargo("rustc")?.args(build.split_whitespace()).run()?;
     // A copy, since the next build may link it in another way.
-    let binary = host::target().join("static/turntrace");
+    let binary = arch.release().with_file_name("static").join("turntrace");
     let mut install = std::process::Command::new("install");
-    install.arg("-CD").arg(host::target().join("release/turntrace")).arg(&binary).run()?;
+    install.arg("-CD").arg(arch.release().join("turntrace")).arg(&binary).run()?;
     Ok(binary)
 }

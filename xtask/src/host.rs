@@ -26,6 +26,20 @@ pub fn tool(name: &str) -> Result<PathBuf> {
     Ok(home()?.join(".cache/turntrace-tools").join(name))
 }
 
+/// The same, after `fill` has made it if it is missing. It is there whole or not at all.
+pub fn kept(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let folder = tool(name)?;
+    if !folder.exists() {
+        std::fs::create_dir_all(tool("")?)?;
+        let scratch = tempfile::tempdir_in(tool("")?)?;
+        let made = scratch.path().join(name);
+        std::fs::create_dir(&made)?;
+        fill(&made)?;
+        std::fs::rename(made, &folder)?;
+    }
+    Ok(folder)
+}
+
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }

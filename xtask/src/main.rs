@@ -1,6 +1,7 @@
 //! The project's own chores: `cargo xtask --help`.
 
 mod agents;
+mod arch;
 mod bench;
 mod build;
 mod containers;
@@ -35,9 +36,12 @@ enum Task {
     Soak,
     /// Measure what recording costs, beside strace, fatrace and git status
     Bench(bench::Options),
-    /// Build a tarball and a Debian package into target/dist
+    /// Build a tarball, a Debian package and an image for each architecture into target/dist
     Dist {
-        /// Then install from both, from git and from the crates, and run the demo each time
+        /// Build only for this machine's architecture
+        #[arg(long)]
+        native: bool,
+        /// Then install from the packages, from git and from the crates, and run the demo each time
         #[arg(long = "try")]
         trial: bool,
     },
@@ -55,7 +59,7 @@ fn main() -> anyhow::Result<()> {
         Task::Vm(options) => vm::run(&options),
         Task::Soak => test::soak(),
         Task::Bench(options) => bench::run(&options),
-        Task::Dist { trial: false } => dist::build().map(drop),
-        Task::Dist { trial: true } => dist::trial::run(&dist::build()?),
+        Task::Dist { native, trial: false } => dist::build(native).map(drop),
+        Task::Dist { native, trial: true } => dist::trial::run(&dist::build(native)?),
     }
 }

@@ -65,7 +65,7 @@ pub fn install_all() -> Result<()> {
     install_programs()?;
     install_sudo_rs()?;
     EXTRAS.iter().try_for_each(|(suite, _, install)| install(&host::tool(suite)?))?;
-    vm::install(None).map(drop)
+    vm::install(&[]).map(drop)
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -111,7 +111,7 @@ pub fn run(options: &Options) -> Result<()> {
         );
     }
     if options.vm || options.all {
-        note("the guests", vm::test(&built, &options.filters));
+        note("the guests", vm::test(&[], &options.filters));
     }
     ensure!(failed.is_empty(), "these failed: {}", failed.join(", "));
     Ok(())

@@ -80,6 +80,13 @@ fn read_by_helper<T: Pod>(address: u64) -> T {
     }
 }
 
+/// A user's address without its top byte, which a program may use for a tag. Syscalls and the helper
+/// for strings allow for that, and the other helpers do not.
+#[inline(always)]
+pub fn untagged(address: u64) -> u64 {
+    address & u64::MAX >> 8
+}
+
 #[inline(always)]
 pub fn read_user<T: Pod>(address: u64) -> Option<T> {
     let mut value = MaybeUninit::<T>::uninit();
@@ -88,7 +95,7 @@ pub fn read_user<T: Pod>(address: u64) -> Option<T> {
         let failed = helper::bpf_probe_read_user(
             value.as_mut_ptr().cast(),
             size_of::<T>() as u32,
-            address as _,
+            untagged(address) as _,
         );
         (failed == 0).then(|| value.assume_init())
     }
@@ -139,10 +146,9 @@ pub fn copy_name(to: &mut [u8], length: usize, name: u64) -> bool {
 
 #[inline(always)]
 pub fn copy_user(to: &mut [u8], address: u64) -> bool {
+    let (start, size) = (to.as_mut_ptr().cast(), to.len() as u32);
     // SAFETY: as in `copy`.
-    unsafe {
-        helper::bpf_probe_read_user(to.as_mut_ptr().cast(), to.len() as u32, address as _) == 0
-    }
+    unsafe { helper::bpf_probe_read_user(start, size, untagged(address) as _) == 0 }
 }
 
 /// Copies a string and its NUL. Gives how many bytes that took, or a negative error. Older kernels

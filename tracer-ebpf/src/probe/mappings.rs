@@ -58,7 +58,7 @@ pub fn reached(
         return Err(Outcome::Nothing);
     }
     let flags = if punches { VM_SHARED } else { VM_SHARED | VM_WRITE };
-    let at = syscall.argument(0);
+    let at = kernel::untagged(syscall.argument(0));
     let end = at.wrapping_add(syscall.argument(1));
     let mut range = hide(Range { at, end, flags, file: 0, several: 0 });
     repeat::<Range>(1 << 12, &mut range);

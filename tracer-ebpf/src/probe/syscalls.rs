@@ -34,8 +34,8 @@ impl Syscall {
     /// Every syscall on the machine pays for this, so it calls no helper that reads memory.
     #[inline(always)]
     pub fn current(registers: u64) -> Option<Syscall> {
-        let number = kernel::read_typed::<u64>(registers, config!(arch.number)) as u32
-            & config!(arch.number_mask);
+        let number =
+            kernel::read_typed::<u32>(registers, config!(arch.number)) & config!(arch.number_mask);
         let compat = kernel::read_typed::<u32>(kernel::current_typed(), config!(arch.compat_word));
         let abi = usize::from(compat & config!(arch.compat_bit) != 0);
         let number = fresh(&(number as usize));

@@ -2,6 +2,7 @@
 
 mod arch;
 mod btf;
+mod calls;
 mod containers;
 pub mod decode;
 mod ioctls;

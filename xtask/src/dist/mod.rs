@@ -1,5 +1,6 @@
-//! Builds what a release is made of: a tarball and a Debian package.
+//! Builds what a release is made of: for each architecture a tarball, a Debian package and an image.
 
+pub mod image;
 mod notices;
 pub mod trial;
 
@@ -9,6 +10,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::arch::{self, Arch};
 use crate::build;
 use crate::host::{self, Run};
 
@@ -27,12 +29,21 @@ pub struct Packages {
     pub deb: PathBuf,
 }
 
-pub fn build() -> Result<Packages> {
-    let (folder, name) = (host::target().join("dist"), format!("turntrace-{VERSION}-x86_64-linux"));
+/// Builds for every architecture, or only for this machine's, and gives the latter's packages.
+pub fn build(only_native: bool) -> Result<Packages> {
+    for other in arch::ALL.iter().filter(|it| !it.is_native() && !only_native) {
+        build_for(other)?;
+    }
+    build_for(arch::native())
+}
+
+fn build_for(arch: &Arch) -> Result<Packages> {
+    let folder = host::target().join("dist");
+    let name = format!("turntrace-{VERSION}-{}-linux", arch.name);
     fs::create_dir_all(&folder)?;
     let stage = tempfile::tempdir()?;
     let root = stage.path().join("root");
-    lay_out(&root.join("usr"))?;
+    lay_out(arch, &root.join("usr"))?;
     // Whatever the builder's umask is.
     Command::new("chmod").args(["-R", "u=rwX,go=rX"]).arg(&root).run()?;
 
@@ -42,25 +53,28 @@ pub fn build() -> Result<Packages> {
     tar.arg(format!("--transform=s/^usr/{name}/")).arg("-czf").arg(&tarball).arg("usr");
     tar.current_dir(&root).run()?;
 
-    let deb = folder.join(format!("turntrace_{VERSION}_amd64.deb"));
+    let deb = folder.join(format!("turntrace_{VERSION}_{}.deb", arch.debian));
     let size = Command::new("du").args(["-sk", "usr"]).current_dir(&root).read()?;
     let size = size.split_whitespace().next().context("du gave no size")?;
     let control = include_str!("control").replace("@VERSION@", VERSION).replace("@SIZE@", size);
-    write(&root.join("DEBIAN/control"), control)?;
+    write(&root.join("DEBIAN/control"), control.replace("@ARCH@", arch.debian))?;
     Command::new("chmod").args(["-R", "u=rwX,go=rX"]).arg(root.join("DEBIAN")).run()?;
     Command::new("dpkg-deb")
         .args(["--root-owner-group", "-Zgzip", "-b"])
         .args([&root, &deb])
         .read()?;
-    println!("{}\n{}", tarball.display(), deb.display());
+
+    let image = folder.join(format!("turntrace-{VERSION}-{}-image.tar", arch.name));
+    image::pack(arch, &root, &["usr/bin", "usr/share/doc/turntrace/copyright"], &image)?;
+    println!("{}\n{}\n{}", tarball.display(), deb.display(), image.display());
     Ok(Packages { tarball, deb })
 }
 
 /// Fills a folder that stands for `/usr` or `/usr/local`.
-fn lay_out(prefix: &Path) -> Result<()> {
-    let binary = build::binary()?;
+fn lay_out(arch: &Arch, prefix: &Path) -> Result<()> {
     fs::create_dir_all(prefix.join("bin"))?;
-    fs::copy(&binary, prefix.join("bin/turntrace"))?;
+    fs::copy(build::binary_for(arch)?, prefix.join("bin/turntrace"))?;
+    let binary = build::binary()?;
     for (shell, place) in COMPLETIONS {
         write(
             &prefix.join(place),

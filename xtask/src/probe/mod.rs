@@ -2,7 +2,7 @@
 
 #[path = "../../../tracer-ebpf/tests/sources/mod.rs"]
 mod sources;
-mod toolchain;
+pub mod toolchain;
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};

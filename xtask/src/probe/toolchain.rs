@@ -70,7 +70,7 @@ fn linker() -> Result<PathBuf> {
     Ok(linker)
 }
 
-fn library() -> Result<PathBuf> {
+pub fn library() -> Result<PathBuf> {
     let prefix = host::tool(&format!("rust-src-{RUST}"))?;
     let sysroot = PathBuf::from(rustc().args(["--print", "sysroot"]).read()?);
     let find = || {

@@ -1,4 +1,4 @@
-//! The guest's only filesystem: an initramfs made of this machine's own programs.
+//! The guest's only filesystem: an initramfs made of Debian's programs.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,20 +9,33 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use crate::arch::Arch;
 use crate::host::{self, Run};
 
 /// The real programs that the kernel tests run. Busybox serves only the start-up, since its syscalls differ.
 const PROGRAMS: &str = "busybox bwrap cat chmod chown chroot cp date dd env false fallocate find git grep head ln ls mkdir mkfifo \
     mkfs.ext4 mount mv rm rmdir sed seq setpriv setsid sh sleep stat tar touch true truncate umount unlink unshare xargs";
 
+const PACKAGES: &str = "busybox-static bubblewrap coreutils dash e2fsprogs findutils git grep libgcc-s1 mount sed tar util-linux";
+
+/// The folder that has the architecture's programs and libraries, downloaded on first use.
+pub fn system(arch: &Arch) -> Result<PathBuf> {
+    let packages: Vec<_> = PACKAGES.split(' ').collect();
+    let needless = ["perl", "liberror-perl", "libcurl3-gnutls", "dpkg"];
+    host::kept(&format!("debian-{}", arch.debian), |it| arch.unpack(&packages, &needless, it))
+}
+
 pub struct Image {
+    arch: &'static Arch,
+    system: PathBuf,
     folder: TempDir,
     programs: Vec<PathBuf>,
 }
 
 impl Image {
-    pub fn new(modules: &Path) -> Result<Self> {
-        let mut image = Self { folder: tempfile::tempdir()?, programs: Vec::new() };
+    pub fn new(arch: &'static Arch, modules: &Path) -> Result<Self> {
+        let (system, folder) = (system(arch)?, tempfile::tempdir()?);
+        let mut image = Self { arch, system, folder, programs: Vec::new() };
         for folder in ["dev", "proc", "root", "run", "sys", "tmp"] {
             fs::create_dir_all(image.inside(folder))?;
         }
@@ -32,20 +45,23 @@ impl Image {
         }
         image.write("init", include_str!("init.sh"))?;
         image.write("etc/passwd", "root:x:0:0::/root:/bin/sh\n")?;
-        image.copy("/etc/mke2fs.conf", "etc/mke2fs.conf")?;
+        image.copy(image.system.join("etc/mke2fs.conf"), "etc/mke2fs.conf")?;
         for module in fs::read_dir(modules)? {
             let module = module?;
             image.copy(module.path(), Path::new("modules").join(module.file_name()))?;
         }
-        let find = |name| {
-            host::system_program(name)
-                .with_context(|| format!("the guest needs {name}, which is missing"))
-        };
-        image.add_program(&find("busybox")?, "busybox/busybox")?;
+        let folders = ["usr/bin", "usr/sbin", "bin", "sbin"];
+        image.add_program(&image.find(&folders, "busybox")?, "busybox/busybox")?;
         for name in PROGRAMS.split_whitespace() {
-            image.add_program(&find(name)?, Path::new("usr/bin").join(name))?;
+            image.add_program(&image.find(&folders, name)?, Path::new("usr/bin").join(name))?;
         }
         Ok(image)
+    }
+
+    fn find(&self, folders: &[&str], name: &str) -> Result<PathBuf> {
+        let mut places = folders.iter().map(|folder| self.system.join(folder).join(name));
+        let found = places.find(|it| it.exists());
+        found.with_context(|| format!("the guest needs {name}, which is missing"))
     }
 
     fn inside(&self, path: impl AsRef<Path>) -> PathBuf {
@@ -79,18 +95,19 @@ impl Image {
 
     /// Adds the programs' libraries, and returns the archive, which lasts as long as `self`.
     pub fn pack(&self) -> Result<PathBuf> {
-        // Its status is ignored, since it fails for a static program.
-        let listing =
-            Command::new("ldd").args(&self.programs).env_remove("LD_LIBRARY_PATH").output()?.stdout;
-        let listing = String::from_utf8_lossy(&listing);
-        let needs = listing.lines().filter(|line| line.starts_with('\t'));
-        let mut libraries: BTreeSet<_> = needs
-            .filter_map(|line| line.split_whitespace().find(|word| word.starts_with('/')))
-            .collect();
+        let folders = ["lib", "usr/lib"].map(|it| format!("{it}/{}", self.arch.triplet()));
+        let find = |name: &str| self.find(&[&folders[0], &folders[1]], name);
+        let loader = self.arch.loader;
+        self.copy(find(loader.rsplit('/').next().unwrap_or(loader))?, loader)?;
         // glibc loads it by name when a thread exits.
-        libraries.insert("/lib/x86_64-linux-gnu/libgcc_s.so.1");
-        for library in libraries {
-            self.copy(library, library)?;
+        let mut wanted = vec!["libgcc_s.so.1".to_owned()];
+        wanted.extend(libraries_of(&self.programs)?);
+        let mut seen = BTreeSet::new();
+        while let Some(name) = wanted.pop() {
+            if seen.insert(name.clone()) {
+                self.copy(find(&name)?, Path::new(&folders[0]).join(&name))?;
+                wanted.extend(libraries_of(&[find(&name)?])?);
+            }
         }
         Command::new("sh")
             .args(["-ec", "chmod -R a+rX .; find . | busybox cpio -o -H newc -R 0:0 > ../initramfs 2> /dev/null"])
@@ -98,4 +115,11 @@ impl Image {
             .run()?;
         Ok(self.folder.path().join("initramfs"))
     }
+}
+
+/// The names of those that the files ask for themselves. `ldd` reads only this machine's kind.
+fn libraries_of(files: &[PathBuf]) -> Result<Vec<String>> {
+    let listing = Command::new("readelf").arg("--dynamic").args(files).read()?;
+    let needs = listing.lines().filter(|line| line.contains("(NEEDED)"));
+    Ok(needs.filter_map(|line| Some(line.split(['[', ']']).nth(1)?.to_owned())).collect())
 }

@@ -1,78 +1,92 @@
-//! Debian's kernels, unpacked without being installed.
+//! Debian's kernels, unpacked without being installed, and the machine that boots each.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::host::{self, Run};
+use crate::arch::{ARM64, Arch, X86_64};
+use crate::host;
 
 pub struct Kernel {
     pub name: &'static str,
+    pub arch: &'static Arch,
     /// The package that depends on the newest build.
     package: &'static str,
+    /// QEMU's flags for it. A plain processor is the quickest to emulate.
+    pub machine: &'static str,
     /// With `full`, one run of a program can interrupt another on the same processor.
-    pub preempt: &'static str,
+    pub preempt: Option<&'static str>,
+    /// The best that it has.
+    pub witness: &'static str,
 }
 
+const ON_X86_64: Kernel = Kernel {
+    name: "6.1",
+    arch: &X86_64,
+    package: "linux-image-cloud-amd64",
+    machine: "-cpu qemu64",
+    preempt: Some("none"),
+    witness: "fentry",
+};
+
+const ON_ARM64: Kernel = Kernel {
+    name: "6.12-arm64",
+    arch: &ARM64,
+    package: "linux-image-6.12-cloud-arm64",
+    machine: "-M virt -cpu cortex-a72",
+    preempt: None,
+    witness: "fentry",
+};
+
 pub const KERNELS: &[Kernel] = &[
-    Kernel { name: "6.1", package: "linux-image-cloud-amd64", preempt: "none" },
-    Kernel { name: "6.12", package: "linux-image-6.12-cloud-amd64", preempt: "full" },
+    ON_X86_64,
+    Kernel {
+        name: "6.12",
+        package: "linux-image-6.12-cloud-amd64",
+        preempt: Some("full"),
+        ..ON_X86_64
+    },
+    Kernel { name: "6.1-arm64", package: "linux-image-cloud-arm64", witness: "none", ..ON_ARM64 },
+    ON_ARM64,
+    Kernel {
+        name: "6.12-arm64-16k",
+        package: "linux-image-6.12-arm64-16k",
+        machine: "-M virt -cpu cortex-a76",
+        ..ON_ARM64
+    },
 ];
+
+/// What the packages depend on for booting a real machine.
+const NEEDLESS: [&str; 3] = ["kmod", "linux-base", "initramfs-tools"];
 
 const MODULES: &[&str] = &["drivers/block/loop.ko", "fs/overlayfs/overlay.ko"];
 
 impl Kernel {
     /// A folder with `vmlinuz` and `modules/`, downloaded on first use.
     pub fn fetch(&self) -> Result<PathBuf> {
-        let folder = host::tool(&format!("linux-{}", self.name))?;
-        if !folder.exists() {
-            let tools = host::tool("")?;
-            fs::create_dir_all(&tools)?;
-            let scratch = tempfile::tempdir_in(tools)?;
-            let kept = self
-                .download(scratch.path())
-                .with_context(|| format!("cannot get {} from Debian 12", self.package))?;
-            fs::rename(kept, &folder)?;
-        }
-        Ok(folder)
+        host::kept(&format!("linux-{}", self.name), |kept| {
+            let all = kept.with_file_name("all");
+            self.arch.unpack(&[self.package], &NEEDLESS, &all)?;
+            pick(&all, kept).with_context(|| format!("cannot use {}", self.package))
+        })
     }
+}
 
-    fn download(&self, scratch: &Path) -> Result<PathBuf> {
-        if host::is_root() {
-            Command::new("apt-get").args(["update", "-qq"]).run()?;
-        }
-        let depends =
-            Command::new("apt-cache").args(["depends", self.package]).env("LC_ALL", "C").read()?;
-        let release =
-            depends.lines().find_map(|line| line.trim().strip_prefix("Depends: linux-image-"));
-        let release = release.context("it depends on no kernel")?;
-        Command::new("apt-get")
-            .args(["download", "-qq", &format!("linux-image-{release}")])
-            .current_dir(scratch)
-            .run()?;
-        let package = fs::read_dir(scratch)?.next().context("apt-get downloaded nothing")??.path();
-        Command::new("dpkg").arg("-x").arg(package).arg(scratch.join("all")).run()?;
-
-        let kept = scratch.join("kept");
-        fs::create_dir_all(kept.join("modules"))?;
-        fs::rename(scratch.join(format!("all/boot/vmlinuz-{release}")), kept.join("vmlinuz"))?;
-        for module in MODULES {
-            let places = ["lib", "usr/lib"].into_iter().flat_map(|lib| {
-                ["", ".xz"].map(|packing| {
-                    scratch.join(format!("all/{lib}/modules/{release}/kernel/{module}{packing}"))
-                })
-            });
-            let file = places
-                .into_iter()
-                .find(|file| file.exists())
-                .with_context(|| format!("it has no {module}"))?;
-            fs::rename(
-                &file,
-                kept.join("modules").join(file.file_name().expect("it ends in the module's name")),
-            )?;
-        }
-        Ok(kept)
+fn pick(all: &Path, kept: &Path) -> Result<()> {
+    let mut names = fs::read_dir(all.join("boot"))?.flatten().map(|it| it.file_name());
+    let release = names.find_map(|name| Some(name.to_str()?.strip_prefix("vmlinuz-")?.to_owned()));
+    let release = release.context("it has no kernel")?;
+    fs::rename(all.join(format!("boot/vmlinuz-{release}")), kept.join("vmlinuz"))?;
+    fs::create_dir(kept.join("modules"))?;
+    for module in MODULES {
+        let places = ["lib", "usr/lib"].into_iter().flat_map(|lib| {
+            ["", ".xz"].map(|end| all.join(format!("{lib}/modules/{release}/kernel/{module}{end}")))
+        });
+        let file = places.into_iter().find(|file| file.exists());
+        let file = file.with_context(|| format!("it has no {module}"))?;
+        let name = file.file_name().expect("it ends in the module's name");
+        fs::rename(&file, kept.join("modules").join(name))?;
     }
+    Ok(())
 }

@@ -167,9 +167,15 @@ fn other_routes(filesystem: Filesystem) -> Vec<Case> {
             .changes(["created m", "created hard", "created soft"]),
         case("io_uring fails").when("! uring unlink n").changes_nothing().fails("unlink n ENOENT"),
         case("a 32-bit program")
-            .when("i386 f g d/g n m d/s")
+            .when("files32 f g d/g n m d/s")
             .changes(["deleted f", "renamed g -> d/g", "created n", "created m", "created d/s"])
             .claim("--deleted f", "confirmed done"),
+        case("pointers have tags").when("trick tagged f g n d/s").changes([
+            "modified f",
+            "deleted g",
+            "created n",
+            "created d/s",
+        ]),
         case("two files are exchanged")
             .when("sys renameat2 AT_FDCWD f AT_FDCWD g RENAME_EXCHANGE")
             .changes(["renamed f -> g", "renamed g -> f"])

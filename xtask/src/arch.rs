@@ -1,0 +1,121 @@
+//! The architectures that turntrace records on, and building for the one that this machine is not.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::host::{self, Run};
+use crate::probe;
+
+#[derive(PartialEq)]
+pub struct Arch {
+    /// As `uname -m` has it.
+    pub name: &'static str,
+    pub debian: &'static str,
+    /// The program that loads the others.
+    pub loader: &'static str,
+    /// The tests' compilers that `cc` is not, and their packages.
+    compilers: &'static [(&'static str, &'static str)],
+}
+
+pub static X86_64: Arch =
+    Arch { name: "x86_64", debian: "amd64", loader: "lib64/ld-linux-x86-64.so.2", compilers: &[] };
+
+pub static ARM64: Arch = Arch {
+    name: "aarch64",
+    debian: "arm64",
+    loader: "lib/ld-linux-aarch64.so.1",
+    compilers: &[("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf")],
+};
+
+pub static ALL: [&Arch; 2] = [&X86_64, &ARM64];
+
+pub fn native() -> &'static Arch {
+    if cfg!(target_arch = "aarch64") { &ARM64 } else { &X86_64 }
+}
+
+impl Arch {
+    pub fn is_native(&self) -> bool {
+        self == native()
+    }
+
+    pub fn triplet(&self) -> String {
+        format!("{}-linux-gnu", self.name)
+    }
+
+    fn target(&self) -> String {
+        format!("{}-unknown-linux-gnu", self.name)
+    }
+
+    /// Where cargo puts a release build.
+    pub fn release(&self) -> PathBuf {
+        let target = if self.is_native() { String::new() } else { self.target() };
+        host::target().join(target).join("release")
+    }
+
+    pub fn install_test_compilers(&self) -> Result<()> {
+        host::require("building the tests", self.compilers)
+    }
+
+    /// A `cargo VERB` that builds for it. The other architecture's standard library is built from source.
+    pub fn cargo(&self, verb: &str) -> Result<Command> {
+        let mut cargo = host::cargo();
+        cargo.arg(verb);
+        if self.is_native() {
+            return Ok(cargo);
+        }
+        let (gcc, target) = (format!("{}-gcc", self.triplet()), self.target());
+        if host::system_program(&gcc).is_none() {
+            let compiler = format!("gcc-{}", self.triplet().replace('_', "-"));
+            let library = format!("libc6-dev-{}-cross", self.debian);
+            host::install_packages(&format!("building for {}", self.name), &[&compiler, &library])?;
+        }
+        cargo
+            .args(["--target", &target, "-Zbuild-std=std"])
+            .arg(format!("--config=target.{target}.linker='{gcc}'"))
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("__CARGO_TESTS_ONLY_SRC_ROOT", probe::toolchain::library()?);
+        Ok(cargo)
+    }
+
+    /// Unpacks Debian's packages of this architecture into `folder`, with what they depend on down to
+    /// `but`. It keeps lists of its own, and so leaves this machine's as they are.
+    pub fn unpack(&self, packages: &[&str], but: &[&str], folder: &Path) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let lists = host::tool(&format!("apt-{}", self.debian))?;
+        fs::create_dir_all(lists.join("partial"))?;
+        fs::create_dir_all(scratch.path().join("archives/partial"))?;
+        let installed = |name: &&str| {
+            format!(
+                "Package: {name}\nStatus: install ok installed\nArchitecture: all\nVersion: 99\n\n"
+            )
+        };
+        fs::write(scratch.path().join("status"), but.iter().map(installed).collect::<String>())?;
+        let settings = [
+            format!("APT::Architecture={}", self.debian),
+            format!("APT::Architectures={}", self.debian),
+            format!("Dir::State::Lists={}", lists.display()),
+            format!("Dir::State::status={}", scratch.path().join("status").display()),
+            format!("Dir::Cache={}", scratch.path().display()),
+            "APT::Sandbox::User=root".into(),
+        ];
+        let apt = |words: &str| {
+            let mut apt = Command::new("apt-get");
+            apt.args(settings.iter().flat_map(|it| ["-o", it])).args(words.split(' '));
+            apt
+        };
+        apt("update -qq").run()?;
+        let fetched =
+            apt("install -qqy --download-only --no-install-recommends").args(packages).read();
+        fetched.with_context(|| format!("cannot get {} from Debian 12", packages.join(", ")))?;
+        for package in fs::read_dir(scratch.path().join("archives"))? {
+            let package = package?.path();
+            if package.extension().is_some_and(|it| it == "deb") {
+                Command::new("dpkg").arg("-x").arg(package).arg(folder).run()?;
+            }
+        }
+        Ok(())
+    }
+}
