@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::arch::{self, Arch};
-use crate::host::{self, Run};
+use crate::host::Run;
 
 /// The package of the black-box tests, by its folder.
 const BLACK_BOX: &str = "tests";

@@ -8,6 +8,7 @@ mod containers;
 mod dist;
 mod exports;
 mod host;
+mod kubernetes;
 mod outcomes;
 mod probe;
 mod test;

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use crate::build::{self, Built, TestBinary};
 use crate::host::{self, Run};
-use crate::{agents, containers, exports, outcomes, vm};
+use crate::{agents, arch, containers, dist, exports, kubernetes, outcomes, vm};
 
 /// The programs that the black-box tests run, and the Debian package of each.
 const PROGRAMS: &[(&str, &str)] = &[
@@ -42,6 +42,9 @@ pub struct Options {
     /// Also install pytest, ruff, mypy, tsc and Go, and judge claims about their runs
     #[arg(long)]
     outcomes: bool,
+    /// Also install a Kubernetes node, and run the DaemonSet on it
+    #[arg(long)]
+    kubernetes: bool,
     /// Everything
     #[arg(long)]
     all: bool,
@@ -53,11 +56,12 @@ type Installer = fn(&Path) -> Result<()>;
 
 /// The suites that need programs of their own: the variable that tells each their folder, and what
 /// fills that.
-const EXTRAS: [(&str, &str, Installer); 4] = [
+const EXTRAS: [(&str, &str, Installer); 5] = [
     ("agents", "TURNTRACE_AGENTS", agents::install),
     ("containers", "TURNTRACE_CONTAINERS", containers::install),
     ("exports", "TURNTRACE_READERS", exports::install),
     ("outcomes", "TURNTRACE_CHECKERS", outcomes::install),
+    ("kubernetes", "TURNTRACE_KUBERNETES", kubernetes::install),
 ];
 
 /// Installs all that `--all` needs.
@@ -72,6 +76,7 @@ pub fn run(options: &Options) -> Result<()> {
     install_programs()?;
     let sudo_rs = install_sudo_rs()?;
     let (built, binary) = (Built::workspace()?, build::binary()?);
+    let image = dist::image::pack(arch::native())?;
     let mut failed = Vec::new();
     let mut note = |name: &str, outcome: Result<()>| {
         if let Err(error) = outcome {
@@ -83,12 +88,14 @@ pub fn run(options: &Options) -> Result<()> {
     for test in &built.tests {
         let mut settings = settings();
         settings.push(("TURNTRACE".into(), binary.clone().into()));
+        settings.push(("TURNTRACE_IMAGE".into(), image.clone().into()));
         settings.push(("TURNTRACE_SUDO_RS".into(), sudo_rs.clone().into()));
         let mut extras = EXTRAS.into_iter().zip([
             options.agents,
             options.containers,
             options.exports,
             options.outcomes,
+            options.kubernetes,
         ]);
         if let Some(((_, variable, install), is_asked_for)) =
             extras.find(|(it, _)| it.0 == test.name)

@@ -4,6 +4,7 @@
 mod bad_input;
 mod contents;
 mod engine;
+mod inside;
 mod network;
 mod receipts;
 mod rights;

@@ -107,3 +107,24 @@ fn prune_keeps_the_newest_the_young_and_the_live() {
     live.finish().succeeds();
     assert!(project.store.join("notes").exists());
 }
+
+#[test]
+fn prune_keeps_a_store_under_its_cap_for_good() {
+    let project = Project::new();
+    project.sh("for name in a b c; do turntrace run --name $name -- true; done");
+    let sizes = project.recordings().into_iter().map(|it| it.metadata().unwrap().len());
+    let cap = sizes.sum::<u64>() - 1;
+    let names = || {
+        let listed = project.json("list");
+        items(&listed["recordings"]).iter().map(|it| text(&it["name"])).collect::<String>()
+    };
+    let script = format!("exec turntrace prune --older-than 1d --max-size {cap} --repeat 1");
+    let mut pruning =
+        turntrace_tests::Running::start(project.command("sh").args(["-c", &script]), "");
+    pruning.wait_until("it has pruned", |it| it.stdout().contains("removed 1 of 3"));
+    assert_eq!(names(), "cb");
+    project.sh("turntrace run --store ../other --name d -- true; mv ../other/*.turntrace ../store");
+    pruning
+        .wait_until("it has pruned again", |it| it.stdout().matches("removed 1 of 3").count() == 2);
+    assert_eq!(names(), "dc");
+}

@@ -39,15 +39,21 @@ pub struct Attach {
     #[arg(requires = "under", conflicts_with_all = ["container", "pid", "cgroup"])]
     annotation: Vec<(String, String)>,
 
+    /// Be this node's service: name it in each recording, and store any break in watching as a gap
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(requires = "under", conflicts_with_all = ["container", "pid", "cgroup"])]
+    node: Option<String>,
+
     #[command(flatten)]
     settings: Settings,
 }
 
 impl Attach {
     pub fn run(self, store: &Store) -> Result<ExitCode> {
-        let Attach { container, pid, cgroup, wait, under, annotation, settings } = self;
+        let Attach { container, pid, cgroup, wait, under, annotation, node, settings } = self;
         let (plan, ended) = (settings.plan(store)?, output::summary);
-        attach::Attach { container, pid, cgroup, wait, under, annotation, plan, ended }.record()
+        attach::Attach { container, pid, cgroup, wait, under, annotation, node, plan, ended }
+            .record()
     }
 }
 

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::prune::cutoff;
 use super::scope::ScopeArgs;
 use crate::error::hinted;
-use crate::export::{Destination, Format, Job, every};
+use crate::export::{Destination, Format, Job, Resume, every};
 use crate::journal::store::Store;
 use crate::report::Report;
 use crate::report::follow::follow;
@@ -28,6 +28,10 @@ pub struct Export {
     /// Only those that began within this time, such as 30d, 12h or 2w
     #[arg(long, value_name = "AGE", requires = "every", value_parser = cutoff)]
     since: Option<Timestamp>,
+
+    /// Pass over the recordings that this file lists, and list each there once it is written whole
+    #[arg(long, value_name = "FILE", requires = "every", conflicts_with = "output")]
+    resume: Option<PathBuf>,
 
     /// Leave out the earlier recordings of its conversation, which only html has
     #[arg(long)]
@@ -69,10 +73,11 @@ impl Export {
         // Found first, so that a wrong name does not cost the user the file's old contents.
         let recordings = &if self.every { store.files()? } else { vec![self.scope.path(store)?] };
         let opened = (!self.follow && !self.every).then(|| self.scope.open(store)).transpose()?;
+        let resume = self.resume.as_deref().map(Resume::open).transpose()?;
         Destination { file, atomic: !self.follow, recordings }.write(|out| {
             job.begin(out)?;
             if self.every {
-                return every(out, &mut job, store, self.since, self.follow);
+                return every(out, &mut job, store, self.since, self.follow, resume);
             }
             let mut walk = job.walk();
             let mut step =

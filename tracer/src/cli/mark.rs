@@ -13,6 +13,8 @@ use crate::journal::Journal;
 use crate::journal::store::Store;
 
 const PATIENCE: Duration = Duration::from_secs(30);
+/// How long after its start a container's marks wait for a collector.
+const NEW_CONTAINER: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Mark {
@@ -85,7 +87,7 @@ impl Mark {
                 anyhow::ensure!(crate::report::is_live(&path), "the recording's collector is not running");
                 socket
             }
-            None => client::enclosing_socket().ok_or_else(|| {
+            None => client::enclosing_socket(NEW_CONTAINER).ok_or_else(|| {
                 hinted(
                     "this command is not inside a recording",
                     "Start the harness with `turntrace run --`, or name a live recording with --recording.",

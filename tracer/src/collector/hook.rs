@@ -19,6 +19,9 @@ const PAYLOAD_LIMIT: u64 = 32 << 20;
 /// Below the 3 seconds after which Codex reports a hook as failed.
 const PATIENCE: Duration = Duration::from_millis(2500);
 
+/// How long after its start a container's hooks wait for a collector.
+const NEW_CONTAINER: Duration = Duration::from_secs(2);
+
 /// Holds the name of the collector's socket, so that a recording inside this one is left alone.
 pub const FEEDBACK_VARIABLE: &str = "TURNTRACE_FEEDBACK";
 
@@ -69,7 +72,7 @@ fn variable(adapter: Option<&dyn Adapter>, name: &str) -> Option<String> {
 }
 
 fn socket(adapter: Option<&dyn Adapter>) -> Option<String> {
-    variable(adapter, client::SOCKET_VARIABLE).or_else(client::enclosing_socket)
+    variable(adapter, client::SOCKET_VARIABLE).or_else(|| client::enclosing_socket(NEW_CONTAINER))
 }
 
 /// The collector's filter decides what is shown, so the value of ours can do no harm.

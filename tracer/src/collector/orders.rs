@@ -81,6 +81,8 @@ pub struct Folders {
     pub folders: Vec<BString>,
     /// A container must have all of these.
     pub annotations: Vec<(String, String)>,
+    /// From `--node`.
+    pub node: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

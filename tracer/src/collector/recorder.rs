@@ -46,7 +46,7 @@ impl Sender {
 }
 
 pub struct Recorder {
-    storage: Storage,
+    pub storage: Storage,
     max_size: u64,
     front: Arc<UnixStream>,
     pub recordings: HashMap<Slot, Recording>,
@@ -138,6 +138,16 @@ impl Recorder {
         self.decode(records);
         self.advance(losses, 0);
         Ok(())
+    }
+
+    /// Whether the peer may mark and flush: one of the recording's processes, or its user or root from
+    /// outside every container.
+    pub fn admits(&self, slot: Slot, peer: Peer) -> bool {
+        let Some(recording) = self.recordings.get(&slot) else { return false };
+        recording.holds(peer)
+            || [0, recording.header.uid].contains(&peer.uid)
+                && peer.is_beside_us()
+                && !self.recordings.values().any(|other| other.holds(peer))
     }
 
     /// `asked` is the probe's clock when the ring was drained for the request.

@@ -155,10 +155,8 @@ impl Recording {
         std::mem::take(&mut self.output.notices)
     }
 
-    /// Whether the peer may mark and flush: the recording's user, root, or a recorded process.
-    pub fn admits(&self, peer: Peer) -> bool {
-        [0, self.header.uid].contains(&peer.uid)
-            || self.decoder.processes().by_pid(peer.pid).is_some()
+    pub fn holds(&self, peer: Peer) -> bool {
+        self.decoder.processes().by_pid(peer.pid).is_some()
     }
 
     /// `asked` is the probe's clock when the ring was drained for this request.

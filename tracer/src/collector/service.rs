@@ -1,5 +1,6 @@
 //! The collector's probe and its open recordings.
 
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::mpsc::RecvTimeoutError;
@@ -8,12 +9,15 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bstr::ByteSlice;
 use foldhash::HashMap;
+use tokio::net::UnixListener;
 use tokio::sync::{mpsc, oneshot};
+use tokio::task::AbortHandle;
 
 use super::compare::{Begun, Comparing, Starter};
 use super::orders::{Command, Notice, Plan};
 use super::recorder::{self, Recorder};
 use super::recording::{Recording, wall_clock};
+use super::socket::inside::Inside;
 use super::socket::protocol::Request;
 use super::socket::server::{self, Question};
 use super::storage::Storage;
@@ -39,13 +43,20 @@ pub struct Service {
     pub probe: Probe,
     pub recorder: recorder::Handle,
     questions: mpsc::Sender<Question>,
-    /// The task that serves each open recording's socket.
-    open: HashMap<Slot, tokio::task::AbortHandle>,
+    open: HashMap<Slot, Sockets>,
+    inside: Option<Inside>,
     pub starter: Starter,
     /// The comparing of a command's project, and when it began.
     begun: Option<(Instant, Option<Result<Begun>>)>,
     /// Whether anything is being recorded yet, whose hooks a long wait would hold up.
     pub is_serving: bool,
+}
+
+/// The name at which an open recording is reached, and the tasks that serve it: in our own network
+/// namespace, and perhaps in its target's.
+struct Sockets {
+    name: String,
+    servers: Vec<AbortHandle>,
 }
 
 impl Service {
@@ -64,6 +75,7 @@ impl Service {
         let begun =
             command.map(|it| (Instant::now(), starter.begin(&view, &it.project, it.home.as_ref())));
         let probe = Probe::load(&plan.options, false)?;
+        let inside = if command.is_none() { Inside::start()? } else { None };
         user.shed_capabilities(command.is_none())?;
         let (recorder, open) =
             (recorder::Handle::start(storage, plan.max_size, front)?, HashMap::default());
@@ -74,6 +86,7 @@ impl Service {
             recorder,
             questions,
             open,
+            inside,
             starter,
             begun,
             is_serving: false,
@@ -128,7 +141,8 @@ impl Service {
         adopt: impl FnOnce(&mut Service, Slot) -> Result<()>,
     ) -> Result<Instant> {
         let header = self.complete(header, epoch)?;
-        let listener = server::listen(&header.socket)?;
+        let name = header.socket.clone();
+        let listener = UnixListener::from_std(server::bind(&name)?)?;
         let decoder = Decoder::new(epoch, header.witness, own_view, Box::new(view.clone()), host);
         let begin = || self.starter.begin(&view, &header.project, header.home.as_ref());
         let (began, begun) = self.begun.take().unwrap_or_else(|| (Instant::now(), begin()));
@@ -145,10 +159,33 @@ impl Service {
             self.recorder.call(move |recorder| recorder.discard(slot))?;
             return Err(error);
         }
-        let server =
-            tokio::spawn(server::serve(listener, slot, self.user.uid, self.questions.clone()));
-        self.open.insert(slot, server.abort_handle());
+        let owner = Some(self.user.uid).filter(|_| !self.plan.options.under);
+        let server = tokio::spawn(server::serve(listener, slot, owner, self.questions.clone()));
+        self.open.insert(slot, Sockets { name, servers: vec![server.abort_handle()] });
         Ok(began)
+    }
+
+    /// Lets the hooks and marks of a target that has a network namespace of its own reach its recording.
+    pub fn listen_inside(&mut self, slot: Slot, namespace: Option<OwnedFd>) -> Result<()> {
+        let (Some(namespace), Some(sockets)) = (namespace, self.open.get_mut(&slot)) else {
+            return Ok(());
+        };
+        let Some(inside) = &self.inside else {
+            tracing::debug!("without CAP_SYS_ADMIN, no mark can come from inside the container");
+            return Ok(());
+        };
+        match inside.listen(namespace, &sockets.name).and_then(|it| Ok(UnixListener::from_std(it)?))
+        {
+            Ok(listener) => {
+                let server =
+                    tokio::spawn(server::serve(listener, slot, None, self.questions.clone()));
+                sockets.servers.push(server.abort_handle());
+                Ok(())
+            }
+            Err(error) => self.tell(Notice::Warning(format!(
+                "no hook or mark can come from inside the container: {error:#}"
+            ))),
+        }
     }
 
     pub fn await_baseline(&mut self, slot: Slot, began: Instant) -> Result<()> {
@@ -158,6 +195,9 @@ impl Service {
 
     /// Has the files of a target that has ended read for the last time, and lets go of them.
     pub fn leave(&mut self, slot: Slot, view: View) -> Result<()> {
+        // A listener would keep the target's network namespace.
+        let inside = self.open.get_mut(&slot).into_iter().flat_map(|it| it.servers.drain(1..));
+        inside.for_each(|server| server.abort());
         self.drain()?;
         self.wait(vec![slot], Pause::End, Some(Instant::now() + END_PATIENCE))?;
         self.recorder.submit(move |it| {
@@ -200,11 +240,11 @@ impl Service {
     pub fn close(&mut self, slot: Slot, early: bool) -> Result<()> {
         let ended = self.drain()?;
         self.probe.close_slot(slot)?;
-        let server = self.open.remove(&slot);
+        let sockets = self.open.remove(&slot);
         self.recorder.submit(move |recorder| {
             recorder.close(slot, None, early, ended);
             // Not before, or a reader would take it for a recording that was cut off.
-            server.inspect(tokio::task::AbortHandle::abort);
+            sockets.iter().flat_map(|it| &it.servers).for_each(AbortHandle::abort);
         })
     }
 
@@ -254,7 +294,7 @@ impl Service {
         })
     }
 
-    fn complete(&self, header: Header, epoch: u64) -> Result<Header> {
+    pub fn complete(&self, header: Header, epoch: u64) -> Result<Header> {
         let started_at = wall_clock() - now().saturating_sub(epoch) as i64;
         let mut random = [0; 8];
         rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::INSECURE)?;
@@ -287,10 +327,9 @@ impl Service {
     /// `drained` is the probe's clock at the drain that came after the question.
     pub fn answer(&mut self, question: Question, drained: u64) -> Result<()> {
         match question {
-            Question::Knock { slot, peer, reply } => self.recorder.submit(move |recorder| {
-                let _ =
-                    reply.send(recorder.recordings.get(&slot).is_some_and(|it| it.admits(peer)));
-            }),
+            Question::Knock { slot, peer, reply } => {
+                self.recorder.submit(move |recorder| _ = reply.send(recorder.admits(slot, peer)))
+            }
             Question::Request { slot, peer, request: request @ Request::Mark { .. }, reply } => {
                 // After the drain, so that a write which is reported anew comes after the mark.
                 self.probe.begin_epoch(slot)?;

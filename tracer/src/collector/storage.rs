@@ -1,7 +1,7 @@
 //! Making the file of a new recording, where only the right people can reach it.
 
 use std::fs::{self, DirBuilder, Permissions};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -22,7 +22,7 @@ pub struct Storage {
 
 impl Storage {
     pub fn create(&self, header: &Header) -> Result<(PathBuf, Writer)> {
-        let folder = self.folder.clone().unwrap_or_else(|| system_folder(self.user.uid));
+        let folder = self.folder();
         let file = folder.join(format!("{}.{EXTENSION}", header.id));
         let writer = self.with_rights(|| Writer::create(&file, self.prepare(&folder)?, header));
         let writer = writer.map_err(|error| match crate::error::hint(&error) {
@@ -35,9 +35,28 @@ impl Storage {
         Ok((file, writer?))
     }
 
+    /// Opens an empty file in the store's folder, and says whether it had to make it.
+    pub fn open_mark(&self, name: &str) -> Result<(fs::File, bool)> {
+        let folder = self.folder();
+        self.with_rights(|| {
+            let (mode, path) = (self.prepare(&folder)?, folder.join(name));
+            let (is_new, mut options) = (!path.exists(), fs::File::options());
+            options
+                .append(true)
+                .create(true)
+                .mode(mode)
+                .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+            Ok((options.open(path)?, is_new))
+        })
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.folder.clone().unwrap_or_else(|| system_folder(self.user.uid))
+    }
+
     /// A file that has no name, on the store's disk. Any thread may ask for it.
     pub fn scratch(&self) -> Result<fs::File> {
-        let folder = self.folder.clone().unwrap_or_else(|| system_folder(self.user.uid));
+        let folder = self.folder();
         let make = || {
             self.user.lend_rights()?;
             self.with_rights(|| {

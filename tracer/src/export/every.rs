@@ -8,10 +8,11 @@ use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::job::Job;
+use super::resume::Resume;
 use crate::console::interrupt;
 use crate::facts::{Header, Seq, Status};
-use crate::journal::is_damage;
 use crate::journal::store::Store;
+use crate::journal::{is_being_written, is_damage};
 use crate::receipt::Scope;
 use crate::report::follow::{POLL, grown};
 use crate::report::text::safe;
@@ -35,6 +36,7 @@ pub fn every(
     store: &Store,
     since: Option<Timestamp>,
     follow: bool,
+    mut resume: Option<Resume>,
 ) -> Result<()> {
     let is_old =
         |it: &Header| since.is_some_and(|at| i128::from(it.started_at) < at.as_nanosecond());
@@ -42,47 +44,63 @@ pub fn every(
     let entries = store.entries()?;
     let mut known: HashSet<_> = entries.iter().map(|entry| entry.path.clone()).collect();
     let wanted = entries.into_iter().rev().filter(|entry| !entry.header.as_ref().is_ok_and(is_old));
+    let wanted = wanted.filter(|entry| !resume.as_ref().is_some_and(|it| it.has(&entry.path)));
     let tries = if follow { TRIES } else { 1 };
     let mut open: Vec<_> = wanted.map(|entry| start(job, entry.path, tries)).collect();
     loop {
         for mut recording in std::mem::take(&mut open) {
-            if !advance(out, job, &mut recording, follow)? {
-                open.push(recording);
+            match advance(out, job, &mut recording, follow)? {
+                Progress::Waiting => open.push(recording),
+                Progress::Whole => resume.iter_mut().for_each(|it| it.add(&recording.path)),
+                Progress::Left => {}
             }
         }
         out.flush()?;
+        let stored = store.files()?;
+        resume.iter_mut().try_for_each(|it| it.save(&stored))?;
         if !follow {
             return Ok(());
         }
         std::thread::sleep(POLL);
-        let new = store.files()?.into_iter().filter(|path| known.insert(path.clone()));
-        open.extend(new.map(|path| start(job, path, TRIES)));
+        let new = stored.iter().filter(|path| !known.contains(*path));
+        open.extend(new.map(|path| start(job, path.clone(), TRIES)));
+        known = stored.into_iter().collect();
     }
 }
 
-/// Writes what is new, and says whether that was all. One bad file does not stop the others.
-fn advance(out: &mut dyn Write, job: &mut Job, it: &mut Open, follow: bool) -> Result<bool> {
+enum Progress {
+    Waiting,
+    /// It has ended, and all of it is written.
+    Whole,
+    /// No more of it is written, though there may be more.
+    Left,
+}
+
+/// Writes what is new. One bad file does not stop the others.
+fn advance(out: &mut dyn Write, job: &mut Job, it: &mut Open, follow: bool) -> Result<Progress> {
     let report = match grown(&it.path, &mut it.facts) {
         Ok(Some(report)) => report,
-        Ok(None) => return Ok(false),
+        Ok(None) => return Ok(Progress::Waiting),
         Err(error) => {
             it.tries -= 1;
-            if it.tries == 0 {
-                pass_over(&it.path, &error);
-            }
-            return Ok(it.tries == 0);
+            return Ok(if it.tries == 0 { pass_over(&it.path, &error) } else { Progress::Waiting });
         }
     };
-    let last = !follow || report.journal.status() != Status::Live;
+    let is_over = report.journal.status() != Status::Live;
+    let last = !follow || is_over;
     match job.step(out, &mut it.walk, &report, Scope::All, last) {
         Err(error) if is_damage(&error, &it.path) && crate::journal::verify(&it.path).is_err() => {
-            pass_over(&it.path, &error);
-            Ok(true)
+            Ok(pass_over(&it.path, &error))
         }
-        done => done.map(|()| last),
+        Err(error) => Err(error),
+        Ok(()) if !last => Ok(Progress::Waiting),
+        // From another network namespace, a live recording seems cut off.
+        Ok(()) if is_over && !is_being_written(&it.path) => Ok(Progress::Whole),
+        Ok(()) => Ok(Progress::Left),
     }
 }
 
-fn pass_over(path: &Path, error: &anyhow::Error) {
+fn pass_over(path: &Path, error: &anyhow::Error) -> Progress {
     interrupt(&safe(format!("warning: this export lacks {}: {error:#}", path.display())));
+    Progress::Left
 }

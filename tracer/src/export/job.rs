@@ -82,7 +82,7 @@ impl Job {
     pub fn walk(&self) -> Walk {
         let mut walk = Walk::default();
         (walk.watched, walk.nets) = (self.watched, self.format == Format::Markdown);
-        walk.reviews = matches!(self.format, Format::Jsonl | Format::Csv);
+        walk.reviews = matches!(self.format, Format::Jsonl | Format::Csv | Format::Otlp);
         walk.reads = self.format == Format::Html;
         walk
     }

@@ -45,6 +45,8 @@ pub struct Header {
     pub own_checks: Vec<String>,
     /// Whether connections, listeners and signals were recorded.
     pub network: bool,
+    /// Its node and pod, under OpenTelemetry's names.
+    pub attributes: Vec<(String, String)>,
 }
 
 /// What was recorded.

@@ -2,6 +2,9 @@
 //!
 //! Linux keeps credentials for each thread, and the calls here change only the calling one.
 
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+
 use anyhow::{Context, Result, ensure};
 use rustix::net::UCred;
 use rustix::process::{Gid, Uid, getuid};
@@ -145,6 +148,24 @@ pub fn without_any(work: &mut (dyn FnMut() + Send)) {
     std::thread::scope(|scope| {
         let _ = std::thread::Builder::new().spawn_scoped(scope, confined).map(|it| it.join());
     });
+}
+
+/// The user and the PID at a socket's other end. The PID is 0 if it is outside our namespace.
+#[expect(unsafe_code, reason = "rustix's type for this cannot hold a PID of 0")]
+pub fn peer_of(socket: &UnixStream) -> std::io::Result<(u32, u32)> {
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let (fd, mut length) = (socket.as_raw_fd(), size_of_val(&peer) as libc::socklen_t);
+    // SAFETY: the kernel writes at most `length` bytes, which is the size of `peer`.
+    let failed = unsafe {
+        libc::getsockopt(
+            fd,
+            libc::SOL_SOCKET,
+            libc::SO_PEERCRED,
+            (&raw mut peer).cast(),
+            &raw mut length,
+        )
+    };
+    if failed == 0 { Ok((peer.uid, peer.pid as u32)) } else { Err(std::io::Error::last_os_error()) }
 }
 
 fn groups_of(peer: &UCred) -> Option<Vec<u32>> {

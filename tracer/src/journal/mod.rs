@@ -22,6 +22,7 @@ mod writer;
 pub use copies::Packed;
 pub use database::{EXTENSION, FORMAT, is_damage};
 pub use index::Index;
+pub use lock::is_held as is_being_written;
 pub use reader::Journal;
 pub use verify::{Intact, verify};
 pub use writer::Writer;

@@ -19,13 +19,14 @@ pub const ROWS: Table = Table(
      conversation,said_before,same,size_before,size,type_before,discarded,protocol,address,port,\
      host,host_from,host_port,accepted,local,count,outlived,signal,pid,program,outside,\
      denied,id,claim,subject,to,to_path,verdict,reason,note,changed_since,tests_changed,rerun,\
-     unclaimed_effect,mentioned,check_kind,argv,result,branch,undone",
+     unclaimed_effect,mentioned,check_kind,argv,result,branch,undone,attributes",
 );
 
 pub const EVENTS: Table = Table(
     "kind,seq,time,turn,call,pid,op,path,from,errno,argv,exit,flags,mapped,count,cause,complete,\
      certain,basis,candidates,late,housekeeping,path_bytes,from_bytes,recording,digest,protocol,\
-     address,port,host,host_from,host_port,accepted,local,reused,signal,target_pid,program,outside",
+     address,port,host,host_from,host_port,accepted,local,reused,signal,target_pid,program,outside,\
+     attributes",
 );
 
 /// Excel holds 32,767 UTF-16 units in a cell, and spills the rest into new rows.

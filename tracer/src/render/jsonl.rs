@@ -1,5 +1,6 @@
 //! `export --format jsonl`: one JSON object on each line.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::Result;
@@ -9,9 +10,11 @@ use serde::Serialize;
 use super::json::effects::{Connection, Effect, Listener, Signal};
 use super::json::event::Event;
 use super::json::outcomes::{self, AboutOutcome, Commit, Results};
-use super::json::receipt::{AboutCall, AboutTurn};
+use super::json::receipt::{AboutCall, AboutTurn, time};
 use super::json::verdicts::AboutVerdict;
 use super::json::{Change, Failure, Path, Source};
+use crate::facts::LossCause;
+use crate::receipt::Scope;
 use crate::receipt::checks::{Doer, Ending, Kind};
 use crate::receipt::timeline::CallIx;
 use crate::report::section::{Excerpt, Section, Written};
@@ -28,6 +31,10 @@ pub struct Row<'a> {
     pub body: Body,
     /// What `verify --digest` takes. Null while the recording is live.
     pub digest: Option<&'a str>,
+    /// If so: the recording's container, pod and node, under OpenTelemetry's names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(default)]
+    pub attributes: BTreeMap<&'a str, &'a str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -45,6 +52,14 @@ pub enum Body {
     Verdict(AboutVerdict),
     Outcome(AboutOutcome),
     Unclaimed(Unclaimed),
+    Gap(Gap),
+}
+
+/// A stretch in which a node's collector was not watching.
+#[derive(Serialize, JsonSchema)]
+pub struct Gap {
+    pub started_at: String,
+    pub ended_at: String,
 }
 
 /// One run of a test runner, a build, a linter or a type checker.
@@ -82,13 +97,22 @@ pub struct EventRow<'a> {
     pub event: Event,
     /// What `verify --digest` takes. Null while the recording is live.
     pub digest: Option<&'a str>,
+    /// If so: the recording's container, pod and node, under OpenTelemetry's names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(default)]
+    pub attributes: BTreeMap<&'a str, &'a str>,
 }
 
 impl<'a> EventRow<'a> {
     pub fn new(excerpt: &Excerpt<'a>, complete: bool, event: Event) -> EventRow<'a> {
         let recording = &excerpt.recording.header.id;
-        EventRow { kind: "event", recording, complete, event, digest: excerpt.digest }
+        let (digest, attributes) = (excerpt.digest, attributes(excerpt));
+        EventRow { kind: "event", recording, complete, event, digest, attributes }
     }
+}
+
+fn attributes<'a>(excerpt: &Excerpt<'a>) -> BTreeMap<&'a str, &'a str> {
+    excerpt.recording.header.attributes.iter().map(|(key, value)| (&key[..], &value[..])).collect()
 }
 
 /// Visits the rows of a section. Of a reopened turn, they are its own row and what is new.
@@ -104,10 +128,18 @@ pub fn rows(section: &Section, mut visit: impl FnMut(Row) -> Result<()>) -> Resu
             complete: section.is_complete(call),
             body,
             digest,
+            attributes: attributes(&section.excerpt),
         })
     };
     if let Some(turn) = section.turn {
         row(None, Body::Turn(AboutTurn::new(recording, turn)))?;
+    }
+    if section.turn.is_none() && !recording.header.attributes.is_empty() {
+        for (_, loss) in Scope::All.losses(recording).filter(|it| it.1.cause == LossCause::Detached)
+        {
+            let [started_at, ended_at] = [loss.from, loss.to].map(|it| time(recording, it));
+            row(None, Body::Gap(Gap { started_at, ended_at }))?;
+        }
     }
     for (call, work) in section.works() {
         if let Some(new) = call.filter(|call| call.0 >= written.calls) {

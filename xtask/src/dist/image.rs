@@ -1,22 +1,34 @@
 //! The container image: one layer with the static binary, made without an engine or a registry.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::VERSION;
+use super::{VERSION, notices};
 use crate::arch::Arch;
-use crate::host::Run;
+use crate::build;
+use crate::host::{self, Run};
 
 const TYPE: &str = "application/vnd.oci.image";
 
-/// Writes an archive of these paths of `root`, which OCI's tools and `docker load` both take.
-pub fn pack(arch: &Arch, root: &Path, paths: &[&str], archive: &Path) -> Result<()> {
-    let stage = tempfile::tempdir()?;
+/// Writes an archive that OCI's tools and `docker load` both take, and gives its path.
+pub fn pack(arch: &Arch) -> Result<PathBuf> {
+    let archive = host::target().join(format!("dist/turntrace-{VERSION}-{}-image.tar", arch.name));
+    let (root, stage) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    super::write(&root.path().join("usr/share/doc/turntrace/copyright"), notices::gather()?)?;
+    let mut install = Command::new("install");
+    install
+        .arg("-D")
+        .arg(build::binary_for(arch)?)
+        .arg(root.path().join("usr/bin/turntrace"))
+        .run()?;
+    fs::create_dir_all(host::target().join("dist"))?;
+    tar(root.path(), &["usr"], &archive)?;
+
     let write = |name: &str, value: Value| fs::write(stage.path().join(name), value.to_string());
     let place = |blob: &Value| {
         format!("blobs/{}", blob["digest"].as_str().unwrap_or_default().replace(':', "/"))
@@ -29,8 +41,7 @@ pub fn pack(arch: &Arch, root: &Path, paths: &[&str], archive: &Path) -> Result<
     };
     fs::create_dir_all(stage.path().join("blobs/sha256"))?;
 
-    tar(root, paths, archive)?;
-    let layer = store("layer.v1.tar", fs::read(archive)?)?;
+    let layer = store("layer.v1.tar", fs::read(&archive)?)?;
     let config = json!({
         "architecture": arch.debian,
         "os": "linux",
@@ -48,12 +59,13 @@ pub fn pack(arch: &Arch, root: &Path, paths: &[&str], archive: &Path) -> Result<
         json!({ "io.containerd.image.name": name, "org.opencontainers.image.ref.name": name });
     write("index.json", json!({ "schemaVersion": 2, "manifests": [manifest] }))?;
     write("oci-layout", json!({ "imageLayoutVersion": "1.0.0" }))?;
-    tar(stage.path(), &["oci-layout", "index.json", "manifest.json", "blobs"], archive)
+    tar(stage.path(), &["oci-layout", "index.json", "manifest.json", "blobs"], &archive)?;
+    Ok(archive)
 }
 
 /// The same files give the same bytes.
 fn tar(folder: &Path, paths: &[&str], archive: &Path) -> Result<()> {
     let mut tar = Command::new("tar");
-    tar.args(["--owner=0", "--group=0", "--numeric-owner", "--sort=name", "--mtime=@0", "-cf"]);
-    tar.arg(archive).args(paths).current_dir(folder).run()
+    tar.args(["--owner=0", "--group=0", "--numeric-owner", "--sort=name", "--mtime=@0"]);
+    tar.args(["--mode=u=rwX,go=rX", "-cf"]).arg(archive).args(paths).current_dir(folder).run()
 }

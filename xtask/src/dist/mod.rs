@@ -64,8 +64,7 @@ fn build_for(arch: &Arch) -> Result<Packages> {
         .args([&root, &deb])
         .read()?;
 
-    let image = folder.join(format!("turntrace-{VERSION}-{}-image.tar", arch.name));
-    image::pack(arch, &root, &["usr/bin", "usr/share/doc/turntrace/copyright"], &image)?;
+    let image = image::pack(arch)?;
     println!("{}\n{}\n{}", tarball.display(), deb.display(), image.display());
     Ok(Packages { tarball, deb })
 }

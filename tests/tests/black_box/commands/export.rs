@@ -1,7 +1,7 @@
 //! The rows of `export --format jsonl`.
 
 use serde_json::Value;
-use turntrace_tests::{Project, call, call_in, text};
+use turntrace_tests::{Project, call, call_in, text, until_exists};
 
 #[test]
 fn each_change_is_one_row_under_its_innermost_call() {
@@ -63,4 +63,31 @@ fn events_come_in_order_with_their_results() {
         [own[2].get("errno"), own[3].get("errno")],
         [Some(&Value::Null), Some(&"ENOENT".into())]
     );
+}
+
+#[test]
+fn resume_passes_over_what_was_written_whole() {
+    let project = Project::new();
+    let export = "export --every --format jsonl --resume ../done";
+    let calls = || {
+        let rows = project.turntrace(export).succeeds().json_lines();
+        rows.iter()
+            .filter(|it| it["kind"] == "call")
+            .map(|it| text(&it["call"]))
+            .collect::<String>()
+    };
+    project.record(&call("a", ":"));
+    assert_eq!(calls(), "a");
+    let mut live = project.start("", &(call("b", ": > began") + &until_exists("end")));
+    live.wait_until("it has begun", |_| project.path("began").exists());
+    assert_eq!([calls(), calls()], ["b", "b"]);
+    project.sh(r"touch end; sed -i '1s/^/\xef\xbb\xbf/; s/$/\r\n/' ../done");
+    live.finish().succeeds();
+    assert_eq!([calls(), calls()], ["b", ""]);
+
+    project.sh("echo notes > ../done");
+    assert!(
+        project.turntrace(export).exits(2).stderr.contains("not a file that --resume has written")
+    );
+    assert_eq!(project.sh("cat ../done"), "notes\n");
 }

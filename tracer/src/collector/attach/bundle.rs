@@ -8,12 +8,20 @@ use serde_json::Value;
 use super::process::Process;
 use crate::collector::view::View;
 use crate::facts::disk::Disk;
+use crate::facts::mark::{NAME_LIMIT, cut};
 use crate::paths::{join, normalize};
 
 const FILE_LIMIT: u64 = 4 << 20;
 
 /// How containerd's annotations about a pod begin.
 const POD: &str = "io.kubernetes.cri.";
+
+const ATTRIBUTES: [(&str, &str); 4] = [
+    ("k8s.namespace.name", "sandbox-namespace"),
+    ("k8s.pod.name", "sandbox-name"),
+    ("k8s.pod.uid", "sandbox-uid"),
+    ("k8s.container.name", "container-name"),
+];
 
 #[derive(Default)]
 pub struct Bundle {
@@ -69,6 +77,16 @@ impl Bundle {
             annotations,
             cwd: config["process"]["cwd"].as_str().map(Into::into),
         })
+    }
+
+    /// What it says of its pod, under OpenTelemetry's names.
+    pub fn attributes(&self) -> Vec<(String, String)> {
+        let known = ATTRIBUTES.iter().filter_map(|(name, key)| {
+            let mut value = self.annotations.get(&format!("{POD}{key}"))?.clone();
+            cut(&mut value, NAME_LIMIT);
+            Some((name.to_string(), value))
+        });
+        known.collect()
     }
 
     /// Whether it only holds a pod's namespaces.

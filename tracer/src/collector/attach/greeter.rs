@@ -83,6 +83,8 @@ impl Greeter {
             if !is_wanted {
                 return Ok(None);
             }
+            let mut attributes = bundle.as_ref().map(Bundle::attributes).unwrap_or_default();
+            attributes.extend(id.map(|id| ("container.id".into(), id.into())));
             let cwd = bundle.and_then(|it| it.cwd).filter(|_| arrival.is_found);
             let cwd = cwd.or(arrival.cwd.clone()).unwrap_or("/".into());
             let (engine, name, id) = (engine.into(), name.clone(), id.unwrap_or_default().into());
@@ -91,6 +93,7 @@ impl Greeter {
                 project: cwd.clone(),
                 cwd,
                 home: first.as_ref().and_then(|it| it.process.home()),
+                attributes,
                 ..Header::default()
             };
             let (view, host) = self.surroundings(&arrival, view, lasting)?;

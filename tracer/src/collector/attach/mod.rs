@@ -7,6 +7,7 @@ mod bundle;
 mod cgroup;
 mod greeter;
 mod guest;
+mod node;
 mod permit;
 mod process;
 mod sandbox;
@@ -21,6 +22,7 @@ use foldhash::HashMap;
 use tokio::sync::Notify;
 
 pub use self::permit::Asker;
+use self::process::Pinned;
 use self::sandbox::{Bounds, Gone, Sandbox};
 use self::stragglers::Stragglers;
 use self::under::Under;
@@ -179,6 +181,7 @@ impl Attached {
         let own_view = bounds.first().is_none().then(|| service.probe.self_test().view);
         let adopt = |service: &mut Service, slot| adopt(service, slot, &bounds, &self.alarm);
         let slot = service.open(header, view.clone(), own_view, &host, adopt)?;
+        service.listen_inside(slot, bounds.first().and_then(Pinned::own_network))?;
         if late {
             lose(service, slot, 0)?;
         }
@@ -232,6 +235,7 @@ impl Watched {
             self.view.close();
             return Err(error);
         }
+        service.listen_inside(slot, bounds.first().and_then(Pinned::own_network))?;
         self.note_gap(service)?;
         service.await_baseline(slot, Instant::now())?;
         self.state = State::Running { bounds, stragglers: Stragglers::default() };

@@ -124,6 +124,13 @@ impl Pinned {
         }
     }
 
+    /// Its network namespace, unless that is ours or it has ended.
+    pub fn own_network(&self) -> Option<OwnedFd> {
+        let theirs = std::fs::File::open(self.process.entry("ns/net")).ok()?;
+        let ours = std::fs::metadata("/proc/thread-self/ns/net").ok()?;
+        (theirs.metadata().ok()?.ino() != ours.ino() && self.lives()).then(|| theirs.into())
+    }
+
     pub fn ring_at_its_end(&self, alarm: &Arc<Notify>) -> Result<()> {
         // tokio waits on a descriptor of any other kind only by way of `unsafe`.
         let end = pipe::Receiver::from_owned_fd_unchecked(self.handle.try_clone()?)?;

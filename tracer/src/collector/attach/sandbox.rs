@@ -180,8 +180,7 @@ impl Sandbox {
 /// The mounts of the host, where a container's `runtime` is at home.
 pub fn host_mounts(runtime: Option<Process>) -> Result<Vec<MountEntry>> {
     // A sidecar's own mounts are not the host's.
-    let is_sidecar = ["/.dockerenv", "/run/.containerenv"].iter().any(|it| Path::new(it).exists());
-    if !is_sidecar {
+    if !Process(1).has_own_root() {
         return mountinfo::own().context("cannot read the mount table");
     }
     // The runtime may have gone.

@@ -13,20 +13,22 @@ use tokio::sync::Notify;
 
 use super::cgroup::Cgroup;
 use super::greeter::{Greeted, Greeter, Wanted};
+use super::node::Node;
 use super::permit::Asker;
 use super::process::Pinned;
 use super::stragglers::Stragglers;
 use crate::capture::{Containers, Slot};
-use crate::collector::orders::{Folders, Notice};
+use crate::collector::orders::{Folders, Notice, bytes_of};
 use crate::collector::service::Service;
 use crate::collector::view::View;
-use crate::facts::Header;
+use crate::facts::{Header, Subject};
 
 /// The cgroups, none of which is refused, each with its number among the targets.
 pub struct Watch {
     cgroups: Vec<(usize, Cgroup)>,
     greeter: Greeter,
     name: Option<String>,
+    node: Option<String>,
 }
 
 impl Watch {
@@ -38,7 +40,8 @@ impl Watch {
         let open = |it| open(it).with_context(|| format!("cannot attach under cgroup {it}"));
         let cgroups = order.folders.iter().map(open).collect::<Result<Vec<_>>>()?;
         let greeter = Greeter { asker, annotations: order.annotations };
-        Ok(Watch { cgroups: cgroups.into_iter().enumerate().collect(), greeter, name })
+        let cgroups = cgroups.into_iter().enumerate().collect();
+        Ok(Watch { cgroups, greeter, name, node: order.node })
     }
 }
 
@@ -46,6 +49,7 @@ pub struct Under {
     cgroups: Vec<(usize, Cgroup)>,
     /// From `--name`.
     name: Option<String>,
+    node: Option<Node>,
     containers: Containers,
     greeted: Receiver<Greeted>,
     stop: Option<PipeWriter>,
@@ -61,16 +65,28 @@ struct Running {
 
 impl Under {
     pub fn begin(service: &mut Service, watch: Watch, alarm: Arc<Notify>) -> Result<Under> {
-        let (Watch { cgroups, greeter, name }, running) = (watch, Vec::new());
+        let (Watch { cgroups, greeter, name, node }, running) = (watch, Vec::new());
         let (containers, arrivals) = Containers::of(&mut service.probe)?;
         let (greeted, stop) = greeter.start(arrivals, alarm.clone())?;
         let ids: Vec<_> = cgroups.iter().map(|(_, cgroup)| cgroup.id).collect();
-        let mut under =
-            Under { cgroups, name, containers, greeted, stop: Some(stop), running, alarm };
+        let mut under = Under {
+            cgroups,
+            name,
+            node: None,
+            containers,
+            greeted,
+            stop: Some(stop),
+            running,
+            alarm,
+        };
         under.restock(service)?;
         let Service { probe, recorder, .. } = service;
         // A failure here comes again at the next drain.
         under.containers.watch(probe, &ids, |probe| _ = recorder.drain(probe))?;
+        if let Some((name, (_, cgroup))) = node.zip(under.cgroups.first()) {
+            let subject = Subject::Cgroup(bytes_of(&cgroup.path));
+            under.node = Some(Node::resume(service, name, subject)?);
+        }
         under
             .cgroups
             .iter()
@@ -81,6 +97,7 @@ impl Under {
     /// Takes in the containers that have come, and lets go of those that have ended.
     pub fn sweep(&mut self, service: &mut Service) -> Result<()> {
         self.take_in(service)?;
+        self.node.iter().filter(|_| self.stop.is_some()).for_each(Node::note_watching);
         for mut running in std::mem::take(&mut self.running) {
             let has_ended = !running.first.as_ref().is_some_and(Pinned::lives)
                 && match &mut running.recording {
@@ -108,7 +125,15 @@ impl Under {
         while let Ok(greeted) = self.greeted.recv() {
             self.open(service, greeted)?;
         }
-        self.sweep(service)
+        self.sweep(service)?;
+        // They work on, and nobody asked for that to go unrecorded.
+        for running in self.running.into_iter().filter(|_| self.node.is_some()) {
+            if let Some((slot, view, _)) = running.recording {
+                service.leave(slot, view)?;
+                service.close(slot, true)?;
+            }
+        }
+        Ok(())
     }
 
     fn take_in(&mut self, service: &mut Service) -> Result<()> {
@@ -133,9 +158,14 @@ impl Under {
                 return Ok(None);
             };
             let name = self.name.as_ref().map_or(name.clone(), |all| format!("{all}-{name}"));
+            let header = self.node.iter().fold(header, |header, node| node.describe(header));
             let header = Header { name: Some(name), ..header };
-            service
-                .open_at((slot, arrival.time), header, view.clone(), None, &host, |_, _| Ok(()))?;
+            let is_late = arrival.is_found && self.node.is_some();
+            let adopt = |service: &mut Service, slot| {
+                if is_late { super::lose(service, slot, 0) } else { Ok(()) }
+            };
+            service.open_at((slot, arrival.time), header, view.clone(), None, &host, adopt)?;
+            service.listen_inside(slot, first.as_ref().and_then(Pinned::own_network))?;
             Ok(Some((slot, view, Stragglers::default())))
         });
         let recording = match opened {

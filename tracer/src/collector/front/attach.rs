@@ -35,6 +35,7 @@ pub struct Attach {
     /// In the place of all those: each container below these cgroups that has the annotations.
     pub under: Vec<PathBuf>,
     pub annotation: Vec<(String, String)>,
+    pub node: Option<String>,
     pub plan: Plan,
     /// Told of each recording that has ended, with a title to put before each line about it.
     pub ended: fn(&str, &Ended),
@@ -101,10 +102,9 @@ impl Attach {
             folders.push(bytes_of(std::path::absolute(folder)?));
             session.titles.insert(number, format!("cgroup {}", folders[number]));
         }
+        let folders = Folders { folders, annotations: self.annotation, node: self.node };
         collector.order(&match plan.options.under {
-            true => {
-                Order::Under(Box::new((plan, Folders { folders, annotations: self.annotation })))
-            }
+            true => Order::Under(Box::new((plan, folders))),
             false => Order::Attach(Box::new((plan, targets))),
         })?;
         watch(watchers, sender.clone())?;

@@ -13,6 +13,7 @@ use crate::error::hinted;
 use crate::facts::Header;
 use crate::facts::SOCKET_PREFIX;
 use crate::facts::mark::Statement;
+use crate::host::rights::peer_of;
 
 /// `run` puts the name of its collector's socket into the command's environment under this name.
 pub const SOCKET_VARIABLE: &str = "TURNTRACE_SOCKET";
@@ -22,6 +23,8 @@ pub const COLLECT: &str = "collect";
 
 /// How long a reader waits for a busy collector.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+const NOBODY: u32 = 65534;
 
 fn connect(socket: &str, patience: Duration) -> std::io::Result<UnixStream> {
     connect_to(&SocketAddrUnix::new_abstract_name(socket.as_bytes())?, patience)
@@ -65,12 +68,12 @@ fn connect_to_collector(header: &Header, patience: Duration) -> Option<UnixStrea
 /// Whether the listener is plainly not a collector for `user`. From inside a sandbox, neither its
 /// user nor its command may show.
 fn is_stranger(stream: &UnixStream, user: u32) -> bool {
-    let Ok(peer) = rustix::net::sockopt::socket_peercred(stream) else { return false };
+    let Ok((uid, pid @ 1..)) = peer_of(stream) else { return false };
     let users = std::fs::read_to_string("/proc/self/uid_map").unwrap_or_default();
     let sees_users = users.split_whitespace().eq(["0", "0", "4294967295"]);
-    let command = std::fs::read(format!("/proc/{}/cmdline", peer.pid.as_raw_pid()));
+    let command = std::fs::read(format!("/proc/{pid}/cmdline"));
     let collects = |line: &[u8]| line.split(|&byte| byte == 0).any(|it| it == COLLECT.as_bytes());
-    sees_users && ![0, user].contains(&peer.uid.as_raw())
+    sees_users && ![0, user].contains(&uid)
         || command.is_ok_and(|line| !line.is_empty() && !collects(&line))
 }
 
@@ -135,10 +138,25 @@ pub fn log(socket: &str, lines: Vec<String>, patience: Duration) -> Result<bool>
     Ok(ask(&connect(socket, patience)?, &Line::Log { lines })? == Reply::Done)
 }
 
-/// The socket of the recording that the caller runs inside.
-pub fn enclosing_socket() -> Option<String> {
+/// The socket of the recording that the caller runs inside. Nothing holds a new container back until
+/// its collector listens, so this waits for one until the container is as old as `patience`.
+pub fn enclosing_socket(patience: Duration) -> Option<String> {
     let named = std::env::var(SOCKET_VARIABLE).ok().filter(|socket| !socket.is_empty());
-    named.or_else(|| listening().into_iter().find(|socket| locate(socket).is_some()))
+    let look = || listening().into_iter().find(|socket| locate(socket).is_some());
+    let mut found = named.or_else(look);
+    while found.is_none() && age_of_first_process().is_some_and(|age| age < patience) {
+        std::thread::sleep(Duration::from_millis(10));
+        found = look();
+    }
+    found
+}
+
+fn age_of_first_process() -> Option<Duration> {
+    const TICK: Duration = Duration::from_millis(10);
+    let stat = std::fs::read_to_string("/proc/1/stat").ok()?;
+    let started: u64 = stat.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()?;
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
+    Duration::try_from(now).ok()?.checked_sub(TICK.checked_mul(started.try_into().ok()?)?)
 }
 
 /// The file of the recording that the caller runs inside.
@@ -151,9 +169,10 @@ pub fn enclosing_recording() -> Option<PathBuf> {
 
 fn locate(socket: &str) -> Option<PathBuf> {
     let stream = connect(socket, Duration::from_secs(2)).ok()?;
-    // Anyone can listen under such a name. Only root and we may say where our recording is.
-    let peer = rustix::net::sockopt::socket_peercred(&stream).ok()?.uid;
-    if !peer.is_root() && peer != rustix::process::getuid() {
+    // Anyone can listen under such a name. Only root and we may say where our recording is. From a
+    // container with users of its own, whoever is outside shows as nobody.
+    let (user, pid) = peer_of(&stream).ok()?;
+    if ![0, rustix::process::getuid().as_raw()].contains(&user) && (user, pid) != (NOBODY, 0) {
         return None;
     }
     match ask(&stream, &Line::Locate) {

@@ -12,6 +12,7 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use super::protocol::{REQUEST_LIMIT, Reply, Request};
 use crate::capture::Slot;
+use crate::host::rights::status_field;
 
 /// How many requests are read at once, and how long each may take to arrive.
 const CONNECTIONS: usize = 8;
@@ -22,6 +23,17 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub struct Peer {
     pub uid: u32,
     pub pid: u32,
+}
+
+impl Peer {
+    /// Whether it is in our own PID namespace, and so in no container that we see from outside.
+    pub fn is_beside_us(self) -> bool {
+        let depth = |pid: u32| {
+            let status = std::fs::read(format!("/proc/{pid}/status")).ok()?;
+            Some(status_field(&status, "NSpid")?.split('\t').count())
+        };
+        depth(self.pid).is_some_and(|theirs| Some(theirs) == depth(std::process::id()))
+    }
 }
 
 /// What a connection wants of the collector's loop.
@@ -41,19 +53,20 @@ pub enum Question {
 }
 
 /// The socket is abstract, so that nothing is left of it however the collector ends.
-pub fn listen(name: &str) -> Result<UnixListener> {
+pub fn bind(name: &str) -> Result<std::os::unix::net::UnixListener> {
     let listener =
         std::os::unix::net::UnixListener::bind_addr(&SocketAddr::from_abstract_name(name)?);
     let listener = listener.context("cannot open the collector's socket")?;
     listener.set_nonblocking(true)?;
-    Ok(UnixListener::from_std(listener)?)
+    Ok(listener)
 }
 
-/// `owner` is the recording's user.
+/// The recording's user, the `owner`, and root need not knock. Without an owner everyone must, since
+/// being root in a container gives no say over another's recording.
 pub async fn serve(
     listener: UnixListener,
     slot: Slot,
-    owner: u32,
+    owner: Option<u32>,
     service: mpsc::Sender<Question>,
 ) {
     let reading = Arc::new(Semaphore::new(CONNECTIONS));
@@ -71,13 +84,13 @@ pub async fn serve(
 async fn converse(
     mut stream: UnixStream,
     slot: Slot,
-    owner: u32,
+    owner: Option<u32>,
     service: mpsc::Sender<Question>,
     reading: Arc<Semaphore>,
 ) -> Result<()> {
     let credentials = stream.peer_cred()?;
     let peer = Peer { uid: credentials.uid(), pid: credentials.pid().unwrap_or(0) as u32 };
-    let admitted = [0, owner].contains(&peer.uid) || {
+    let admitted = owner.is_some_and(|owner| [0, owner].contains(&peer.uid)) || {
         let (reply, answer) = oneshot::channel();
         service.send(Question::Knock { slot, peer, reply }).await?;
         answer.await?

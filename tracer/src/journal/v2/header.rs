@@ -27,6 +27,7 @@ record!(Header {
     contents: bool,
     own_checks: Vec<String>,
     network: bool,
+    attributes: Vec<(String, String)>,
 });
 
 // Every enum in the header needs an `else`, or an earlier release could not even name the recording.

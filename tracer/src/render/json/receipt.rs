@@ -60,6 +60,10 @@ pub struct About {
     pub network: bool,
     /// The processes that were alive when it ended.
     pub survivors: Vec<Process>,
+    /// If so: its container, pod and node, under OpenTelemetry's names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(default)]
+    pub attributes: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -280,6 +284,7 @@ impl About {
             reads: header.reads,
             network: header.network,
             survivors: end.map_or(vec![], |end| processes(recording, &end.survivors, Seq::MAX)),
+            attributes: header.attributes.iter().cloned().collect(),
         }
     }
 }
@@ -351,7 +356,7 @@ impl Listed {
     }
 }
 
-fn time(recording: &Recording, time: Time) -> String {
+pub fn time(recording: &Recording, time: Time) -> String {
     recording.timestamp(time).to_string()
 }
 

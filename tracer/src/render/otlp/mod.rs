@@ -2,6 +2,7 @@
 
 mod effects;
 pub mod proto;
+mod verdicts;
 
 use std::collections::BTreeMap;
 
@@ -65,7 +66,7 @@ fn request(excerpt: &Excerpt, options: &Options, spans: Vec<Span>) -> Request {
         "turntrace.target": about.target,
         "turntrace.project": about.project,
     });
-    for (key, value) in &options.resource {
+    for (key, value) in header.attributes.iter().map(|it| (&it.0, &it.1)).chain(&options.resource) {
         resource[key] = value.as_str().into();
     }
     let scope = proto::Instrumentation {
@@ -116,6 +117,7 @@ fn root(section: &Section, options: &Options) -> Option<Span> {
     };
     span.trace_id = id(recording, section.turn, None)[16..].into();
     add_work(&mut span, section, None, work, options);
+    verdicts::add(&mut span, section, options.most_events);
     Some(span)
 }
 
