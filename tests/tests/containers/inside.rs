@@ -31,7 +31,7 @@ fn hooks_and_marks_come_from_a_network_of_its_own(engine: &Engine) {
     inside("turntrace mark begin --turn marked");
     attach.interrupt();
     assert_eq!(turns(engine, "box"), ["p", "marked"]);
-    assert_eq!(engine.verdict("--said --turn p"), "contradicted no_attempt");
+    assert_eq!(engine.verdict("--said --turn p"), "contradicted never_attempted");
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn machine(sudo_rule: &str) -> Project {
     }
     project.sh(&format!(
         "cd /etc; rm -f passwd group shadow sudoers doas.conf hosts
-        printf '%s\\n' root:x:0:0::$HOME/../root:/bin/sh dev:x:{DEV}:{DEV}::$HOME:/bin/sh other:x:61002:61002::/:/bin/sh > passwd
+        printf '%s\\n' root:x:0:0::${{HOME%/*}}/root:/bin/sh dev:x:{DEV}:{DEV}::$HOME:/bin/sh other:x:61002:61002::/:/bin/sh > passwd
         printf '%s\\n' root:x:0: dev:x:{DEV}: other:x:61002: staff:x:61003:dev,other > group
         printf '%s:*:1::::::\\n' root dev other > shadow; echo dev:{PASSWORD} | chpasswd -c SHA512
         echo 127.0.0.1 localhost $(uname -n) > hosts

@@ -111,6 +111,8 @@ impl Habits for OpenCode {
             "**/{.local/share,.local/state,.config,.cache,tmp}/{opencode,opentui}",
             "**/{.local/share,.local/state,.config,.cache,tmp}/{opencode,opentui}/**",
             "**/{.bun-*,.[0-9a-f]*-[0-9]*.so,.[0-9a-f]*-[0-9]*.node}",
+            // Bun keeps a plugin of our size there, transpiled.
+            "**/{.bun,.bun/install,.bun/install/cache,.bun/install/cache/@t@,.bun/install/cache/@t@/*}",
             "./.git/opencode",
         ]
     }
