@@ -71,9 +71,11 @@ fn the_collector_keeps_few_capabilities() {
     let project = Project::new();
     let script = Stepper::start(&project, "", &["true".into()]);
     let [dac_override, perfmon, bpf] = [1_u64 << 1, 1 << 38, 1 << 39];
+    // With these, the thread that reads traffic becomes another user.
+    let setgid_and_setuid = 3 << 6;
     assert_eq!(
         script.collector.status("CapPrm").unwrap(),
-        format!("{:016x}", dac_override | perfmon | bpf)
+        format!("{:016x}", dac_override | setgid_and_setuid | perfmon | bpf)
     );
     assert_eq!(script.collector.status("NoNewPrivs").unwrap(), "1");
     script.finish().succeeds();

@@ -86,7 +86,7 @@ fn a_false_claim_in_an_annotated_pod_reaches_the_collector() {
 }
 
 #[test]
-fn a_restart_is_a_gap_slowly() {
+fn a_restart_is_a_gap_thoroughly() {
     let mut node = Node::start();
     node.sh("touch before.py during.py after.py unseen.py");
     node.install_turntrace();
