@@ -2,7 +2,8 @@
 # shellcheck shell=dash
 # The guest's first process: it runs /job, prints one verdict and powers off.
 set -eu
-if [ $# -eq 0 ]; then
+# The kernel passes on the words of its command line that it does not know.
+if [ "${1-}" != again ]; then
     /busybox/busybox --install -s /busybox
     # Sandboxes call pivot_root, which the initial filesystem refuses unless it is mounted on something.
     /busybox/mount --bind / /root

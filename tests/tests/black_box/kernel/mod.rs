@@ -1,4 +1,5 @@
 mod aliases;
+mod architectures;
 mod attach;
 mod attribution;
 mod clock;

@@ -12,8 +12,9 @@ fn doctor_and_run_choose_the_best_witness() {
 
 #[test]
 fn a_witness_that_attaches_and_never_fires_gives_way_to_the_next() {
-    let [best, next, ..] = Witness::available() else {
-        unreachable!("there is a real witness, and none")
+    let (best, next) = match Witness::available() {
+        [best, next, ..] => (best, next),
+        _ => (&Witness::Fentry, &Witness::None),
     };
     let project = Project::new();
     project.sh("touch f");
