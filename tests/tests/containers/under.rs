@@ -218,15 +218,18 @@ fn a_user_records_their_rootless_containers() {
     attach.says("recording each container", 1);
 
     let layout = engine.layout().replace("--cgroup-parent", "--label");
+    engine.sh("cp -L ../bin/turntrace ../shared");
     rootless(&format!("run -d --name idle {layout} image sleep 600"));
     rootless(&format!("run --rm {layout} image sh -ec {} brief", quote(WORK)));
     rootless("exec -e TURNTRACE_CALL=c1 idle touch later");
+    rootless("exec idle /shared/turntrace mark begin --turn marked");
     rootless("rm -f idle");
     attach.says("digest", 2);
     // Its helper process goes with the cgroup, whose end is that of `attach`.
     drop(rootless);
     drop(session);
-    attach.ends();
+    assert!(attach.ends().stderr.contains("has been removed"));
+    assert_eq!(engine.receipt_of("idle")["turns"][1]["id"], "marked");
     assert_whole(&engine.receipt_of(&listed(&engine, "id")[0]), "brief");
     assert_eq!(changes(engine.receipt_of("idle").call("c1")), ["created /workspace/later volume"]);
 }

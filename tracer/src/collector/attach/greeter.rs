@@ -81,6 +81,8 @@ impl Greeter {
         cut(&mut name, 512);
         let wanted = self.wants(&arrival, bundle.as_ref()).and_then(|is_wanted| {
             if !is_wanted {
+                let keys: Vec<_> = bundle.iter().flat_map(|it| it.annotations.keys()).collect();
+                tracing::debug!("container {name} is left alone; its annotations are {keys:?}");
                 return Ok(None);
             }
             let mut attributes = bundle.as_ref().map(Bundle::attributes).unwrap_or_default();

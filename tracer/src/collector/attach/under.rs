@@ -117,7 +117,11 @@ impl Under {
             }
         }
         let mut removed = self.cgroups.extract_if(.., |(_, cgroup)| !cgroup.exists());
-        removed.try_for_each(|(number, _)| service.tell(Notice::Over { number }))
+        removed.try_for_each(|(number, cgroup)| {
+            let folder = cgroup.path.display();
+            service.tell(Notice::Warning(format!("cgroup {folder} has been removed")))?;
+            service.tell(Notice::Over { number })
+        })
     }
 
     pub fn finish(mut self, service: &mut Service) -> Result<()> {
