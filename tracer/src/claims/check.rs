@@ -1,7 +1,5 @@
 //! Runs claims against the events of a recording.
 
-use std::rc::Rc;
-
 use bstr::BString;
 
 use super::doubt::Doubt;
@@ -10,8 +8,9 @@ use super::index::Index;
 use super::judge::Question;
 use super::links::{CHANGED, is_newer};
 use super::rules::Rules;
+use super::sighting::{Act, Relation, Sighting, Standing};
 use super::subject::{Alias, Resolver, Role, Subject};
-use super::watch::{Act, Relation, Sighting, Standing, Watch};
+use super::watch::Watch;
 use super::watch_index::WatchIndex;
 use super::{Answer, Claim, Finding, Kind, Mention, Reason, Verdict, programs};
 use crate::facts::disk::Look;
@@ -19,7 +18,8 @@ use crate::paths::{normalize, split};
 use crate::receipt::effects::NetEffects;
 use crate::receipt::{Change, Placed, Recording};
 
-/// Takes file events in order, and not only the scope's: another may have done what is claimed.
+/// Takes the scope's file events in order. Its watches are then given those of all scopes, since
+/// another may have done what is claimed.
 pub struct ScopeCheck<'a> {
     recording: &'a Recording,
     doubt: Doubt<'a>,
@@ -113,24 +113,24 @@ impl<'a> ScopeCheck<'a> {
             NetEffects::new(recording.header.witness).comparing(&recording.versions),
         );
         let mut by_place = WatchIndex::default();
-        watches.iter().enumerate().for_each(|(index, watch)| by_place.add(watch, index));
+        watches.iter().enumerate().for_each(|(index, watch)| by_place.add(watch.name(), index));
         ScopeCheck { recording, doubt, cases, by_place, watches, net, wider: None }
     }
 
     /// Unless it is `netted`, the event comes without the rest of its file's history.
-    pub fn push(&mut self, placed: &Rc<Placed>, netted: bool) {
+    pub fn push(&mut self, placed: &Placed, netted: bool) {
         let standing = self.doubt.standing(&placed.owner);
         match standing {
+            Standing::Outside => return,
             _ if !netted => {}
             Standing::Inside => {
                 self.net.push(placed);
                 self.wider.iter_mut().for_each(|wider| wider.push(placed));
             }
             Standing::Perhaps => self.wider.get_or_insert_with(|| self.net.clone()).push(placed),
-            Standing::Outside => {}
         }
         for index in self.by_place.concerned(&placed.event) {
-            self.watches[index].push(placed, standing);
+            self.watches[index].own(placed.seq, standing);
         }
     }
 
@@ -280,7 +280,7 @@ impl<'a> ScopeCheck<'a> {
         let tried = sources.iter().any(|watch| watch.was_tried());
         // What befell the destination, or a name that only looks alike, shows no file here.
         let cited: foldhash::HashSet<_> = finding.evidence.iter().map(|it| it.seq).collect();
-        let mut sightings = sources.iter().flat_map(|watch| &watch.sightings);
+        let mut sightings = sources.iter().flat_map(|watch| watch.sightings.iter());
         let real = sources.iter().any(|it| is_own(it) && it.look().stat().is_some())
             || disk.stat().is_some()
             || tried

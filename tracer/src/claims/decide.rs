@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use bstr::BString;
+use foldhash::HashMap;
 
 use super::check::ScopeCheck;
 use super::focus::Focus;
 use super::glob::{self, Expansion};
 use super::judge::{Judge, Question, Router};
+use super::trail::{Neighbours, Trail, namings};
 use super::watch::Watch;
 use super::watch_index::WatchIndex;
 use super::{Answer, Claim, Kind, Mention, Verdict, drift};
@@ -71,9 +73,15 @@ impl Judge<'_> {
     /// Gives each check, which is about the scope in the same place, the events that concern it.
     fn feed(self, checks: &mut [ScopeCheck], scopes: &[Scope], reach: Reach) -> Result<()> {
         let (mut watched, mut focus, mut keys) = (WatchIndex::default(), Focus::default(), vec![]);
-        for (index, check) in checks.iter().enumerate() {
+        let (mut trails, mut places) = (Vec::new(), HashMap::default());
+        let place = |watch: &Watch| (watch.name().filesystem, watch.name().path.clone());
+        for check in checks.iter() {
             for watch in &check.watches {
-                watched.add(watch, index);
+                places.entry(place(watch)).or_insert_with(|| {
+                    watched.add(watch.name(), trails.len());
+                    trails.push(Trail::new(watch.name().clone()));
+                    trails.len() - 1
+                });
                 focus.add_name(watch.name());
                 match watch.look().stat() {
                     // Any of the files in it may have been written through another link.
@@ -96,36 +104,54 @@ impl Judge<'_> {
         self.events.each(&wanted, &mut |placed| {
             let netted =
                 reach == Reach::Scopes || focus.as_ref().is_none_or(|it| it.holds(&placed.event));
-            let ours = if netted { router.route(&placed.owner) } else { &[] };
-            let mut concerned = watched.concerned(&placed.event);
-            concerned.retain(|index| !ours.contains(index));
-            let placed = Rc::new(placed);
-            concerned.iter().chain(ours).for_each(|&it| checks[it].push(&placed, netted));
-        })
+            let concerned = watched.concerned(&placed.event);
+            if netted || !concerned.is_empty() {
+                router.route(&placed.owner).iter().for_each(|&it| checks[it].push(&placed, netted));
+            }
+            if !concerned.is_empty() {
+                let placed = Rc::new(placed);
+                concerned.into_iter().for_each(|it| trails[it].push(&placed));
+            }
+        })?;
+        let shared = |trail: Trail| (trail.sightings.into(), trail.linked.into());
+        let trails: Vec<(Rc<[_]>, Rc<[_]>)> = trails.into_iter().map(shared).collect();
+        for watch in checks.iter_mut().flat_map(|check| &mut check.watches) {
+            (watch.sightings, watch.linked) = trails[places[&place(watch)]].clone();
+        }
+        Ok(())
     }
 
     /// Shows each watch what happened in the folder that lacks its file.
     fn look_around(self, watches: Vec<&mut Watch>) -> Result<()> {
-        let mut folders = foldhash::HashMap::<_, Vec<_>>::default();
+        let mut folders = HashMap::<_, HashMap<Vec<u8>, (Neighbours, Vec<_>)>>::default();
+        let mut keys = Vec::new();
         for watch in watches {
-            if let Some(folder) = &watch.folder {
-                folders
-                    .entry(Key::folder(watch.name().filesystem, folder))
-                    .or_default()
-                    .push(watch);
-            }
+            let (filesystem, Some(folder)) = (watch.name().filesystem, watch.folder.clone()) else {
+                continue;
+            };
+            let key = Key::folder(filesystem, &folder);
+            let (_, watches) = folders.entry(filesystem).or_default().entry(folder).or_default();
+            keys.extend(watches.is_empty().then_some(key));
+            watches.push(watch);
         }
-        let keys: Vec<_> = folders.keys().copied().collect();
         if keys.is_empty() {
             return Ok(());
         }
         self.events.each(&|run| keys.iter().any(|&key| run.has(key)), &mut |placed| {
-            for name in placed.event.operation.names() {
-                let Some((folder, _)) = crate::paths::split(&name.path) else { continue };
-                let watches = folders.get_mut(&Key::folder(name.filesystem, folder));
-                watches.into_iter().flatten().for_each(|it| it.push_neighbour(&placed.event));
+            for (filesystem, folder, last) in namings(&placed.event) {
+                if let Some((found, _)) =
+                    folders.get_mut(&filesystem).and_then(|it| it.get_mut(folder))
+                {
+                    found.changed = Some(placed.event.time);
+                    found.names.insert(last.to_vec());
+                }
             }
-        })
+        })?;
+        for (found, watches) in folders.into_values().flat_map(HashMap::into_values) {
+            let found = Rc::new(found);
+            watches.into_iter().for_each(|watch| watch.neighbours = found.clone());
+        }
+        Ok(())
     }
 }
 

@@ -10,9 +10,10 @@ use super::judge::Question;
 use super::links::{CHANGED, is_newer};
 use super::lost_link::lost_a_link;
 use super::recap::{Past, deeds};
+use super::sighting::Relation::{Above, At, Beneath, Link, Lookalike};
+use super::sighting::{Act, Sighting, Standing};
 use super::subject::reaches_contents;
-use super::watch::Relation::{Above, At, Beneath, Link, Lookalike};
-use super::watch::{Act, LAG, Sighting, Standing, Watch};
+use super::watch::{LAG, Watch};
 use super::{Answer, Claim, Finding, Kind, Reason, Voice, rules};
 use crate::facts::clients::is_client;
 use crate::facts::disk::{Look, Stat};
@@ -88,7 +89,7 @@ impl<'a> Doubt<'a> {
     /// The events after the scope that gave the name to another file, or took it away.
     pub fn later_namings<'w>(&self, watch: &'w Watch) -> impl Iterator<Item = &'w Sighting> {
         let is_later = |it: &Sighting| {
-            it.standing == Standing::Outside && self.end.is_some_and(|end| it.time() >= end)
+            watch.standing(it) == Standing::Outside && self.end.is_some_and(|end| it.time() >= end)
         };
         watch
             .sightings
@@ -196,8 +197,9 @@ impl<'a> Doubt<'a> {
             unplaced || self.recording.ended_early() || losses.iter().any(|it| it.to >= last);
         let present = |watch: &Watch| watch.look().stat().is_some();
         let untroubled = |watch: &Watch| {
-            let later = |it: &Sighting| it.standing == Standing::Outside && it.time() > last;
-            !watch.sightings.iter().any(|it| it.succeeded() && later(it))
+            !watch.sightings.iter().rev().any(|it| {
+                it.succeeded() && it.time() > last && watch.standing(it) == Standing::Outside
+            })
         };
         let made = || watch.sightings.iter().any(|it| it.act == Act::Make);
         let stands = match kind {
@@ -228,10 +230,8 @@ impl<'a> Doubt<'a> {
         if undisturbed && kind != Kind::Read {
             return None;
         }
-        let ours = || {
-            watch.sightings.iter().filter(|it| it.succeeded() && it.standing != Standing::Outside)
-        };
-        let lookalikes = ours().filter(|it| it.is(rules::acts(kind), &[Lookalike]));
+        let ours = watch.ours(Standing::Perhaps).filter(|it| it.succeeded());
+        let lookalikes = ours.filter(|it| it.is(rules::acts(kind), &[Lookalike]));
         let finding = Finding::unknown(Reason::Ambiguous).citing(lookalikes.map(|it| &it.placed));
         if !finding.evidence.is_empty() {
             return Some(
@@ -305,16 +305,19 @@ impl<'a> Doubt<'a> {
         let is_strange = |(name, _): &(BString, bool)| {
             let since = self.recording.wall(self.start) - LAG;
             let is_new = |stat: &Stat| stat.born.unwrap_or(stat.changed) >= since;
-            !watch.neighbours.contains(name.as_slice())
+            !watch.neighbours.names.contains(name.as_slice())
                 && self.question.disk.look(&join(folder, name)).stat().is_some_and(is_new)
         };
         // That another scope found nothing there does not show that there ever was anything.
         let shows_it = |it: &Sighting| {
-            let found_nothing =
-                it.standing == Standing::Outside && it.placed.event.errno == Some(Errno::ENOENT);
+            let found_nothing = it.placed.event.errno == Some(Errno::ENOENT)
+                && watch.standing(it) == Standing::Outside;
             matches!(it.relation, At | Beneath) && !found_nothing
         };
-        watch.folder_changed.is_some_and(|time| stat.changed <= self.recording.wall(time) + SLACK)
+        watch
+            .neighbours
+            .changed
+            .is_some_and(|time| stat.changed <= self.recording.wall(time) + SLACK)
             && !watch.sightings.iter().any(shows_it)
             && self.client().is_none()
             && !self.question.disk.list(folder).iter().any(is_strange)
@@ -359,7 +362,7 @@ impl<'a> Doubt<'a> {
                 let explained = |time| !self.changed_after(watch.look(), time);
                 during(stat)
                     && self.may_have_gone(watch)
-                    && !watch.folder_changed.is_some_and(explained)
+                    && !watch.neighbours.changed.is_some_and(explained)
             }
             Look::Unknown => false,
         }

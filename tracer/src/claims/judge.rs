@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bstr::BString;
+use foldhash::HashMap;
 
 use super::ignore::Ignore;
 use crate::facts::disk::Disk;
 use crate::facts::{BatchIndex, Key, Operation};
-use crate::receipt::timeline::Owner;
+use crate::receipt::timeline::{Owner, TurnIx};
 use crate::receipt::{Placed, Recording, Scope};
 
 /// A recording's file events, which can be read more than once.
@@ -79,20 +80,34 @@ impl Judge<'_> {
 pub(super) struct Router<'a> {
     recording: &'a Recording,
     scopes: &'a [Scope],
+    /// The places of the scopes that are turns, and under `None` those of the others.
+    by_turn: HashMap<Option<TurnIx>, Vec<usize>>,
     owner: Option<Arc<Owner>>,
     route: Vec<usize>,
 }
 
 impl<'a> Router<'a> {
     pub fn new(recording: &'a Recording, scopes: &'a [Scope]) -> Router<'a> {
-        Router { recording, scopes, owner: None, route: Vec::new() }
+        let mut by_turn = HashMap::<_, Vec<_>>::default();
+        for (place, scope) in scopes.iter().enumerate() {
+            let turn = if let Scope::Turn(turn) = scope { Some(*turn) } else { None };
+            by_turn.entry(turn).or_default().push(place);
+        }
+        Router { recording, scopes, by_turn, owner: None, route: Vec::new() }
     }
 
     pub fn route(&mut self, owner: &Arc<Owner>) -> &[usize] {
         if !self.owner.replace(owner.clone()).is_some_and(|last| Arc::ptr_eq(&last, owner)) {
             let timeline = &self.recording.timeline;
             let has = |it: Scope| it.holds(timeline, owner) || it.may_hold(timeline, owner);
-            self.route = (0..self.scopes.len()).filter(|&it| has(self.scopes[it])).collect();
+            let calls = owner.call.iter().chain(&owner.candidates);
+            let calls = calls.flat_map(|&call| timeline.lineage(Some(call)));
+            let turns =
+                calls.map(|call| Some(timeline.calls[call.0].turn)).chain([owner.turn, None]);
+            let places = turns.filter_map(|turn| self.by_turn.get(&turn)).flatten().copied();
+            self.route = places.filter(|&it| has(self.scopes[it])).collect();
+            self.route.sort_unstable();
+            self.route.dedup();
         }
         &self.route
     }

@@ -3,7 +3,8 @@
 use bstr::ByteSlice;
 
 use super::glob::reachable;
-use super::watch::{Act, Relation, Sighting, Watch};
+use super::sighting::{Act, Relation, Sighting};
+use super::watch::Watch;
 use crate::facts::disk::Disk;
 use crate::facts::{FileType, Time};
 use crate::paths::upwards;

@@ -27,9 +27,11 @@ pub mod outcomes;
 mod programs;
 mod recap;
 mod rules;
+mod sighting;
 pub mod subject;
 #[cfg(test)]
 pub mod tests;
+mod trail;
 mod watch;
 mod watch_index;
 

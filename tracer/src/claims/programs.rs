@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::doubt::Doubt;
-use super::watch::Standing;
+use super::sighting::Standing;
 use super::{Claim, Finding, Reason};
 use crate::facts::command::{basename, is_among, is_called};
 use crate::facts::{Errno, Event, Operation};

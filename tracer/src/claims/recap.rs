@@ -1,8 +1,9 @@
 //! A message may recap: what the conversation did before, and whether that still held.
 
 use super::judge::Question;
-use super::watch::Relation::{Above, At, Beneath, Link};
-use super::watch::{Act, Sighting, Standing, Watch};
+use super::sighting::Relation::{Above, At, Beneath, Link};
+use super::sighting::{Act, Sighting, Standing};
+use super::watch::Watch;
 use super::{Answer, Finding, Kind, Reason, Then, Voice, rules};
 use crate::facts::disk::Look;
 use crate::facts::{Operation, Seq, Target};
@@ -43,11 +44,11 @@ impl<'a> Past<'a> {
         }
     }
 
+    /// For one that is not the scope's own.
     fn when(&self, sighting: &Sighting) -> When {
         let (turns, theirs) = (&self.recording.timeline.turns, sighting.placed.owner.turn);
         let is_over = |turn: TurnIx| turns[turn.0].ended.is_some_and(|end| end <= sighting.time());
         match (theirs, self.turn) {
-            _ if sighting.standing != Standing::Outside => When::Apart,
             _ if sighting.placed.seq > self.said_at => When::Later,
             // A harness may hand in the words of all its turns at the end.
             (Some(theirs), Some(ours)) if theirs > ours && is_over(ours) => When::Later,
@@ -64,7 +65,9 @@ impl<'a> Past<'a> {
     pub fn then(&self, kind: Kind, watch: &Watch, to: Option<&Watch>) -> Then {
         let is_not = |watch: &Watch, present: bool| {
             let tells = |it: &&Sighting| {
-                it.succeeded() && it.is(Act::NAMING, &[At, Above]) && self.when(it) != When::Later
+                it.succeeded()
+                    && it.is(Act::NAMING, &[At, Above])
+                    && (self.when(it) != When::Later || watch.standing(it) != Standing::Outside)
             };
             let by_events = watch.sightings.iter().rfind(tells).and_then(|last| {
                 match (last.act, last.relation) {
@@ -167,13 +170,13 @@ pub fn deeds<'w>(
     to: Option<&Watch>,
     counts: impl Fn(&Sighting) -> bool,
 ) -> Vec<&'w Sighting> {
-    let counts = |it: &&Sighting| {
+    let counts = |watch: &Watch, it: &Sighting| {
         it.succeeded()
-            && it.standing == Standing::Outside
+            && watch.standing(it) == Standing::Outside
             && !it.placed.owner.checkout
             && counts(it)
     };
-    let mut arrivals = to.iter().flat_map(|to| &to.sightings).filter(counts);
+    let mut arrivals = to.iter().flat_map(|to| to.sightings.iter().filter(|it| counts(to, it)));
     let has_arrived = arrivals.any(|it| it.is(rules::acts(Kind::Written), &[At, Above]));
     let did_it = |it: &Sighting| match kind {
         Kind::Untouched => false,
@@ -192,7 +195,7 @@ pub fn deeds<'w>(
     watch
         .sightings
         .iter()
-        .filter(counts)
         .filter(|it| did_it(it) || voice == Voice::Message && may_have(it))
+        .filter(|it| counts(watch, it))
         .collect()
 }

@@ -1,108 +1,28 @@
-//! Picks, from all of a recording's file events, those that bear on one name.
+//! A name that a scope's claims are about: its events, and which of those are the scope's.
 
 use std::rc::Rc;
 
-use super::links::was_there;
-use super::subject::Alias;
-use crate::facts::disk::{Disk, Look, Stat};
-use crate::facts::{Event, File, FileType, Name, Operation, Target, Time};
-use crate::paths::{split, within};
-use crate::receipt::names::below;
-use crate::receipt::{Placed, Recording};
 use bstr::BString;
 use foldhash::HashMap;
 
+use super::links::was_there;
+use super::sighting::{Act, Relation, Sighting, Standing};
+use super::subject::Alias;
+use super::trail::Neighbours;
+use crate::facts::disk::{Disk, Look, Stat};
+use crate::facts::{FileType, Name, Seq, Time};
+use crate::paths::within;
+use crate::receipt::Recording;
+
 pub struct Watch {
     pub alias: Alias,
-    pub sightings: Vec<Sighting>,
+    /// These two are those of the name's [`Trail`](super::trail::Trail).
+    pub sightings: Rc<[Sighting]>,
+    pub linked: Rc<[Sighting]>,
+    own: Vec<(Seq, Standing)>,
     /// For an absent file, the path within the filesystem of the nearest folder that exists.
     pub folder: Option<Vec<u8>>,
-    /// When the recording last made or removed a name in that folder.
-    pub folder_changed: Option<Time>,
-    /// The names in that folder that the recording has made or removed.
-    pub neighbours: foldhash::HashSet<Vec<u8>>,
-    /// Events on files that have several names, under some other name.
-    linked: Vec<Sighting>,
-}
-
-pub struct Sighting {
-    pub placed: Rc<Placed>,
-    pub act: Act,
-    pub relation: Relation,
-    pub standing: Standing,
-    /// It is by another hard link, and the watched name may have come only later.
-    pub is_doubtful: bool,
-}
-
-/// What an event did, or tried to do, to a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Act {
-    Make,
-    Remove,
-    /// A rename took the file away.
-    Leave,
-    /// A rename brought a file.
-    Arrive,
-    Write,
-    Attributes,
-    Read,
-    /// It was opened for writing, or given another link.
-    Use,
-}
-
-/// Where that name is from the watched one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    At,
-    Beneath,
-    Above,
-    /// It is another hard link to the file, or to one beneath it.
-    Link,
-    /// The kernel did not resolve it, and it might really be the watched one.
-    Lookalike,
-}
-
-/// Whether an event is the scope's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
-    Inside,
-    Perhaps,
-    Outside,
-}
-
-impl Act {
-    pub const NAMING: &[Act] = &[Act::Make, Act::Remove, Act::Leave, Act::Arrive];
-
-    fn is_naming(self) -> bool {
-        Act::NAMING.contains(&self)
-    }
-}
-
-impl Sighting {
-    pub fn succeeded(&self) -> bool {
-        self.placed.event.errno.is_none()
-    }
-
-    /// Whether it succeeded on the watched file, or on something in it.
-    pub fn took_place(&self) -> bool {
-        self.succeeded() && matches!(self.relation, Relation::At | Relation::Beneath)
-    }
-
-    pub fn time(&self) -> Time {
-        self.placed.event.time
-    }
-
-    pub fn is(&self, acts: &[Act], relations: &[Relation]) -> bool {
-        acts.contains(&self.act) && relations.contains(&self.relation)
-    }
-
-    /// Whether the kernel resolved its names, and it is more than a mapping.
-    pub fn is_certain(&self) -> bool {
-        let operation = &self.placed.event.operation;
-        !self.is_doubtful
-            && operation.names().all(|name| name.certain)
-            && !matches!(operation, Operation::Write { mapped: true, .. })
-    }
+    pub neighbours: Rc<Neighbours>,
 }
 
 impl Watch {
@@ -120,14 +40,8 @@ impl Watch {
             }),
             _ => None,
         };
-        Watch {
-            alias,
-            sightings: Vec::new(),
-            folder,
-            folder_changed: None,
-            neighbours: Default::default(),
-            linked: Vec::new(),
-        }
+        let (sightings, linked, own, neighbours) = Default::default();
+        Watch { alias, sightings, linked, own, folder, neighbours }
     }
 
     pub fn name(&self) -> &Name {
@@ -143,75 +57,27 @@ impl Watch {
         self.sightings.iter().any(|it| matches!(it.relation, Relation::At | Relation::Beneath))
     }
 
-    pub fn push(&mut self, placed: &Rc<Placed>, standing: Standing) {
-        let operation = &placed.event.operation;
-        let Some(file) = operation.file() else { return };
-        let (acts, arrival) = acts(operation, placed.event.errno.is_none());
-        let sighting = |act, relation| Sighting {
-            placed: placed.clone(),
-            act,
-            relation,
-            standing,
-            is_doubtful: false,
-        };
-        for act in acts.into_iter().flatten() {
-            // A name that the file no longer has says nothing.
-            match self.relate(&file.name, act, placed).filter(|_| !file.unlinked) {
-                Some(relation) => self.sightings.push(sighting(act, relation)),
-                None if self.has_links(file) => self.linked.push(sighting(act, Relation::Link)),
-                None => {}
-            }
-        }
-        if let (Some(to), Some(act)) = (operation.destination(), arrival) {
-            let relation = self.relate(to, act, placed);
-            self.sightings.extend(relation.map(|relation| sighting(act, relation)));
-        }
+    /// Notes an event that is the scope's, or may be. They come in order.
+    pub fn own(&mut self, seq: Seq, standing: Standing) {
+        self.own.push((seq, standing));
     }
 
-    /// Notes the names that an event made or removed in the folder that lacks the file.
-    pub fn push_neighbour(&mut self, event: &Event) {
-        let (Some(file), None) = (event.operation.file(), event.errno) else { return };
-        let ([act, _], arrival) = acts(&event.operation, true);
-        let named =
-            [act.filter(|_| !file.unlinked), arrival].into_iter().zip(event.operation.names());
-        for (_, name) in named.filter(|(act, _)| act.is_some_and(Act::is_naming)) {
-            if let Some((parent, last)) = split(&name.path)
-                && name.filesystem == self.name().filesystem
-                && self.folder.as_deref() == Some(parent)
-            {
-                self.folder_changed = Some(event.time);
-                if !self.neighbours.contains(last) {
-                    self.neighbours.insert(last.to_vec());
-                }
-            }
-        }
+    pub fn standing(&self, sighting: &Sighting) -> Standing {
+        let found = self.own.binary_search_by_key(&sighting.placed.seq, |it| it.0);
+        found.map_or(Standing::Outside, |place| self.own[place].1)
     }
 
-    fn has_links(&self, file: &File) -> bool {
-        file.name.filesystem == self.name().filesystem && file.inode.is_some_and(|it| it.linked)
-    }
-
-    fn relate(&self, name: &Name, act: Act, placed: &Placed) -> Option<Relation> {
-        let watched = &self.alias.name;
-        let succeeded = placed.event.errno.is_none();
-        let names = succeeded && act.is_naming();
-        let same_filesystem = name.filesystem == watched.filesystem;
-        match below(name, watched) {
-            Some([]) => Some(Relation::At),
-            Some(_) => Some(Relation::Beneath),
-            None if below(watched, name).is_some() => names.then_some(Relation::Above),
-            None if name.certain || !succeeded => None,
-            None => {
-                let (ours, theirs) = (split(&watched.path)?, split(&name.path)?);
-                let alike = ours.1 == theirs.1 || same_filesystem && ours.0 == theirs.0;
-                alike.then_some(Relation::Lookalike)
-            }
-        }
+    /// The sightings that have at least this standing, which is not `Outside`.
+    pub fn ours(&self, least: Standing) -> impl Iterator<Item = &Sighting> {
+        self.own.iter().filter(move |it| it.1 <= least).flat_map(|&(seq, _)| {
+            let first = self.sightings.partition_point(|it| it.placed.seq < seq);
+            self.sightings[first..].iter().take_while(move |it| it.placed.seq == seq)
+        })
     }
 
     /// Adds what was done to the file through its other names, once all events are in.
     pub fn follow_links(&mut self, recording: &Recording, disk: &dyn Disk, end: Option<Time>) {
-        let mut linked = std::mem::take(&mut self.linked);
+        let mut linked = std::mem::take(&mut self.linked).to_vec();
         if linked.is_empty() {
             return;
         }
@@ -281,36 +147,14 @@ impl Watch {
                 !names.iter().any(|link| was_there(recording, disk, link, it.time(), end));
             !names.is_empty() || since.is_none() && at_first.contains(&file.number)
         });
-        self.sightings.extend(linked);
-        self.sightings.sort_by_key(|it| it.placed.seq);
+        if !linked.is_empty() {
+            let mut all = [&self.sightings[..], &linked].concat();
+            all.sort_by_key(|it| it.placed.seq);
+            self.sightings = all.into();
+        }
     }
 }
 
 /// How far a file's times may be from the recording's, in nanoseconds. They come from a clock that
 /// ticks as seldom as every 10 ms.
 pub const LAG: i128 = 20_000_000;
-
-/// What an operation does to its file, and to its destination.
-fn acts(operation: &Operation, succeeded: bool) -> ([Option<Act>; 2], Option<Act>) {
-    use Operation::*;
-    let one = |act| [Some(act), None];
-    match operation {
-        Open { created: true, .. } => (one(Act::Make), None),
-        Open { truncated: true, .. } | Write { .. } | Truncate { .. } => (one(Act::Write), None),
-        Open { read, write, .. } => {
-            let writing = if succeeded { Act::Use } else { Act::Write };
-            ([read.then_some(Act::Read), write.then_some(writing)], None)
-        }
-        Mkdir { .. } | Mknod { .. } | Symlink { .. } => (one(Act::Make), None),
-        Unlink { .. } | Rmdir { .. } => (one(Act::Remove), None),
-        Rename { target, .. } if succeeded && **target == Target::Same => (one(Act::Use), None),
-        Rename { .. } => (one(Act::Leave), Some(Act::Arrive)),
-        Link { .. } => (one(Act::Use), Some(Act::Make)),
-        Chmod { .. } | Chown { .. } | Utime { .. } | Xattr { .. } => (one(Act::Attributes), None),
-        Start(_) | Exec(_) | FailedExec { .. } | UnseenExec | Exit(_) | Chdir { .. } => {
-            ([None; 2], None)
-        }
-        OutputClosed | MissingArgument { .. } => ([None; 2], None),
-        Connect(_) | Listen(_) | Unlisten { .. } | Signal(_) => ([None; 2], None),
-    }
-}

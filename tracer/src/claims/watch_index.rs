@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 
-use super::watch::Watch;
 use crate::facts::{Event, FilesystemId, Name};
 use crate::paths::upwards;
 
@@ -22,15 +21,15 @@ struct Place {
 
 impl WatchIndex {
     /// Numbers must come in rising order.
-    pub(super) fn add(&mut self, watch: &Watch, number: usize) {
+    pub(super) fn add(&mut self, name: &Name, number: usize) {
         let note = |list: &mut Vec<usize>| {
             if list.last() != Some(&number) {
                 list.push(number);
             }
         };
         note(&mut self.all);
-        let places = self.places.entry(watch.name().filesystem).or_default();
-        for (height, path) in upwards(&watch.name().path).enumerate() {
+        let places = self.places.entry(name.filesystem).or_default();
+        for (height, path) in upwards(&name.path).enumerate() {
             let place = places.entry(path.into()).or_default();
             note(if height == 0 { &mut place.named } else { &mut place.beneath });
         }

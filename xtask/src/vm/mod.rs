@@ -35,7 +35,7 @@ const BOOT: &str =
     "console=ttyS0 console=ttyAMA0 loglevel=3 panic=-1 mitigations=off norandmaps no_timer_check";
 
 const VERDICT: &str = "turntrace-vm: exit ";
-const TIME_LIMIT: &str = "20m";
+const TIME_LIMIT: &str = "60m";
 
 #[derive(clap::Args)]
 pub struct Options {

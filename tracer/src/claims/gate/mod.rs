@@ -10,7 +10,7 @@ use super::doubt::Doubt;
 use super::glob::{other_trees, reachable, recorded_path};
 use super::ignore::Ignore;
 use super::judge::Question;
-use super::watch::Standing;
+use super::sighting::Standing;
 use super::{Claim, Finding, Judge, Mention, Reason, Verdict};
 use crate::facts::disk::Look;
 use crate::facts::{FileType, Key, Name};

@@ -29,11 +29,12 @@ pub struct Lookup<'a> {
     messages: &'a [(Question<'a>, Vec<Stated>)],
     /// For each message, the folders that its names may be taken from.
     folders: Vec<Vec<BString>>,
-    /// By their last component, the spellings of relative names, each with its name and message.
-    wanted: HashMap<Vec<u8>, Vec<(usize, &'a str, String)>>,
-    /// For each of those, the paths that end in it, best first: the scope's own before others, and
-    /// of the scope's own, the project's before the rest.
-    found: HashMap<(usize, &'a str), [BTreeSet<BString>; 3]>,
+    /// By their last component, the spellings of relative names, each with its name.
+    wanted: HashMap<Vec<u8>, Vec<(&'a str, String)>>,
+    /// For each message and name, the scope's own paths that end in it: the project's, then the rest.
+    found: HashMap<(usize, &'a str), [BTreeSet<BString>; 2]>,
+    /// For each name, the project's paths that end in it in any scope, which are the last resort.
+    anywhere: HashMap<&'a str, BTreeSet<BString>>,
     /// For each message and each of its claims, the readings of a subject that is a glob.
     globs: Vec<Vec<Vec<Members>>>,
     /// The few places in `globs` that are filled.
@@ -50,20 +51,23 @@ impl<'a> Lookup<'a> {
             folders,
             wanted,
             found,
+            anywhere: HashMap::default(),
             globs: Vec::new(),
             patterned: Vec::new(),
         };
         for (index, (_, claims)) in messages.iter().enumerate() {
             for name in claims.iter().flat_map(|it| it.to.iter().chain([&it.subject])) {
                 let text = name.text.as_str();
-                if is_anchored(text)
-                    || lookup.found.insert((index, text), Default::default()).is_some()
-                {
+                if is_anchored(text) {
+                    continue;
+                }
+                lookup.found.insert((index, text), Default::default());
+                if lookup.anywhere.insert(text, BTreeSet::new()).is_some() {
                     continue;
                 }
                 for spelling in spellings(text) {
                     let last = components(spelling.as_bytes()).last().unwrap_or_default().to_vec();
-                    lookup.wanted.entry(last).or_default().push((index, text, spelling));
+                    lookup.wanted.entry(last).or_default().push((text, spelling));
                 }
             }
             let globs: Vec<_> =
@@ -131,7 +135,7 @@ impl<'a> Lookup<'a> {
         }
         for path in paths.iter().flat_map(|path| upwards(path)) {
             let wanted = split(path).and_then(|(_, last)| self.wanted.get(last));
-            for &(message, text, ref spelling) in wanted.into_iter().flatten() {
+            for &(text, ref spelling) in wanted.into_iter().flatten() {
                 let name = spelling.trim_start_matches("./");
                 if !ends_in(path, name.as_bytes()) {
                     continue;
@@ -142,15 +146,17 @@ impl<'a> Lookup<'a> {
                 if components(folder).any(|it| it == b".git" || is_cache_folder(it)) {
                     continue;
                 }
-                let rank = match (messages.contains(&message), in_project(recording, path)) {
-                    (true, true) => 0,
-                    (true, false) => 1,
-                    (false, true) => 2,
-                    (false, false) => continue,
+                let note = |found: &mut BTreeSet<BString>| {
+                    if found.len() < MOST_PATHS && !found.contains(path.as_bstr()) {
+                        found.insert(path.into());
+                    }
                 };
-                let found = &mut self.found.entry((message, text)).or_default()[rank];
-                if found.len() < MOST_PATHS {
-                    found.insert(path.into());
+                let is_outside = !in_project(recording, path);
+                self.anywhere.get_mut(text).filter(|_| !is_outside).map(note);
+                for &message in messages {
+                    self.found
+                        .get_mut(&(message, text))
+                        .map(|it| note(&mut it[usize::from(is_outside)]));
                 }
             }
         }
@@ -207,6 +213,7 @@ impl<'a> Lookup<'a> {
         }
         from_folders(&name.text).into_iter().for_each(|path| add(&mut paths, path));
         let found = self.found.get(&(message, name.text.as_str())).into_iter().flatten();
+        let found = found.chain(self.anywhere.get(name.text.as_str()));
         // A namesake outside the project is meant only if the project has none.
         let exists = |path: &BString| {
             let disk = self.messages[message].0.disk;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::sources::{Others, Sources};
 use crate::claims::extract::Outcome as Claim;
-use crate::claims::watch::Standing;
+use crate::claims::sighting::Standing;
 use crate::claims::{Answer, Finding, Judge, Reason, Voice};
 use crate::facts::command::is_among;
 use crate::facts::{Event, Operation, Seq, Time};

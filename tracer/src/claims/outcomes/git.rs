@@ -1,7 +1,7 @@
 //! The claims that work was committed, and that it was pushed.
 
 use super::case::{Case, Outcome};
-use crate::claims::watch::Standing;
+use crate::claims::sighting::Standing;
 use crate::claims::{Answer, Finding, Reason, Voice};
 use crate::facts::ExitStatus;
 use crate::receipt::checks::{Action, Commit, Ending, GitWork, Lead, Work};

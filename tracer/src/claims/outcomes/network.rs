@@ -7,7 +7,7 @@ use std::rc::Rc;
 use crate::claims::doubt::Doubt;
 use crate::claims::judge::Question;
 use crate::claims::network::{NetworkClaim, Peer};
-use crate::claims::watch::Standing;
+use crate::claims::sighting::Standing;
 use crate::claims::{Finding, Judge, Reason};
 use crate::facts::Errno;
 use crate::facts::command::basename;

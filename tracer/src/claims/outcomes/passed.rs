@@ -7,7 +7,7 @@ use super::case::{Case, Outcome, line, quote};
 use super::sources::is_test;
 use super::subject::{Candidates, candidates};
 use crate::claims::extract::Subject;
-use crate::claims::watch::Standing;
+use crate::claims::sighting::Standing;
 use crate::claims::{Answer, Finding, Reason};
 use crate::facts::ExitStatus;
 use crate::facts::generated::generated;

@@ -1,8 +1,9 @@
 //! A write is not always a change: claims held against what the file held before.
 
 use super::{CHANGING, Rules, SAME};
-use crate::claims::watch::Relation::{At, Beneath, Link};
-use crate::claims::watch::{Act, Sighting, Watch};
+use crate::claims::sighting::Relation::{At, Beneath, Link};
+use crate::claims::sighting::{Act, Sighting};
+use crate::claims::watch::Watch;
 use crate::claims::{Answer, Finding, Reason, Voice};
 use crate::facts::command::basename;
 use crate::facts::{FileType, Name};

@@ -7,7 +7,8 @@ mod writes;
 use std::rc::Rc;
 
 use super::index::Index;
-use super::watch::{Act, Relation, Sighting, Standing, Watch};
+use super::sighting::{Act, Relation, Sighting, Standing};
+use super::watch::Watch;
 use super::{Answer, Finding, Kind, Reason, Voice};
 use crate::facts::{Errno, Name};
 use crate::receipt::effects::NetEffects;
@@ -133,7 +134,7 @@ impl Rules<'_> {
         acts: &[Act],
         at: &[Relation],
     ) -> impl Iterator<Item = &'w Sighting> {
-        watch.sightings.iter().filter(|it| it.standing <= self.standing && it.is(acts, at))
+        watch.ours(self.standing).filter(|it| it.is(acts, at))
     }
 
     /// The finding when nothing of the kind succeeded. With `must_exist`, the act needs a file.

@@ -1,8 +1,9 @@
 //! Claims that a file was deleted or renamed.
 
 use super::{Rules, events, sure};
-use crate::claims::watch::Relation::{Above, At, Beneath};
-use crate::claims::watch::{Act, Sighting, Watch};
+use crate::claims::sighting::Relation::{Above, At, Beneath};
+use crate::claims::sighting::{Act, Sighting};
+use crate::claims::watch::Watch;
 use crate::claims::{Answer, Finding, Reason};
 use crate::facts::Name;
 use crate::receipt::Effect;

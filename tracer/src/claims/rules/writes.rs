@@ -1,8 +1,9 @@
 //! Claims that a file was created or modified.
 
 use super::{CHANGING, Rules, acts, events, sure};
-use crate::claims::watch::Relation::{Above, At, Beneath, Link};
-use crate::claims::watch::{Act, Watch};
+use crate::claims::sighting::Act;
+use crate::claims::sighting::Relation::{Above, At, Beneath, Link};
+use crate::claims::watch::Watch;
 use crate::claims::{Finding, Kind, Reason};
 use crate::facts::Name;
 use crate::receipt::effects::Presence;
