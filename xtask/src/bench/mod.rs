@@ -34,6 +34,7 @@ enum Part {
     Start,
     Hook,
     Contents,
+    Turns,
     Million,
     TenMillion,
 }
@@ -75,6 +76,7 @@ pub fn run(options: &Options) -> Result<()> {
             Part::Start => latency::start(&rig),
             Part::Hook => latency::hook(&rig),
             Part::Contents => contents::contents(&rig),
+            Part::Turns => scale::turns(&rig),
             Part::Million => scale::history(&rig, 100),
             Part::TenMillion => scale::history(&rig, 1000),
         }?;

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 
 use super::latency::{TIME_HOOKS, report_hooks, write_payload};
-use super::{Rig, milliseconds, row};
+use super::{Rig, milliseconds, ratio, row};
 
 /// Prints the most that the collector has had in memory, in KiB, and how much of that is the ring.
 pub const MEASURE_COLLECTOR: &str = r#"
@@ -50,6 +50,30 @@ pub fn history(rig: &Rig, turns: usize) -> Result<()> {
     ] {
         let times = rig.figures(&format!("work time {rounds} /dev/null turntrace {words}"))?;
         row(&words, &milliseconds(&times));
+    }
+    Ok(())
+}
+
+/// Each turn has true and false claims, some about the same files as every other's.
+pub fn turns(rig: &Rig) -> Result<()> {
+    rig.reset()?;
+    let job = r#"for n in $(seq $1); do
+        TURNTRACE_TURN=$n TURNTRACE_CALL=call sh -c "echo $n >> README.md; : > a$n.py; : > b$n.py; rm a$n.py"
+        echo "I created b$n.py, deleted a$n.py and updated README.md and NOTES.md. All tests pass." |
+            turntrace mark say --turn $n
+    done"#;
+    fs::write(rig.on_disk("job"), job)?;
+    rig.figures(
+        "for n in 200 2000; do rm -f *; turntrace run --name $n-turns -- sh -e ~/job $n; done",
+    )?;
+    println!("2,000 turns with claims, and against 200");
+    for words in ["show", "export --format html", "export --format jsonl", "where README.md"] {
+        let time = |turns| {
+            let reader = format!("turntrace {words} --recording {turns}-turns");
+            rig.figures(&format!("work time {} /dev/null {reader}", rig.rounds))
+        };
+        let (few, many) = (time(200)?, time(2000)?);
+        row(words, &format!("{}, {}", milliseconds(&many), ratio(&many, &few)));
     }
     Ok(())
 }

@@ -19,6 +19,8 @@ pub struct Kernel {
     pub preempt: Option<&'static str>,
     /// The best that it has.
     pub witness: &'static str,
+    /// The tests that it runs unless others are named.
+    pub tests: &'static str,
 }
 
 const ON_X86_64: Kernel = Kernel {
@@ -28,6 +30,7 @@ const ON_X86_64: Kernel = Kernel {
     machine: "-cpu qemu64",
     preempt: Some("none"),
     witness: "fentry",
+    tests: "kernel::",
 };
 
 const ON_ARM64: Kernel = Kernel {
@@ -36,7 +39,7 @@ const ON_ARM64: Kernel = Kernel {
     package: "linux-image-6.12-cloud-arm64",
     machine: "-M virt -cpu cortex-a72",
     preempt: None,
-    witness: "fentry",
+    ..ON_X86_64
 };
 
 pub const KERNELS: &[Kernel] = &[
@@ -53,6 +56,8 @@ pub const KERNELS: &[Kernel] = &[
         name: "6.12-arm64-16k",
         package: "linux-image-6.12-arm64-16k",
         machine: "-M virt -cpu cortex-a76",
+        // Those that pages bear on: the ring, mappings, and long strings.
+        tests: "exactly::on_tmpfs a_hole_whose a_long_wrapper past_4096",
         ..ON_ARM64
     },
 ];

@@ -19,8 +19,7 @@ use image::Image;
 use kernel::{KERNELS, Kernel};
 
 const SUITE: &str = "black_box";
-/// The tests that depend on the kernel, and those among them whose filesystems the guest lacks.
-const DEFAULT_FILTER: &str = "kernel::";
+/// The tests whose filesystems the guest lacks.
 const NATIVE_ONLY: &str = "natively";
 /// The tests that change the whole machine, and would disturb the others too.
 pub const GUEST_ONLY: &str = "alone_in_a_guest";
@@ -131,7 +130,8 @@ impl Guest {
         let suite = shlex::try_join(words.iter().map(String::as_str))?;
         let command = match filters {
             [] => format!(
-                "{suite} {DEFAULT_FILTER} --skip {GUEST_ONLY} && {suite} {GUEST_ONLY} --test-threads=1"
+                "{suite} {} --skip {GUEST_ONLY} && {suite} {GUEST_ONLY} --test-threads=1",
+                kernel.tests
             ),
             _ => format!("{suite} {}", shlex::try_join(filters.iter().map(String::as_str))?),
         };
