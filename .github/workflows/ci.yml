@@ -11,10 +11,10 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      # The tests load BPF programs and mount loop devices, so the container shares the runner's devices.
-      - run: >
-          docker run --rm --privileged --init --volume /dev:/dev --volume "$PWD:/checkout:ro" rust:1.95-bookworm
-          sh -c 'cp -r /checkout /turntrace && exec /turntrace/.ci/run'
+      - uses: mamba-org/setup-micromamba@v2
+      # Ubuntu keeps user namespaces from the agents' sandboxes and from rootless Podman.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .github/in-debian.sh .ci/run

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use turntrace_tests::{Project, call, finish, items, text};
 
 use crate::{assert_has, checkout, python, story};
@@ -36,33 +36,46 @@ print(json.dumps([duckdb.execute(query).fetchall() for query in json.load(sys.st
     assert_eq!(*incomplete, json!([]));
 }
 
-/// Runs the steps that are shell, and gives their statuses and the summary.
-fn job(agent: &str) -> (Vec<i32>, String) {
+/// Runs the action's steps that are shell with the example's inputs, and gives the status and the summary.
+fn job(agent: &str) -> (i32, String) {
     let mut project = Project::new();
     project.sh("mkdir tests ../tmp; touch tests/test_app.py");
-    fs::write(project.path("agent.sh"), format!("#!/bin/sh\n{}", call("c", agent))).unwrap();
+    let script = format!("#!/bin/sh -e\n[ \"$1\" = 'fix the rounding' ]\n{}", call("c", agent));
+    fs::write(project.path("agent.sh"), script).unwrap();
     project.sh("chmod +x agent.sh");
-    for (name, path) in [("RUNNER_TEMP", "tmp"), ("GITHUB_STEP_SUMMARY", "summary")] {
-        project.env.insert(name.into(), project.top().join(path).display().to_string());
+    for (name, path) in [
+        ("RUNNER_TEMP", project.top().join("tmp")),
+        ("GITHUB_STEP_SUMMARY", project.top().join("summary")),
+        ("GITHUB_ACTION_PATH", checkout()),
+    ] {
+        project.env.insert(name.into(), path.display().to_string());
     }
-    let workflow = python(
-        &project,
-        "import yaml\nprint(json.dumps(yaml.safe_load(sys.stdin)))",
-        &blocks("yaml")[0],
-    );
-    let scripts =
-        items(&workflow["jobs"]["agent"]["steps"]).iter().filter_map(|it| it["run"].as_str());
-    let run = |script| finish(project.command("bash").args(["-ec", script])).status.code().unwrap();
-    let statuses = scripts.map(run).collect();
+    let read = |yaml: &str| {
+        python(&project, "import yaml\nprint(json.dumps(yaml.safe_load(sys.stdin)))", yaml)
+    };
+    let given = &read(&blocks("yaml")[0])["jobs"]["agent"]["steps"][1]["with"];
+    let action = read(&fs::read_to_string(checkout().join("action.yml")).unwrap());
+    let input = |expression: &str| {
+        let name = expression.trim_start_matches("${{ inputs.").trim_end_matches(" }}");
+        given[name].as_str().or(action["inputs"][name]["default"].as_str()).unwrap_or("")
+    };
+    let run = |step: &Value| {
+        let variables = step["env"].as_object().into_iter().flatten();
+        let mut bash = project.command("bash");
+        bash.args(["-ec", step["run"].as_str()?]);
+        finish(bash.envs(variables.map(|(name, it)| (name, input(text(it)))))).status.code()
+    };
+    let status = items(&action["runs"]["steps"]).iter().filter_map(run).find(|&it| it != 0);
     assert!(project.top().join("tmp/receipt.html").exists());
-    (statuses, project.sh("cat \"$GITHUB_STEP_SUMMARY\""))
+    (status.unwrap_or(0), project.sh("cat \"$GITHUB_STEP_SUMMARY\""))
 }
 
 #[test]
-fn the_actions_job_reports_and_gates() {
-    let (statuses, summary) = job("touch app.py");
-    assert_eq!(statuses, [0, 0, 0]);
+fn the_action_reports_and_gates() {
+    let (status, summary) = job("touch app.py");
+    assert_eq!(status, 0);
     assert_has(&summary, &["created `app.py`"]);
-    assert_eq!(job("rm tests/test_app.py").0, [0, 0, 1]);
-    assert_eq!(job("touch ~/.bashrc").0, [0, 0, 1]);
+    assert_eq!(job("rm tests/test_app.py").0, 1);
+    assert_eq!(job("touch ~/.bashrc").0, 1);
+    assert_eq!(job("rm tests/test_app.py; exit 7").0, 7);
 }
