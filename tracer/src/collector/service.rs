@@ -23,9 +23,9 @@ use super::socket::server::{self, Question};
 use super::storage::Storage;
 use super::view::View;
 use crate::capture::decode::Decoder;
-use crate::capture::{Probe, Slot, now};
+use crate::capture::{Probe, RawLoss, Slot, now};
 use crate::contents::compare::Pause;
-use crate::facts::{ExitStatus, Header, MountEntry, SOCKET_PREFIX};
+use crate::facts::{ExitStatus, Header, LossCause, MountEntry, SOCKET_PREFIX};
 use crate::host::rights::User;
 
 /// How long each waits for the project's files to be read: the start without copies, a mark (a hook
@@ -274,6 +274,13 @@ impl Service {
             self.drain()?;
         }
         Ok(())
+    }
+
+    /// Notes that nothing was recorded from then until now.
+    pub fn lose(&self, slot: Slot, from: u64) -> Result<()> {
+        let loss =
+            RawLoss { slot, process: None, from, to: now(), count: 0, cause: LossCause::Detached };
+        self.recorder.submit(move |recorder| recorder.advance(vec![loss], 0))
     }
 
     /// Tells the front process, once all that came before is done.

@@ -30,9 +30,9 @@ pub use self::under::Watch;
 use super::orders::{Notice, Selector, Target};
 use super::service::Service;
 use super::view::View;
-use crate::capture::{RawLoss, Slot, now};
+use crate::capture::{Slot, now};
 use crate::error::hinted;
-use crate::facts::{Header, LossCause};
+use crate::facts::Header;
 
 /// A container that has arrived, and what came of checking it.
 pub struct Checked(Target, Result<Sandbox>);
@@ -183,7 +183,7 @@ impl Attached {
         let slot = service.open(header, view.clone(), own_view, &host, adopt)?;
         service.listen_inside(slot, bounds.first().and_then(Pinned::own_network))?;
         if late {
-            lose(service, slot, 0)?;
+            service.lose(slot, 0)?;
         }
         announce(service, target, slot)?;
         let state = State::Running { bounds, stragglers: Stragglers::default() };
@@ -245,7 +245,7 @@ impl Watched {
     /// The whole break counts, since nobody can tell how often a container came and went in it.
     fn note_gap(&self, service: &Service) -> Result<()> {
         let State::Away { since } = self.state else { return Ok(()) };
-        lose(service, self.slot, since)
+        service.lose(self.slot, since)
     }
 }
 
@@ -294,13 +294,6 @@ fn adopt(service: &mut Service, slot: Slot, bounds: &Bounds, alarm: &Arc<Notify>
         }
     }?;
     service.drain().map(drop)
-}
-
-/// Notes that nothing was recorded from then until now.
-fn lose(service: &Service, slot: Slot, from: u64) -> Result<()> {
-    let loss =
-        RawLoss { slot, process: None, from, to: now(), count: 0, cause: LossCause::Detached };
-    service.recorder.submit(move |recorder| recorder.advance(vec![loss], 0))
 }
 
 fn announce(service: &Service, target: &Target, slot: Slot) -> Result<()> {

@@ -166,7 +166,7 @@ impl Under {
             let header = Header { name: Some(name), ..header };
             let is_late = arrival.is_found && self.node.is_some();
             let adopt = |service: &mut Service, slot| {
-                if is_late { super::lose(service, slot, 0) } else { Ok(()) }
+                if is_late { service.lose(slot, 0) } else { Ok(()) }
             };
             service.open_at((slot, arrival.time), header, view.clone(), None, &host, adopt)?;
             service.listen_inside(slot, first.as_ref().and_then(Pinned::own_network))?;
