@@ -11,14 +11,16 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 
-/// Long enough for an emulated kernel on a busy machine.
-const PATIENCE: Duration = Duration::from_secs(480);
+/// Long enough for a busy machine, and for an emulated one.
+fn patience() -> Duration {
+    Duration::from_mins(if std::env::var_os("TURNTRACE_TEST_GUEST").is_some() { 30 } else { 8 })
+}
 
 #[track_caller]
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
-        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
+        assert!(start.elapsed() < patience(), "gave up waiting until {what}");
         thread::sleep(
             (start.elapsed() / 10).clamp(Duration::from_millis(1), Duration::from_millis(100)),
         );
