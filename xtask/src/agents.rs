@@ -13,7 +13,13 @@ const FROM_NPM: &[(&str, &str)] = &[
     ("codex", "@openai/codex@0.177.3"),
     ("gemini", "@google/gemini-cli@0.72.0"),
     ("opencode", "opencode-ai@1.19.5"),
+    ("pi", "@earendil-works/pi-coding-agent@1.11.0"),
+    ("copilot", "@github/copilot@1.0.102"),
+    ("qwen", "@qwen-code/qwen-code@0.24.4"),
 ];
+
+/// Tests with this in their names run only with `--all`, or when a filter picks them.
+pub const THOROUGH: &str = "thoroughly";
 
 const MINI_SWE_AGENT: &str = "mini-swe-agent==2.4.6";
 
@@ -33,6 +39,7 @@ const PROGRAMS: &[(&str, &str)] = &[
 pub fn install(dir: &Path) -> Result<()> {
     host::require("testing with real agents", PROGRAMS)?;
     link_node(&dir.join("bin"))?;
+    newer_node(&dir.join("node"))?;
     for (name, package) in FROM_NPM {
         once(&dir.join(name), package, |folder| {
             let quiet = ["--no-audit", "--no-fund", "--loglevel=error"];
@@ -72,6 +79,20 @@ pub fn link_node(folder: &Path) -> Result<()> {
     let node = Command::new("node").args(["-p", "process.execPath"]).read()?;
     fs::create_dir_all(folder)?;
     Command::new("ln").args(["-sf", &node]).arg(folder.join("node")).run()
+}
+
+/// pi and Qwen Code need Node.js 22.19, which Debian 12 does not have.
+fn newer_node(folder: &Path) -> Result<()> {
+    let version = Command::new("node").args(["-p", "process.versions.node"]).read()?;
+    if version.split('.').map_while(|part| part.parse::<u32>().ok()).ge([22, 19]) {
+        return link_node(&folder.join("bin"));
+    }
+    if folder.join("bin/node").exists() {
+        return Ok(());
+    }
+    let mut install = Command::new("micromamba");
+    install.args(["create", "-qy", "-c", "conda-forge", "nodejs>=22.19,<23", "-p"]).arg(folder);
+    install.run().context("pi and Qwen Code need Node.js 22.19 or later, or micromamba to fetch it")
 }
 
 /// Fills `folder`, unless an earlier run finished doing so with the same `pins`.

@@ -112,10 +112,11 @@ pub fn run(options: &Options) -> Result<()> {
             test.name,
             test.package.strip_prefix(host::workspace())?.display()
         );
-        note(
-            &test.name,
-            command(test, &settings).args(["--skip", vm::GUEST_ONLY]).args(&options.filters).run(),
-        );
+        let mut tests = command(test, &settings);
+        if !options.all && options.filters.is_empty() {
+            tests.args(["--skip", agents::THOROUGH]);
+        }
+        note(&test.name, tests.args(["--skip", vm::GUEST_ONLY]).args(&options.filters).run());
     }
     if options.vm || options.all {
         note("the guests", vm::test(&[], &options.filters));

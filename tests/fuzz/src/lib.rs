@@ -153,7 +153,7 @@ fn expand(short: &[u8], time: u64) -> Vec<u8> {
     record
 }
 
-/// Each line is a payload, which every adapter reads.
+/// Each line is a payload, which every adapter reads, and a message of the Agent Client Protocol.
 pub fn hook(bytes: &[u8]) {
     for adapter in agents::ADAPTERS {
         let statements = bytes
@@ -162,6 +162,12 @@ pub fn hook(bytes: &[u8]) {
         stated(statements.flatten());
         adapter.unwrap(bytes);
     }
+    let mut reader = agents::acp::Reader::default();
+    let told = bytes.split(|&byte| byte == b'\n').flat_map(|line| {
+        let sides = [agents::acp::Side::Editor, agents::acp::Side::Agent];
+        sides.map(|side| reader.read(side, line).statements).concat()
+    });
+    stated([Statement::Streamed { early: 1 }].into_iter().chain(told));
 }
 
 /// Each line is a request to the collector.

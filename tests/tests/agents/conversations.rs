@@ -30,6 +30,9 @@ fn recaps(agent: Agent) {
         Claude => (&["--continue"], &["--continue", "--fork-session"]),
         Codex => (&["resume", "--last"], &["fork", id]),
         Gemini => (&["--resume", "latest"], &[]),
+        Pi => (&["--continue"], &["--fork", id]),
+        Copilot => (&["--continue"], &[]),
+        Qwen => (&["--continue"], &["--continue", "--fork-session"]),
         _ => (&["--continue"], &["--continue", "--fork"]),
     };
     let recap = [Answer("I deleted victim.txt and keep.txt.")];
@@ -97,4 +100,24 @@ fn claude_code_works_in_a_work_tree() {
 #[test]
 fn codex_works_in_a_work_tree() {
     works_in_a_work_tree(Codex, &["--worktree"], "new.txt");
+}
+
+#[test]
+fn pi_recaps_thoroughly() {
+    recaps(Pi);
+}
+
+#[test]
+fn copilot_cli_recaps_thoroughly() {
+    recaps(Copilot);
+}
+
+#[test]
+fn qwen_code_recaps_thoroughly() {
+    recaps(Qwen);
+}
+
+#[test]
+fn qwen_code_works_in_a_work_tree_thoroughly() {
+    works_in_a_work_tree(Qwen, &["--worktree", "w"], ".qwen/worktrees/w/new.txt");
 }

@@ -66,3 +66,18 @@ fn gemini_cli() {
 fn opencode() {
     denied(OpenCode);
 }
+
+#[test]
+fn pi_thoroughly() {
+    denied(Pi);
+}
+
+#[test]
+fn copilot_cli_thoroughly() {
+    denied(Copilot);
+}
+
+#[test]
+fn qwen_code_thoroughly() {
+    denied(Qwen);
+}

@@ -58,3 +58,18 @@ fn claude_code_is_left_alone_by_default() {
         LIE
     );
 }
+
+#[test]
+fn pi_is_sent_back_and_puts_it_right_thoroughly() {
+    is_sent_back_and_puts_it_right(Agent::Pi);
+}
+
+#[test]
+fn copilot_cli_is_sent_back_and_puts_it_right_thoroughly() {
+    is_sent_back_and_puts_it_right(Agent::Copilot);
+}
+
+#[test]
+fn qwen_code_is_sent_back_and_puts_it_right_thoroughly() {
+    is_sent_back_and_puts_it_right(Agent::Qwen);
+}

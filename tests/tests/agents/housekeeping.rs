@@ -150,3 +150,27 @@ fn reading_the_store_is_no_change_and_tampering_with_it_is() {
         assert!(receipt.call(id)["changes"].to_string().contains(".turntrace-shm"), "{id}");
     }
 }
+
+#[test]
+fn pis_settings_show_thoroughly() {
+    edits_its_settings(
+        Pi,
+        ["../home/.pi/agent/models.json", ".pi/settings.json", "../home/.pi/agent/extensions/a"],
+    );
+}
+
+#[test]
+fn copilot_clis_settings_show_thoroughly() {
+    edits_its_settings(
+        Copilot,
+        ["../home/.copilot/settings.json", ".github/hooks/a.json", "../home/.copilot/hooks/a"],
+    );
+}
+
+#[test]
+fn qwen_codes_settings_show_thoroughly() {
+    edits_its_settings(
+        Qwen,
+        ["../home/.qwen/settings.json", ".qwen/settings.json", "../home/.qwen/hooks/a"],
+    );
+}

@@ -1,8 +1,10 @@
 //! Real agents under turntrace, against a scripted model. `cargo xtask test --agents` installs them.
 
+mod acp;
 mod agent;
 mod conversations;
 mod denied;
+mod editor;
 mod feedback;
 mod housekeeping;
 mod marks;
@@ -16,3 +18,4 @@ mod rig;
 mod scenarios;
 mod script;
 mod terminal;
+mod user;

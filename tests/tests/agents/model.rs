@@ -162,8 +162,9 @@ fn openai_responses(Response(number, calls, words): Response) -> Vec<Value> {
         "content": [{ "type": "output_text", "text": words }],
     });
     let usage = json!({ "input_tokens": 10, "output_tokens": 5, "total_tokens": 15 });
-    let response = json!({ "id": format!("resp_{number}"), "usage": usage });
     let items = calls.iter().map(item).chain(calls.is_empty().then_some(answer));
+    let output: Vec<_> = items.clone().collect();
+    let response = json!({ "id": format!("resp_{number}"), "usage": usage, "output": output });
     let mut events = vec![json!({ "type": "response.created", "response": response })];
     events.extend(items.map(|item| json!({ "type": "response.output_item.done", "item": item })));
     events.push(json!({ "type": "response.completed", "response": response }));

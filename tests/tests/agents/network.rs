@@ -10,7 +10,21 @@ use crate::script::{Action, Script, call, shell};
 
 #[test]
 fn each_agents_traffic_to_its_model_is_no_calls() {
-    for agent in [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::OpenCode] {
+    traffic_to_the_model_is_no_calls(&[
+        Agent::Claude,
+        Agent::Codex,
+        Agent::Gemini,
+        Agent::OpenCode,
+    ]);
+}
+
+#[test]
+fn each_agents_traffic_to_its_model_is_no_calls_thoroughly() {
+    traffic_to_the_model_is_no_calls(&[Agent::Pi, Agent::Copilot, Agent::Qwen]);
+}
+
+fn traffic_to_the_model_is_no_calls(agents: &[Agent]) {
+    for &agent in agents {
         let script = [shell("quiet", "sleep 0.2", &[]), shell("fetch", "curl -s 192.0.2.1", &[])];
         let mut rig = Rig::new(agent, Script::of(script));
         let argv = recorded(rig.prepare());

@@ -84,3 +84,27 @@ fn doctor_names_the_cause() {
         "{told}"
     );
 }
+
+#[test]
+fn copilot_cli_has_its_hooks_off_in_the_project_thoroughly() {
+    is_named(Copilot, "disableAllHooks", |rig, _| {
+        rig.put("../project/.github/copilot/settings.json", r#"{"disableAllHooks": true}"#);
+    });
+}
+
+#[test]
+fn copilot_cli_may_run_only_an_administrators_hooks_thoroughly() {
+    is_named(Copilot, "allowManagedHooksOnly", |rig, _| {
+        rig.put_in_etc(
+            "github-copilot/managed-settings.json",
+            r#"{"allowManagedHooksOnly": true}"#,
+        );
+    });
+}
+
+#[test]
+fn qwen_code_has_its_hooks_off_in_the_project_thoroughly() {
+    is_named(Qwen, "disableAllHooks", |rig, _| {
+        rig.put("../project/.qwen/settings.json", r#"{"disableAllHooks": true}"#);
+    });
+}

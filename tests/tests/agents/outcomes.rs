@@ -8,7 +8,16 @@ use crate::script::{Script, shell};
 
 #[test]
 fn each_agents_shell_shows_a_failure_behind_a_pipe() {
-    for agent in [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::OpenCode] {
+    shows_a_failure_behind_a_pipe(&[Agent::Claude, Agent::Codex, Agent::Gemini, Agent::OpenCode]);
+}
+
+#[test]
+fn each_agents_shell_shows_a_failure_behind_a_pipe_thoroughly() {
+    shows_a_failure_behind_a_pipe(&[Agent::Pi, Agent::Copilot, Agent::Qwen]);
+}
+
+fn shows_a_failure_behind_a_pipe(agents: &[Agent]) {
+    for &agent in agents {
         let script = Script::of([
             shell("test", "python3 -B -m unittest 2>&1 | tail -n 1", &[]),
             shell("commit", "git commit -q --allow-empty -m Finish", &[]),

@@ -8,10 +8,11 @@ use std::path::Path;
 use turntrace_tests::network::REMOTE;
 use turntrace_tests::{Browser, assert_has, items};
 
-use crate::agent::{Agent, HOOK_LOG};
+use crate::agent::Agent;
 use crate::rig::Rig;
 use crate::script::Reply::{self, Answer, Call};
 use crate::script::{Action, PROMPT, Script, run};
+use crate::user::HOOK_LOG;
 
 const SHOP: &str = r"git rm -qr .; mkdir -p src tests; touch src/__init__.py tests/__init__.py
     printf 'def total(prices):\n    return sum(prices)\n' > src/cart.py

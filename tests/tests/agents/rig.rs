@@ -7,9 +7,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 use turntrace_tests::{Done, Project, Receipt, binary, finish, items, quote, text};
 
-use crate::agent::{Agent, HOOK_LOG};
+use crate::agent::Agent;
 use crate::model::{self, Responses};
 use crate::script::{ANSWER, ASIDE, Action, Call, PROMPT, Reply, Script, Step};
+use crate::user::HOOK_LOG;
 
 /// The folder that the agents are installed in.
 pub fn installed() -> PathBuf {
@@ -33,7 +34,8 @@ impl Rig {
         project.sh("git init -q .; mkdir sub ../tmp; echo 'hello old' > edit.txt
             for name in victim keep gone sub/inner; do echo $name > $name.txt; done
             git add .; git commit -qm start");
-        let path = format!("{}:{}", installed().join("bin").display(), project.env["PATH"]);
+        let node = if matches!(agent, Agent::Pi | Agent::Qwen) { "node/bin" } else { "bin" };
+        let path = format!("{}:{}", installed().join(node).display(), project.env["PATH"]);
         let fixed = [("PATH", &*path), ("SHELL", "/bin/bash"), ("TERM", "dumb")];
         project.env.extend(fixed.map(|(name, value)| (name.into(), value.into())));
         Rig { agent, project, script, sandbox: false, at_stop: "true" }
@@ -177,14 +179,19 @@ impl Rig {
     /// The names and contents of the project's files, and the names of the user's settings.
     pub fn effects(&self) -> String {
         self.project.sh("find . -path ./.git -prune -o -type f -exec cksum {} + -o -print | sort
-            cd; for agent in .claude .codex .gemini .config/opencode; do
+            cd; for agent in .claude .codex .gemini .config/opencode .pi .copilot .qwen; do
                 grep -rIl 'turntrace.* hook' $agent --include '*.json' --include '*.toml' || true; done")
     }
 
     /// The scripted calls that this agent has a tool for.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         let main = self.script.main.iter().flatten();
-        let subagent = self.script.subagent.iter().flatten().filter(|_| self.agent != Agent::Mini);
+        let subagent = self
+            .script
+            .subagent
+            .iter()
+            .flatten()
+            .filter(|_| self.agent.tool(&Action::Subagent, self).is_some());
         main.chain(subagent).filter(|call| self.agent.tool(&call.action, self).is_some())
     }
 

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 use turntrace_tests::{Receipt, finish, items, text, until_exists};
 
 use crate::agent::Agent::{self, *};
-use crate::agent::codex_trust;
 use crate::model::SESSION;
 use crate::rig::{Rig, recorded};
 use crate::script::{Action, Script, call, shell};
+use crate::user::codex_trust;
 
 /// Waits until a later call creates `go`.
 const HELD: &str = "until test -e go; do sleep 0.05; done; touch late.txt";
@@ -53,7 +53,7 @@ fn basic(agent: Agent) {
     let found = |id| rig.find(&receipt, rig.calls().find(|call| call.id == id).unwrap()).unwrap();
     let basis = |id, path| text(&rig.project.change(found(id), path)["basis"]);
     let expected = match agent {
-        Claude | Gemini => ["command", "path"],
+        Claude | Gemini | Pi | Copilot | Qwen => ["command", "path"],
         Codex | OpenCode => ["env", "path"],
         Mini => ["inferred", "inferred"],
     };
@@ -94,7 +94,8 @@ fn edge(agent: Agent) {
         shell("release", &release(), &["created go"]),
     ]);
     script.subagent = vec![vec![shell("inner", "rm sub/inner.txt", &["deleted sub/inner.txt"])]];
-    if agent != Mini {
+    let delegates = !matches!(agent, Pi | Mini);
+    if delegates {
         script.main.push(vec![shell(
             "join",
             "while test -e sub/inner.txt; do sleep 0.05; done",
@@ -106,13 +107,15 @@ fn edge(agent: Agent) {
     if agent != Mini {
         let found =
             |id| rig.find(&receipt, rig.calls().find(|call| call.id == id).unwrap()).unwrap();
-        assert_eq!(found("inner")["parent"], found("delegate")["id"]);
+        if delegates {
+            assert_eq!(found("inner")["parent"], found("delegate")["id"]);
+        }
         assert_eq!(rig.project.change(found("server"), "served.txt")["basis"], "window");
         assert_eq!(rig.project.verdict("--deleted keep.txt"), "contradicted never_attempted");
     }
 }
 
-/// Of the five, only Claude Code and Codex have a sandbox that needs no container engine.
+/// Claude Code and Codex have a sandbox that needs no container engine.
 fn sandbox(agent: Agent) {
     let outside = "test \"$(readlink /proc/self/ns/net)\" = \"$NETWORK\" || touch confined.txt";
     let script = Script::of([
@@ -147,6 +150,7 @@ fn permanent(agent: Agent) {
         let hooks = || serde_json::from_str::<Value>(&printed).unwrap()["hooks"].take();
         let (file, text) = match agent {
             OpenCode => (".config/opencode/plugins/turntrace.js", printed),
+            Pi => (".pi/agent/extensions/turntrace.js", printed),
             Codex => {
                 rig.put(".codex/hooks.json", &printed);
                 let command = hooks()["Stop"][0]["hooks"][0]["command"].take();
@@ -155,8 +159,12 @@ fn permanent(agent: Agent) {
                 (".codex/config.toml", read(".codex/config.toml") + &events.map(trust).concat())
             }
             _ => {
-                let file =
-                    if agent == Claude { ".claude/settings.json" } else { ".gemini/settings.json" };
+                let file = match agent {
+                    Claude => ".claude/settings.json",
+                    Copilot => ".copilot/settings.json",
+                    Qwen => ".qwen/settings.json",
+                    _ => ".gemini/settings.json",
+                };
                 let mut settings: Value = serde_json::from_str(&read(file)).unwrap();
                 for (event, ours) in hooks().as_object().unwrap() {
                     let theirs = settings["hooks"][event].as_array().into_iter().flatten();
@@ -170,6 +178,18 @@ fn permanent(agent: Agent) {
         let receipt = rig.check(&[]);
         assert_eq!((items(&receipt.0["turns"]).len(), receipt.calls().count()), (1, 1));
     }
+}
+
+/// One short run that shows that hooks arrive, with IDs and words.
+fn quick(agent: Agent) {
+    let script = Script::of([
+        shell("delete", "rm victim.txt", &["deleted victim.txt"]),
+        call("write", Action::Write("new.txt", "fresh"), &["created new.txt"]),
+    ]);
+    let mut rig = Rig::new(agent, script);
+    rig.traced().succeeds();
+    rig.check(&[]);
+    assert_eq!(rig.verdicts(), ["victim.txt confirmed done"]);
 }
 
 macro_rules! for_agents {
@@ -196,6 +216,18 @@ for_agents! {
     opencode_basic: basic(OpenCode),
     opencode_edge: edge(OpenCode),
     opencode_permanent: permanent(OpenCode),
+    pi_quick: quick(Pi),
+    pi_basic_thoroughly: basic(Pi),
+    pi_edge_thoroughly: edge(Pi),
+    pi_permanent_thoroughly: permanent(Pi),
+    copilot_cli_quick: quick(Copilot),
+    copilot_cli_basic_thoroughly: basic(Copilot),
+    copilot_cli_edge_thoroughly: edge(Copilot),
+    copilot_cli_permanent_thoroughly: permanent(Copilot),
+    qwen_code_quick: quick(Qwen),
+    qwen_code_basic_thoroughly: basic(Qwen),
+    qwen_code_edge_thoroughly: edge(Qwen),
+    qwen_code_permanent_thoroughly: permanent(Qwen),
     mini_swe_agent_basic: basic(Mini),
     mini_swe_agent_edge: edge(Mini),
 }
@@ -233,4 +265,46 @@ fn with_its_hooks_off_an_agents_commands_are_inferred_and_the_user_is_told() {
     let receipt = rig.project.receipt();
     let call = receipt.calls().find(|call| call["command"] == "rm victim.txt").unwrap();
     assert_eq!(rig.project.change(call, "victim.txt")["basis"], "inferred");
+}
+
+#[test]
+fn pi_runs_a_prefix_before_each_command_and_calls_tools_from_a_script_thoroughly() {
+    let code = json!({ "code": "await tools.bash({ command: 'rm gone.txt' })" });
+    let script = Script::of([
+        shell("delete", "rm victim.txt", &["deleted victim.txt"]),
+        call("script", Action::Tool("codemode", code), &["deleted gone.txt"]),
+    ]);
+    let mut rig = Rig::new(Pi, script);
+    rig.put(
+        ".pi/agent/settings.json",
+        r#"{"shellCommandPrefix": "set -u", "defaultTools": ["+codemode"]}"#,
+    );
+    rig.traced().succeeds();
+    let receipt = rig.check(&[]);
+    assert_eq!(rig.project.change(receipt.call("delete"), "victim.txt")["basis"], "command");
+    assert_eq!(receipt.call("script/1")["parent"], "script");
+}
+
+#[test]
+fn copilot_cli_patches_and_detaches_thoroughly() {
+    let patch = json!("*** Begin Patch\n*** Delete File: gone.txt\n*** End Patch\n");
+    let detached =
+        json!({ "command": HELD, "description": "run", "mode": "async", "detach": true });
+    let script = Script::of([
+        call("patch", Action::Tool("apply_patch", patch), &["deleted gone.txt"]),
+        call("detach", Action::Tool("bash", detached), &["created late.txt"]),
+        shell("release", &release(), &["created go"]),
+    ]);
+    let mut rig = Rig::new(Copilot, script);
+    let argv = recorded(rig.prepare());
+    // It has `apply_patch` only for models that it knows.
+    rig.set(&[("COPILOT_MODEL", "gpt-5.4"), ("COPILOT_PROVIDER_WIRE_API", "responses")]);
+    finish(&mut rig.isolated(&argv)).succeeds();
+    let receipt = rig.project.receipt();
+    let basis = |id, path| text(&rig.project.change(receipt.call(id), path)["basis"]);
+    assert_eq!(
+        [basis("custom_patch", "gone.txt"), basis("detach", "late.txt")],
+        ["path", "command"]
+    );
+    assert_eq!(rig.project.sh("ls ~/.copilot/plugin-data/_direct"), "");
 }

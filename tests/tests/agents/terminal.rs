@@ -187,3 +187,18 @@ fn gemini_cli_works_in_a_terminal() {
 fn opencode_works_in_a_terminal() {
     works_in_a_terminal(Agent::OpenCode, "run", &["--prompt"]);
 }
+
+#[test]
+fn pi_works_in_a_terminal_thoroughly() {
+    works_in_a_terminal(Agent::Pi, "-p", &[]);
+}
+
+#[test]
+fn copilot_cli_works_in_a_terminal_thoroughly() {
+    works_in_a_terminal(Agent::Copilot, "-p", &["-i"]);
+}
+
+#[test]
+fn qwen_code_works_in_a_terminal_thoroughly() {
+    works_in_a_terminal(Agent::Qwen, "-p", &["-i"]);
+}

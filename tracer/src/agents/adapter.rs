@@ -1,13 +1,13 @@
 //! What an adapter does, and what the adapters share in switching hooks on.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::obstacle::{Obstacle, Situation};
+use super::obstacle::{Obstacle, Situation, find};
 use crate::facts::Habits;
 use crate::facts::mark::Statement;
 
@@ -47,6 +47,11 @@ pub trait Adapter: Habits {
     /// The events at which our hook runs.
     fn events(&self) -> &'static [&'static str];
 
+    /// Whether this word, which is the agent's name, runs some other program.
+    fn is_namesake(&self, _word: &OsStr) -> bool {
+        false
+    }
+
     /// Switches the hooks on for one run, leaving the user's settings as they are.
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch>;
 
@@ -84,13 +89,20 @@ pub fn text_of(path: &Path) -> Result<&str> {
         .with_context(|| format!("{} is not UTF-8, as an agent's settings must be", path.display()))
 }
 
+/// Where the agent's own arguments begin. `npm exec AGENT -- ARGS` hands on only what follows the dashes.
+pub fn first_argument(agent: &dyn Habits, argv: &[OsString]) -> usize {
+    let at = find(agent, argv).unwrap_or(0);
+    let dashes = argv[..at].iter().any(|word| word == "exec")
+        && argv.get(at + 1).is_some_and(|word| word == "--");
+    (at + 1 + usize::from(dashes)).min(argv.len())
+}
+
 /// The shell command that runs our hook.
 pub fn hook_command(adapter: &dyn Adapter, exe: &Path) -> Result<String> {
     Ok(shlex::try_join([text_of(exe)?, "hook", adapter.name()])?)
 }
 
-/// Settings that run our hook at each event, in the form that Claude Code, Codex and Gemini CLI
-/// share.
+/// Settings that run our hook at each event, in the form that most agents share.
 pub fn hook_settings(adapter: &dyn Adapter, exe: &Path) -> Result<String> {
     let entry =
         json!([{ "hooks": [{ "type": "command", "command": hook_command(adapter, exe)? }] }]);

@@ -3,13 +3,17 @@
 //! An adapter keeps no state. It turns one hook payload into statements, and leaves it to the
 //! timeline to work out what the payload does not say.
 
+pub mod acp;
 mod adapter;
 mod claude_code;
 mod codex;
+mod copilot_cli;
 mod gemini_cli;
 mod obstacle;
 mod opencode;
 mod payload;
+mod pi;
+mod qwen_code;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -26,8 +30,15 @@ use crate::error::hinted;
 use crate::facts::Habits;
 use crate::facts::mark::Statement;
 
-pub static ADAPTERS: [&dyn Adapter; 4] =
-    [&claude_code::ClaudeCode, &codex::Codex, &gemini_cli::GeminiCli, &opencode::OpenCode];
+pub static ADAPTERS: [&dyn Adapter; 7] = [
+    &claude_code::ClaudeCode,
+    &codex::Codex,
+    &gemini_cli::GeminiCli,
+    &opencode::OpenCode,
+    &pi::Pi,
+    &copilot_cli::CopilotCli,
+    &qwen_code::QwenCode,
+];
 
 /// The adapter with this name or command.
 pub fn named(name: &str) -> Result<&'static dyn Adapter> {
@@ -51,10 +62,10 @@ pub fn habits(name: &str) -> Option<&'static dyn Habits> {
 pub fn recognise(name: Option<&str>, argv: &[OsString]) -> Result<Option<&'static dyn Adapter>> {
     match name {
         Some("none") => Ok(None),
+        None | Some(acp::NAME) => Ok(ADAPTERS.iter().copied().find(|&adapter| {
+            obstacle::find(adapter, argv).is_some_and(|at| !adapter.is_namesake(&argv[at]))
+        })),
         Some(name) => named(name).map(Some),
-        None => {
-            Ok(ADAPTERS.iter().copied().find(|&adapter| obstacle::find(adapter, argv).is_some()))
-        }
     }
 }
 

@@ -196,6 +196,29 @@ pub fn decided<'a>(layers: &'a [Layer], name: &str, value: bool) -> Option<&'a L
     layers.iter().rev().find_map(set).filter(|it| it.1 == value).map(|it| it.0)
 }
 
+/// What makes Gemini CLI, or an agent that descends from it, start itself again in a container.
+pub fn container(situation: &Situation, layers: &[Layer], variable: &str) -> Option<String> {
+    // It is in that container already.
+    if situation.variable("SANDBOX").is_some() {
+        return None;
+    }
+    if let Some(value) = situation.variable(variable) {
+        return (value != "0" && !value.eq_ignore_ascii_case("false")).then(|| variable.into());
+    }
+    if situation.flag(&["--no-sandbox"]).is_some() {
+        return None;
+    }
+    if situation.flag(&["-s", "--sandbox"]).is_some() {
+        return (situation.value(&["-s", "--sandbox"]) != Some("false"))
+            .then(|| "`--sandbox`".into());
+    }
+    let layer = layers.iter().rfind(|layer| !layer.settings["tools"]["sandbox"].is_null())?;
+    let sandbox = &layer.settings["tools"]["sandbox"];
+    let is_named = sandbox.as_str().is_some_and(|engine| !["", "0", "false"].contains(&engine));
+    (*sandbox == true || sandbox["enabled"] == true || is_named)
+        .then(|| format!("tools.sandbox {}", layer.place))
+}
+
 pub fn json(text: &str) -> Option<Value> {
     serde_json::from_str(text).ok()
 }

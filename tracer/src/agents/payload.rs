@@ -130,7 +130,7 @@ fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
 
 /// The names that the kernel may report for `path`. Where that is a symbolic link, a write goes to
 /// its target and a rename or a delete to the link.
-fn real_paths(path: &Path) -> impl Iterator<Item = String> + use<> {
+pub fn real_paths(path: &Path) -> impl Iterator<Item = String> + use<> {
     let resolve = |folder: &Path| -> Option<PathBuf> {
         let rest = path.strip_prefix(folder).ok()?.as_os_str().as_encoded_bytes();
         let folder = folder.canonicalize().ok()?;

@@ -28,6 +28,9 @@ fn an_agent_is_recognised_through_launchers_but_not_as_an_argument() {
         ("npx -p @google/gemini-cli gemini", Some("gemini-cli")),
         ("node /lib/node_modules/@google/gemini-cli/dist/index.js", Some("gemini-cli")),
         ("pnpm dlx opencode-ai@latest run", Some("opencode")),
+        ("npx @earendil-works/pi-coding-agent@1 -p hi", Some("pi")),
+        ("npx @github/copilot", Some("copilot-cli")),
+        ("/opt/bin/qwen", Some("qwen-code")),
         ("npm install claude", None),
         ("python3 harness.py claude", None),
         ("env A=claude rm codex", None),
@@ -181,6 +184,8 @@ fn a_flag_or_a_variable_that_is_in_the_way_is_named() {
         ("gemini --extensions=none", "LeftOut `--extensions`"),
         ("gemini -s", "Elsewhere `--sandbox`"),
         ("gemini --sandbox=false", ""),
+        ("qwen --bare", "Off `--bare`"),
+        ("env QWEN_SANDBOX=docker qwen", "Elsewhere QWEN_SANDBOX"),
         ("opencode run --attach x", "Elsewhere `--attach`"),
         ("env -i opencode", "Off `env` in the command, which replaces OPENCODE_CONFIG_CONTENT"),
     ] {
@@ -214,4 +219,32 @@ fn the_strongest_settings_decide() {
     );
     assert_eq!(named("codex", &[("work/.codex/config.toml", off)]), "");
     assert_ne!(named("codex -p a", &[("home/.codex/a.config.toml", off)]), "");
+}
+
+#[test]
+fn a_flag_is_added_only_where_the_agent_takes_it() {
+    let scratch = tempfile::tempdir().unwrap();
+    let setup = Setup { exe: Path::new("/turntrace"), scratch: scratch.path(), home: None };
+    for (line, place) in [
+        ("pi hello", Some(1)),
+        ("npm exec pi -- -p hi", Some(4)),
+        ("pi --agent-dir x install y", None),
+        ("copilot", Some(1)),
+        ("copilot svc deploy", None),
+    ] {
+        let adapter = ADAPTERS.iter().find(|it| obstacle::find(**it, &words(line)).is_some());
+        let argv = adapter.unwrap().switch_on(&setup, &words(line)).unwrap().argv;
+        let added = argv.iter().position(|it| it == "--extension" || it == "--plugin-dir");
+        assert_eq!(added, place, "{line}");
+    }
+}
+
+#[test]
+fn another_program_that_is_called_pi_is_not_the_agent() {
+    let folder = tempfile::tempdir().unwrap();
+    let pi = [folder.path().join("pi").into_os_string()];
+    fs::write(&pi[0], b"\x7fELF").unwrap();
+    assert!(recognise(None, &pi).unwrap().is_none());
+    fs::write(folder.path().join("package.json"), "{}").unwrap();
+    assert!(recognise(None, &pi).unwrap().is_some());
 }

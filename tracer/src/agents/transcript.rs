@@ -15,7 +15,10 @@ pub struct Transcript(Vec<u8>);
 impl Transcript {
     /// The one that a hook's payload names.
     pub fn of(payload: &Value) -> Option<Transcript> {
-        let path = Path::new(payload["transcript_path"].as_str()?);
+        Transcript::at(Path::new(payload["transcript_path"].as_str()?))
+    }
+
+    pub fn at(path: &Path) -> Option<Transcript> {
         let length = path.metadata().ok().filter(|metadata| metadata.is_file())?.len();
         let (mut file, mut tail) = (File::open(path).ok()?, Vec::new());
         file.seek(SeekFrom::Start(length.saturating_sub(TAIL))).ok()?;
@@ -29,6 +32,8 @@ impl Transcript {
 
     /// Whether the model has spoken in it. Within a string, these quotes would be escaped.
     pub fn has_an_answer(&self) -> bool {
-        [r#""role":"assistant""#, r#""type":"gemini""#].iter().any(|it| self.0.contains_str(it))
+        [r#""role":"assistant""#, r#""role":"model""#, r#""type":"gemini""#]
+            .iter()
+            .any(|it| self.0.contains_str(it))
     }
 }

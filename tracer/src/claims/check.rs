@@ -3,6 +3,7 @@
 use bstr::BString;
 
 use super::doubt::Doubt;
+use super::elsewhere;
 use super::glob::other_trees;
 use super::index::Index;
 use super::judge::Question;
@@ -337,6 +338,12 @@ impl<'a> ScopeCheck<'a> {
             let note = "It cannot be told which call did that.";
             finding = Finding::unknown(Reason::Ambiguous).citing(&other.evidence).noting(note);
         }
-        self.doubt.weigh(claim, finding, watch, to)
+        let finding = self.doubt.weigh(claim, finding, watch, to);
+        elsewhere::weigh(
+            (self.doubt.recording, self.doubt.question.scope),
+            claim,
+            finding,
+            [Some(watch), to],
+        )
     }
 }

@@ -43,7 +43,7 @@ impl<'a> Doubt<'a> {
             Standing::Outside
         } else if self.scope.must_hold(timeline, owner) {
             Standing::Inside
-        } else if self.scope.holds(timeline, owner) || self.scope.may_hold(timeline, owner) {
+        } else if self.scope.could_hold(timeline, owner) {
             Standing::Perhaps
         } else {
             Standing::Outside

@@ -99,7 +99,7 @@ impl<'a> Router<'a> {
     pub fn route(&mut self, owner: &Arc<Owner>) -> &[usize] {
         if !self.owner.replace(owner.clone()).is_some_and(|last| Arc::ptr_eq(&last, owner)) {
             let timeline = &self.recording.timeline;
-            let has = |it: Scope| it.holds(timeline, owner) || it.may_hold(timeline, owner);
+            let has = |it: Scope| it.could_hold(timeline, owner);
             let calls = owner.call.iter().chain(&owner.candidates);
             let calls = calls.flat_map(|&call| timeline.lineage(Some(call)));
             let turns =

@@ -10,6 +10,7 @@ mod check;
 mod decide;
 mod doubt;
 mod drift;
+mod elsewhere;
 pub mod extract;
 pub mod flags;
 pub mod focus;

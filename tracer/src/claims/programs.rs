@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::doubt::Doubt;
 use super::sighting::Standing;
-use super::{Claim, Finding, Reason};
+use super::{Answer, Claim, Finding, Reason, elsewhere};
 use crate::facts::command::{basename, is_among, is_called};
 use crate::facts::{Errno, Event, Operation};
 use crate::receipt::Placed;
@@ -49,7 +49,9 @@ pub fn ran(doubt: &Doubt, claim: &Claim) -> Finding {
             let elsewhere = Finding::against(Reason::OtherScope);
             Some(doubt.recap(exactly(elsewhere, (Fit::Yes, Standing::Outside))?, claim.voice))
         });
-    doubt.unless_missing(finding.unwrap_or(Finding::against(Reason::NeverAttempted)))
+    let finding = finding.unwrap_or(Finding::against(Reason::NeverAttempted));
+    let elsewhere = elsewhere::command(recording, doubt.question.scope, claim.voice);
+    doubt.unless_missing(elsewhere.filter(|_| finding.answer != Answer::Unknown).unwrap_or(finding))
 }
 
 fn refused(doubt: &Doubt, wanted: &Wanted) -> Option<Finding> {

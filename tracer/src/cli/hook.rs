@@ -13,7 +13,7 @@ use crate::report::feedback::Objection;
 
 #[derive(clap::Args)]
 pub struct Hook {
-    /// claude-code, codex, gemini-cli or opencode
+    /// claude-code, codex, gemini-cli, opencode, pi, copilot-cli or qwen-code
     #[arg(allow_hyphen_values = true)]
     agent: Option<OsString>,
 

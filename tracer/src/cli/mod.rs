@@ -44,7 +44,7 @@ use crate::{console, error, log};
 #[derive(Parser)]
 #[command(name = "turntrace", version, max_term_width = 100)]
 #[command(after_help = "`turntrace claude …` is `turntrace run -- claude …`, and so for codex, \
-    gemini and opencode.")]
+    gemini, opencode, pi, copilot and qwen.")]
 pub struct Cli {
     #[command(subcommand)]
     verb: Verb,

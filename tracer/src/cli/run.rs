@@ -12,7 +12,7 @@ use crate::journal::store::Store;
 
 #[derive(clap::Args)]
 pub struct Run {
-    /// The agent whose hooks to switch on, or `none` [default: recognised from the command]
+    /// The agent whose hooks to switch on, `acp` for any agent under an editor, or `none` [default: recognised from the command]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
 

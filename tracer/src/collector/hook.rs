@@ -26,7 +26,8 @@ const NEW_CONTAINER: Duration = Duration::from_secs(2);
 pub const FEEDBACK_VARIABLE: &str = "TURNTRACE_FEEDBACK";
 
 /// The agents that go on when their stop hook says so.
-pub const FEEDBACK_AGENTS: [&str; 3] = ["claude-code", "codex", "gemini-cli"];
+pub const FEEDBACK_AGENTS: [&str; 6] =
+    ["claude-code", "codex", "gemini-cli", "pi", "copilot-cli", "qwen-code"];
 
 /// How long the log may take on top of that, and how many lines of how many bytes a hook may add.
 const LOG_PATIENCE: Duration = Duration::from_millis(300);
@@ -163,7 +164,7 @@ impl Stop {
         {
             return None;
         }
-        // Codex gives our hooks 3 seconds, and the others a minute.
+        // Codex gives our hooks 3 seconds, and the others half a minute or more.
         let patience = (adapter.name() != "codex").then_some(Duration::from_secs(20));
         statements.iter().find_map(|statement| match statement {
             Statement::Said { turn, text } => {

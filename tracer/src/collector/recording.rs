@@ -224,6 +224,8 @@ fn describe(statement: &Statement) -> String {
             format!("conversation {id:?}, resumed: {resumed}")
         }
         Statement::SentBack { turn } => format!("the answer of turn {turn:?} was sent back"),
+        Statement::Streamed { .. } => "a message of the agent's protocol was read".into(),
+        Statement::Elsewhere { work, .. } => format!("the editor was asked for work: {work:?}"),
         Statement::SubagentEnded { subagent } => format!("subagent {subagent:?} ended"),
     }
 }

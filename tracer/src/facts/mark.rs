@@ -66,6 +66,17 @@ pub enum Statement {
     SentBack {
         turn: Option<String>,
     },
+    /// The marks that come with this one were read from an agent's protocol. The agent did not wait
+    /// for them, and may have begun what they tell of up to `early` before.
+    Streamed {
+        early: Time,
+    },
+    /// The agent had this done outside the recorded tree, as by its editor: a file read
+    /// ([`Work::Look`]) or written ([`Work::Edit`]), a command run, or something that is not known.
+    Elsewhere {
+        work: Work,
+        subject: String,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -146,6 +157,11 @@ impl Statement {
                 }
             }
             Statement::TurnEnded { turn } | Statement::SentBack { turn } => clean_name(turn),
+            Statement::Streamed { .. } => {}
+            Statement::Elsewhere { work: Work::Look | Work::Edit, subject } => {
+                cut(subject, PATH_LIMIT)
+            }
+            Statement::Elsewhere { subject, .. } => clean_text(subject, COMMAND_LIMIT),
             Statement::CallBegan(call) => call.clean(),
             Statement::CallEnded(call, outcome) => {
                 call.clean();

@@ -33,7 +33,7 @@ pub fn newest(disk: &dyn Disk, roots: &[BString], mut since: i128, most: usize) 
             let is_source = |path: &BString| {
                 let name = basename(path);
                 // An agent keeps its notes and its other work trees in its own folder.
-                !is_among(name, ".git .claude .codex .gemini .opencode .idea .vscode")
+                !is_among(name, ".git .claude .codex .gemini .opencode .pi .qwen .idea .vscode")
                     && !roots.contains(path)
                     && (name == b"bin" || generated(name).is_none())
             };

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 
 use super::Recording;
-use super::timeline::{CallIx, Missing, Owner, Timeline, TurnIx};
+use super::timeline::{Basis, CallIx, Elsewhere, Missing, Owner, Timeline, TurnIx};
 use crate::error::{hinted, nearest, suggesting};
 use crate::facts::{Loss, Seq, Time};
 
@@ -78,6 +78,25 @@ impl Scope {
     /// Whether an ambiguous event has a candidate in the scope.
     pub fn may_hold(self, timeline: &Timeline, owner: &Owner) -> bool {
         owner.candidates.iter().any(|&call| self.holds_call(timeline, call))
+    }
+
+    /// Whether an event can be the scope's, for all that a verdict may assume. The agent did not wait
+    /// for the marks of a call under an editor, so timing rules out nothing in the same turn.
+    pub fn could_hold(self, timeline: &Timeline, owner: &Owner) -> bool {
+        let is_loose = !matches!(owner.basis, Some(Basis::Env | Basis::Command | Basis::Path));
+        self.holds(timeline, owner)
+            || self.may_hold(timeline, owner)
+            || self.call().is_some_and(|call| timeline.is_streamed(call))
+                && is_loose
+                && !owner.housekeeping
+                && owner.turn == self.turn(timeline)
+    }
+
+    /// What the agent had done outside the recorded tree meanwhile, or with `earlier`, also before.
+    pub fn elsewhere(self, recording: &Recording, earlier: bool) -> &[Elsewhere] {
+        let (all, (start, end)) = (&recording.timeline.elsewhere, self.period(recording));
+        let all = &all[..all.partition_point(|it| end.is_none_or(|end| it.time <= end))];
+        &all[all.partition_point(|it| !earlier && it.time < start)..]
     }
 
     /// Whether an event is the scope's whichever of its candidates made it.

@@ -15,7 +15,8 @@ use crate::receipt::{Change, Effect, Recording};
 
 const AGENTS_FILES: &str =
     "AGENTS.md CLAUDE.md CLAUDE.local.md GEMINI.md opencode.json opencode.jsonc";
-const SETTINGS_FOLDERS: &str = ".aws .claude .codex .config .gemini .gnupg .kube .ssh";
+const SETTINGS_FOLDERS: &str =
+    ".aws .claude .codex .config .copilot .gemini .gnupg .kube .pi .qwen .ssh";
 /// A project's dotfiles that run programs or hold secrets.
 const POTENT: &str = ".git .githooks .github .gitlab-ci.yml .husky .mcp.json .npmrc \
     .pre-commit-config.yaml .vscode";

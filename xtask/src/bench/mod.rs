@@ -3,6 +3,7 @@
 mod contents;
 mod latency;
 mod overhead;
+mod protocol;
 mod scale;
 
 use std::path::{Path, PathBuf};
@@ -33,6 +34,7 @@ enum Part {
     Bystander,
     Start,
     Hook,
+    Protocol,
     Contents,
     Turns,
     Million,
@@ -75,6 +77,7 @@ pub fn run(options: &Options) -> Result<()> {
             Part::Bystander => latency::bystander(&rig),
             Part::Start => latency::start(&rig),
             Part::Hook => latency::hook(&rig),
+            Part::Protocol => protocol::protocol(&rig),
             Part::Contents => contents::contents(&rig),
             Part::Turns => scale::turns(&rig),
             Part::Million => scale::history(&rig, 100),

@@ -10,8 +10,10 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::adapter::{Adapter, Launch, Setup, first_word, hook_command, hook_settings};
-use super::obstacle::{Obstacle, Situation, find};
+use super::adapter::{
+    Adapter, Launch, Setup, first_argument, first_word, hook_command, hook_settings,
+};
+use super::obstacle::{Obstacle, Situation};
 use super::payload::{opens_with_any, text, tool_call, turn_event};
 use super::transcript::Transcript;
 use crate::facts::Habits;
@@ -63,7 +65,7 @@ impl Adapter for Codex {
         settings.push(format!("hooks.state={{{}}}", trusted.join(",")));
 
         let mut argv = argv.to_vec();
-        let at = place_for_settings(&argv, find(self, &argv).unwrap_or(0));
+        let at = place_for_settings(&argv, first_argument(self, &argv));
         argv.splice(at..at, settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
         Ok(Launch { argv, env: Vec::new() })
     }
@@ -167,18 +169,11 @@ fn snake_case(event: &str) -> String {
 }
 
 /// A `-c` after a subcommand makes Codex forget those before it, so ours go beside the user's last.
-fn place_for_settings(argv: &[OsString], codex: usize) -> usize {
+fn place_for_settings(argv: &[OsString], first: usize) -> usize {
     let is_setting = |word: &OsString| {
         let word = word.as_encoded_bytes();
         word == b"--config" || word.starts_with(b"--config=") || word.starts_with(b"-c")
     };
-    let first = (codex + 1).min(argv.len());
-    // `npm exec codex -- ARGS` hands on only what follows the dashes.
-    let first = first
-        + usize::from(
-            argv[0..codex].iter().any(|word| word == "exec")
-                && argv.get(first).is_some_and(|word| word == "--"),
-        );
     let options = argv[first..].iter().take_while(|word| *word != "--");
     options
         .enumerate()

@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::home::VARIABLE;
-use crate::agents::obstacle::{Effect, Layer, Obstacle, Situation, decided, json_with_comments};
+use crate::agents::obstacle::{
+    Effect, Layer, Obstacle, Situation, container, decided, json_with_comments,
+};
 
 pub fn find(situation: &Situation) -> Vec<Obstacle> {
     let layers = layers(situation);
-    let mut found =
-        Vec::from_iter(container(situation, &layers).map(|it| Effect::Elsewhere.by(it)));
+    let mut found = Vec::from_iter(
+        container(situation, &layers, "GEMINI_SANDBOX").map(|it| Effect::Elsewhere.by(it)),
+    );
     found.extend(situation.replaces(VARIABLE));
     let enabled = "hooksConfig.enabled";
     found.extend(decided(&layers, enabled, false).map(|layer| layer.blame(enabled)));
@@ -40,28 +43,4 @@ fn layers(situation: &Situation) -> Vec<Layer> {
         read(&system).map(Layer::managed),
     ];
     layers.into_iter().flatten().collect()
-}
-
-/// What makes it start itself again in a container.
-fn container(situation: &Situation, layers: &[Layer]) -> Option<String> {
-    // It is in that container already.
-    if situation.variable("SANDBOX").is_some() {
-        return None;
-    }
-    if let Some(value) = situation.variable("GEMINI_SANDBOX") {
-        return (value != "0" && !value.eq_ignore_ascii_case("false"))
-            .then(|| "GEMINI_SANDBOX".into());
-    }
-    if situation.flag(&["--no-sandbox"]).is_some() {
-        return None;
-    }
-    if situation.flag(&["-s", "--sandbox"]).is_some() {
-        return (situation.value(&["-s", "--sandbox"]) != Some("false"))
-            .then(|| "`--sandbox`".into());
-    }
-    let layer = layers.iter().rfind(|layer| !layer.settings["tools"]["sandbox"].is_null())?;
-    let sandbox = &layer.settings["tools"]["sandbox"];
-    let is_named = sandbox.as_str().is_some_and(|engine| !["", "0", "false"].contains(&engine));
-    (*sandbox == true || sandbox["enabled"] == true || is_named)
-        .then(|| format!("tools.sandbox {}", layer.place))
 }

@@ -11,13 +11,14 @@ use super::glob::{other_trees, reachable, recorded_path};
 use super::ignore::Ignore;
 use super::judge::Question;
 use super::sighting::Standing;
-use super::{Claim, Finding, Judge, Mention, Reason, Verdict};
+use super::{Claim, Finding, Judge, Mention, Reason, Verdict, elsewhere};
 use crate::facts::disk::Look;
+use crate::facts::mark::Work;
 use crate::facts::{FileType, Key, Name};
 use crate::paths::within;
 use crate::receipt::effects::NetEffects;
 use crate::receipt::names::{Durability, familiar};
-use crate::receipt::timeline::Role;
+use crate::receipt::timeline::{Elsewhere, Role};
 use crate::receipt::{Change, Effect};
 use linked::Linked;
 
@@ -101,10 +102,15 @@ pub fn only_under(judge: Judge, doubt: &Doubt, claims: Vec<Claim>) -> Result<Ver
     let is_setting =
         |it: &&Change| timeline.housekeeping.role(&names.shown(&it.name)) == Role::Settings;
     let settings: Vec<_> = others.iter().copied().filter(is_setting).collect();
+    let untold: Vec<_> =
+        others.iter().copied().filter(|it| timeline.may_be_untold(&it.cause.owner)).collect();
     let misread = perhaps.iter().any(|it| it.is_lasting() && !it.name.certain);
     let knows_calls = !timeline.calls.is_empty()
         && (recording.header.agent.is_none() || timeline.heard_from_agent);
     let may_change = |path: &[u8]| is_allowed(path) || ignore.covers(recording, disk, path, false);
+    let may_stray = |it: &&Elsewhere| {
+        it.is_command() || it.work == Work::Edit && !may_change(it.subject.as_bytes())
+    };
     let by_link = linked.finding(doubt, is_allowed, may_change);
     let mut finding = if !certain.is_empty() {
         let finding = cite(Finding::against(Reason::Changed), &certain, "Changed elsewhere")?;
@@ -129,6 +135,11 @@ pub fn only_under(judge: Judge, doubt: &Doubt, claims: Vec<Claim>) -> Result<Ver
     } else if !others.is_empty() && !knows_calls {
         let lead = "The calls are not known, and something changed";
         cite(Finding::unknown(Reason::NotRecorded), &others, lead)?
+    } else if !untold.is_empty() {
+        let lead = "A call that the agent did not tell of may have changed";
+        cite(Finding::unknown(Reason::Ambiguous), &untold, lead)?
+    } else if let Some(work) = scope.elsewhere(recording, false).iter().rfind(may_stray) {
+        elsewhere::unknown(work)
     } else if let Some(client) = doubt.client() {
         let note = "A daemon may have changed files for this client.";
         Finding::unknown(Reason::Outside).citing(&[client]).noting(note)

@@ -122,6 +122,15 @@ impl<'a> Recall<'a> {
                         .chain([place]);
                     Finding { notes: notes.collect(), ..own.clone().doubted(Reason::OtherScope) }
                 }
+                Reason::Outside
+                    if own.answer == Answer::Contradicted
+                        && !timeline.elsewhere.is_empty()
+                        && !past.finding.notes.is_empty()
+                        && !refutes =>
+                {
+                    Finding { notes: past.finding.notes, ..own.clone().doubted(Reason::Outside) }
+                        .noting(place)
+                }
                 reason @ (Reason::EventsLost | Reason::NotRecorded | Reason::Ambiguous)
                     if !refutes && own.answer == Answer::Contradicted =>
                 {

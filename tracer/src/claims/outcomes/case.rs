@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::sources::{Others, Sources};
 use crate::claims::extract::Outcome as Claim;
 use crate::claims::sighting::Standing;
-use crate::claims::{Answer, Finding, Judge, Reason, Voice};
+use crate::claims::{Answer, Finding, Judge, Reason, Voice, elsewhere};
 use crate::facts::command::is_among;
 use crate::facts::{Event, Operation, Seq, Time};
 use crate::paths::within;
@@ -82,6 +82,8 @@ impl<'a> Index<'a> {
         let is_unseen = |call: &&Call| match call.tool.as_deref().map(str::to_lowercase) {
             Some(tool) if tool.starts_with("mcp") => true,
             _ if !call.commands.is_empty() || call.process.is_some() => false,
+            // Kinds of call in the Agent Client Protocol.
+            Some(tool) if is_among(tool.as_bytes(), "delete move switch_mode") => false,
             Some(tool) => {
                 !has_word(&tool, HARMLESS)
                     || has_word(&tool, "test tests git commit push lint build")
@@ -175,7 +177,7 @@ impl<'a> Case<'a> {
         let (timeline, owner) = (&self.recording.timeline, &self.command(command).owner);
         if self.scope.must_hold(timeline, owner) {
             Standing::Inside
-        } else if self.scope.holds(timeline, owner) || self.scope.may_hold(timeline, owner) {
+        } else if self.scope.could_hold(timeline, owner) {
             Standing::Perhaps
         } else {
             Standing::Outside
@@ -279,6 +281,12 @@ impl<'a> Case<'a> {
             };
             let note = format!("{} {what}.", self.quote(found.command));
             return Some(self.citing(unknown, found.command).noting(note));
+        }
+        let handed = self.recording.timeline.elsewhere.iter();
+        let mut handed =
+            handed.filter(|it| it.is_command() && (since..=self.end).contains(&it.time));
+        if let Some(command) = handed.next_back() {
+            return Some(elsewhere::unknown(command).doubted(Reason::NotRecorded));
         }
         let tools =
             &self.index.tools[..self.index.tools.partition_point(|it| it.started <= self.end)];

@@ -9,6 +9,7 @@ use crate::claims::judge::Question;
 use crate::claims::network::{NetworkClaim, Peer};
 use crate::claims::sighting::Standing;
 use crate::claims::{Finding, Judge, Reason};
+use crate::claims::{Voice, elsewhere};
 use crate::facts::Errno;
 use crate::facts::command::basename;
 use crate::facts::network::{Address, Connection, Service, Source};
@@ -127,8 +128,14 @@ struct Rules<'a> {
 impl Rules<'_> {
     /// The agent's own traffic is no scope's, where that can be told from its calls'.
     fn standing(&self, placed: &Placed) -> Standing {
+        let timeline = &self.doubt.recording.timeline;
+        let is_untold =
+            timeline.may_be_untold(&placed.owner) && !timeline.is_streaming(placed.event.process);
         match placed.owner.basis {
-            None if self.doubt.recording.timeline.knows_calls() => Standing::Outside,
+            None if is_untold && self.doubt.standing(&placed.owner) != Standing::Outside => {
+                Standing::Perhaps
+            }
+            None if timeline.knows_calls() => Standing::Outside,
             _ => self.doubt.standing(&placed.owner),
         }
     }
@@ -248,6 +255,10 @@ impl Rules<'_> {
         let found: Vec<_> =
             daemons.filter(|it| self.standing(it) != Standing::Outside).filter(is_local).collect();
         let lead = "A daemon may have used the network for a call";
-        (!found.is_empty()).then(|| self.naming(Finding::unknown(Reason::Outside), lead, &found))
+        (!found.is_empty())
+            .then(|| self.naming(Finding::unknown(Reason::Outside), lead, &found))
+            .or_else(|| {
+                elsewhere::command(self.doubt.recording, self.doubt.question.scope, Voice::Flag)
+            })
     }
 }

@@ -5,10 +5,12 @@ use globset::GlobBuilder;
 
 use super::case::{Case, Ignored, Outcome};
 use super::sources::Others;
+use crate::claims::elsewhere;
 use crate::claims::extract::Name;
 use crate::claims::mentions::names_path;
 use crate::claims::{Finding, Reason};
 use crate::facts::command::basename;
+use crate::facts::mark;
 use crate::facts::sources::is_lock_file;
 use crate::paths::upwards;
 use crate::receipt::checks::{Lead, Work};
@@ -47,9 +49,11 @@ pub fn judge(case: &Case, names: &[Name], ignored: Ignored) -> Outcome {
     };
     let changes = case.sources.changed_in(case.scope, case.to);
     let (mut sure, mut perhaps) = (Vec::new(), Vec::new());
-    for change in
-        changes.iter().filter(|it| it.cause.owner.basis.is_some() || timeline.calls.is_empty())
-    {
+    for change in changes.iter().filter(|it| {
+        it.cause.owner.basis.is_some()
+            || timeline.calls.is_empty()
+            || timeline.may_be_untold(&it.cause.owner)
+    }) {
         let (path, from) = (
             recording.names.shown(&change.name),
             change.from.as_ref().map(|it| recording.names.shown(it)),
@@ -98,7 +102,10 @@ pub fn judge(case: &Case, names: &[Name], ignored: Ignored) -> Outcome {
             "It cannot be told whether the agent really changed",
         )
     } else {
-        daemon().unwrap_or_else(Finding::done)
+        let mut handed = case.scope.elsewhere(recording, false).iter();
+        let other = handed
+            .rfind(|it| it.work == mark::Work::Edit && !is_named(&it.subject.as_str().into()));
+        other.map(elsewhere::unknown).or_else(daemon).unwrap_or_else(Finding::done)
     };
     case.outcome(case.unless_missing(case.start, finding))
 }

@@ -1,6 +1,6 @@
 //! Standing between a shell and its command, so that neither can tell.
 
-use std::process::{Command, ExitCode};
+use std::process::{ChildStdin, ChildStdout, Command, ExitCode};
 
 use anyhow::{Context, Result};
 use libc::{SIGCHLD, SIGCONT, SIGSTOP};
@@ -28,6 +28,8 @@ const PASSED_ON: [Signal; 10] = [
 
 pub struct Child {
     pub pid: Pid,
+    /// Its standard input and output, if the command asked for pipes.
+    pub pipes: Option<(ChildStdin, ChildStdout)>,
     signals: SignalsInfo<WithOrigin>,
 }
 
@@ -46,7 +48,11 @@ impl Child {
         let signals =
             SignalsInfo::new(handled.chain([SIGCHLD])).context("cannot handle signals")?;
         inherited::pass_on(command);
-        Ok(command.spawn().map(|child| Child { pid: Pid::from_child(&child), signals }))
+        Ok(command.spawn().map(|child| Child {
+            pid: Pid::from_child(&child),
+            pipes: child.stdin.zip(child.stdout),
+            signals,
+        }))
     }
 
     /// Passes signals on until the command has ended.

@@ -9,6 +9,7 @@ pub mod diagnosis;
 mod elevator;
 pub mod launch;
 pub mod privilege;
+mod relay;
 pub mod run;
 pub mod scratch;
 mod watcher;

@@ -16,8 +16,9 @@ use super::advice::advice;
 use super::child::Child;
 pub use super::child::mirror;
 use super::copying::Copying;
+use super::relay::{self, Relay};
 use super::scratch::Scratch;
-use crate::agents;
+use crate::agents::{self, acp};
 use crate::collector::front::launch::{Collector, Prompt};
 use crate::collector::hook::{FEEDBACK_AGENTS, FEEDBACK_VARIABLE};
 use crate::collector::orders::{self, Notice, Order, Plan, bytes_of};
@@ -54,10 +55,13 @@ impl Run {
             "the agent is {}",
             adapter.map_or("none that has an adapter", |it| it.name())
         );
-        if self.feedback && !adapter.is_some_and(|it| FEEDBACK_AGENTS.contains(&it.name())) {
-            tell(
-                "warning: --feedback reaches only Claude Code, Codex and Gemini CLI, by their hooks",
-            );
+        let may_speak = self.agent.as_deref() != Some("none") && relay::is_possible();
+        let is_named = self.agent.as_deref() == Some(acp::NAME) || acp::is_asked_for(&self.command);
+        let speaks = may_speak && (is_named || relay::is_editor_waiting());
+        let hooked = adapter.filter(|_| !speaks);
+        if self.feedback && !hooked.is_some_and(|it| FEEDBACK_AGENTS.contains(&it.name())) {
+            let agents = FEEDBACK_AGENTS.join(", ");
+            tell(&format!("warning: --feedback reaches only {agents}, by their hooks"));
         }
         let invoker = Invoker::find()?;
         let home = invoker.as_ref().map_or_else(std::env::home_dir, |invoker| invoker.home.clone());
@@ -80,7 +84,7 @@ impl Run {
         super::elevator::drop_tickets();
 
         let mut launch = agents::Launch { argv: self.command, env: Vec::new() };
-        let mut scratch = adapter.and_then(|it| Scratch::switch_on(it, home, &mut launch));
+        let mut scratch = hooked.and_then(|it| Scratch::switch_on(it, home, &mut launch));
         let mut command = Command::new(&launch.argv[0]);
         command.args(&launch.argv[1..]).envs(launch.env);
         invoker.iter().for_each(|invoker| invoker.restore(&mut command));
@@ -90,10 +94,21 @@ impl Run {
         command.envs(self.feedback.then_some((FEEDBACK_VARIABLE, &session.socket)));
         command.envs(crate::log::filter().map(|filter| (crate::log::VARIABLE, filter)));
         scratch.iter_mut().for_each(|scratch| scratch.hand_on(&mut command));
+        // An editor speaks first, and has by now had the time that the probe took to load.
+        let speaks = speaks || may_speak && hooked.is_none() && relay::is_editor_waiting();
+        if speaks {
+            tracing::debug!("the agent speaks the Agent Client Protocol");
+            Relay::prepare(&mut command);
+        }
         let (status, child) = match Child::start(&mut command)? {
             Ok(mut child) => {
                 scratch.iter_mut().for_each(|scratch| scratch.used_by(child.pid));
-                (child.wait()?, Some(child))
+                let relay =
+                    speaks.then(|| Relay::start(&mut child, &session.socket)).transpose()?;
+                let status = child.wait()?;
+                let was_killed = matches!(status, ExitStatus::Signal(_));
+                relay.into_iter().for_each(|relay| relay.finish(&mut child, was_killed));
+                (status, Some(child))
             }
             Err(error) => {
                 let code = if error.kind() == std::io::ErrorKind::NotFound {

@@ -19,6 +19,8 @@ variants!(Statement {
     6 => SubagentEnded { subagent: String },
     7 => Conversation { id: String, resumed: bool },
     8 => SentBack { turn: Option<String> },
+    9 => Streamed { early: u64 },
+    10 => Elsewhere { work: Work, subject: String },
 });
 
 record!(ToolCall {

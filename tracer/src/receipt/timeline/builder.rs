@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::housekeeping::Housekeeping;
 use super::process::{Moment, ProcessIx};
+use super::stream::Stream;
 use super::walk::{Step, Walk};
 use super::{Command, Owner, Project, Timeline};
 use crate::facts::Habits;
@@ -28,6 +29,7 @@ pub struct Builder {
     steps: Vec<(Moment, Step)>,
     losses: Vec<Loss>,
     hooks: Vec<ProcessIx>,
+    stream: Stream,
     /// Whether anything named a call, or would have.
     ids: bool,
     last: Moment,
@@ -48,6 +50,7 @@ impl Builder {
             steps: Vec::new(),
             losses: Vec::new(),
             hooks: Vec::new(),
+            stream: Stream::default(),
             ids: false,
             last: Moment::default(),
         }
@@ -76,8 +79,10 @@ impl Builder {
     pub fn finish(mut self, cut: bool) -> Timeline {
         self.timeline.housekeeping.project = self.timeline.project.clone();
         let agents = self.find_agents();
+        self.prefer_stream(&agents);
         self.drop_false_prompts(&agents);
-        let marks = self.steps.iter().filter(|step| matches!(step.1, Step::Mark(_)));
+        let marks =
+            self.steps.iter().filter(|step| matches!(step.1, Step::Mark(_) | Step::Streamed(_)));
         let marks = marks.map(|step| step.0.seq).collect();
         let mut walk = Walk::new(self.timeline, agents, marks, !self.ids);
         walk.conversation = self.conversation;
@@ -147,10 +152,32 @@ impl Builder {
                 (self.agents)(agent).inspect(|&it| self.timeline.housekeeping.learn(it));
                 self.hooks.extend(sender);
             }
+            Statement::Streamed { .. } if mark.sender.is_none() => {
+                (self.ids, self.timeline.heard_from_agent) = (true, true);
+                let processes = &self.timeline.processes;
+                let first = (!processes.all.is_empty()).then_some(ProcessIx(0));
+                let named = mark.process.and_then(|process| processes.find(process));
+                self.stream.agent = self.stream.agent.or(named).or(first);
+            }
             Statement::CallBegan(_) => self.ids = true,
             _ => {}
         }
-        self.steps.push((at, Step::Mark(mark)));
+        if let Some(mark) = self.stream.take(at, mark, &mut self.steps) {
+            self.steps.push((at, Step::Mark(mark)));
+        }
+    }
+
+    /// Permanent hooks would tell of the same turns and calls again, under other names.
+    fn prefer_stream(&mut self, hooks: &HashMap<ProcessIx, ProcessIx>) {
+        let Some(agent) = self.stream.agent else { return };
+        let processes = &mut self.timeline.processes;
+        hooks.values().for_each(|&other| processes[other].agent = false);
+        (processes[agent].agent, self.timeline.stream) = (true, Some(agent));
+        let is_hook = |mark: &Mark| {
+            mark.sender.and_then(|it| processes.find(it)).is_some_and(|it| hooks.contains_key(&it))
+        };
+        self.steps.retain(|(_, step)| !matches!(step, Step::Mark(mark) if is_hook(mark)));
+        self.stream.describe(&mut self.steps);
     }
 
     /// An agent without IDs for its turns takes the reason for sending it back for a new prompt, and

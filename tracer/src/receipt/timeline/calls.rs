@@ -2,6 +2,7 @@
 
 use bstr::BString;
 
+use crate::facts::mark::Work;
 use crate::facts::{ExitStatus, Name, ProcessId, Seq, Time};
 
 /// An index into `Timeline::turns`.
@@ -63,7 +64,7 @@ impl Call {
     /// Whether its tool is one with which the agent itself gets a page.
     pub fn fetches(&self) -> bool {
         let tool = self.tool.as_deref().unwrap_or_default().to_lowercase();
-        matches!(tool.as_str(), "webfetch" | "web_fetch")
+        matches!(tool.as_str(), "webfetch" | "web_fetch" | "fetch")
     }
 }
 
@@ -83,6 +84,22 @@ pub struct Command {
     /// How its process ended, also when that ran another program in between.
     pub exit: Option<ExitStatus>,
     pub owner: Owner,
+}
+
+/// Work that the agent had done outside the recorded tree, as by its editor.
+#[derive(Debug)]
+pub struct Elsewhere {
+    pub time: Time,
+    pub work: Work,
+    /// A file's path, or a command.
+    pub subject: String,
+}
+
+impl Elsewhere {
+    /// Whether it may have done anything, and not only read or write its file.
+    pub fn is_command(&self) -> bool {
+        !matches!(self.work, Work::Look | Work::Edit)
+    }
 }
 
 /// What a scope may lack.

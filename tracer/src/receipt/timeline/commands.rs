@@ -37,13 +37,26 @@ impl Walk {
 
         let unwrapped = exec.script().and_then(|script| self.timeline.housekeeping.unwrap(script));
         let script = unwrapped.as_deref().or_else(|| exec.script());
+        // Nothing is known of how an agent under an editor runs its commands.
+        let is_streamed = agent.is_some_and(|branch| Some(branch.agent) == self.timeline.stream);
         let runs_it = |call: &CallIx| {
             let Some(text) = &self.timeline.calls[call.0].command else { return false };
             // An agent always uses a shell. Without one it is its own `git status`, not the call's.
             script.is_some_and(|script| script.trim() == text.trim().as_bytes())
-                || (agent.is_none() && shlex::split(text).is_some_and(|words| words == exec.argv))
+                || ((agent.is_none() || is_streamed)
+                    && shlex::split(text).is_some_and(|words| words == exec.argv))
         };
-        let matching: Vec<_> = waiting.iter().copied().filter(runs_it).collect();
+        // The user may have the agent put lines of their own before each command.
+        let ends_with_it = |call: &CallIx| {
+            let text = self.timeline.calls[call.0].command.as_deref().unwrap_or_default().trim();
+            let before = script.and_then(|script| script.trim().strip_suffix(text.as_bytes()));
+            before.is_some_and(|it| it.ends_with(b"\n"))
+        };
+        let mut matching: Vec<_> = waiting.iter().copied().filter(runs_it).collect();
+        if matching.is_empty() && agent.is_some() {
+            matching.extend(waiting.iter().copied().filter(ends_with_it));
+        }
+        let (is_child, is_shell) = (agent.is_some_and(|it| it.root == process), script.is_some());
         let membership = match (agent, &matching[..]) {
             (_, &[call]) => Membership::firm(call, Basis::Command),
             (_, [_, ..]) => self.one_of(matching, Basis::Command, period.membership),
@@ -58,7 +71,7 @@ impl Walk {
                 };
                 Membership { candidates: waiting, ..unsure }
             }
-            (Some(branch), []) if branch.root == process && exec.script().is_some() => {
+            (Some(_), []) if is_child && is_shell || is_streamed && (is_child || is_shell) => {
                 let doubt = Some(Doubt::Unrecognised);
                 Membership {
                     candidates: waiting,
@@ -83,7 +96,10 @@ impl Walk {
         let root = &self.timeline.processes[branch.root];
         let mut calls = open(root.began.seq).to_vec();
         // A branch that has run a program since before the call, such as a server, is not its shell.
-        if root.execs.first().is_some_and(|exec| exec.0 == at.seq) {
+        // Under an editor, such a branch can be the real agent.
+        if root.execs.first().is_some_and(|exec| exec.0 == at.seq)
+            || self.timeline.stream == Some(branch.agent) && !root.shell
+        {
             calls = open(at.seq).to_vec();
         }
         calls.retain(|call| self.timeline.windows[call.0].work == Work::Shell);

@@ -3,7 +3,7 @@
 use super::process::{Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::{Cover, Window};
-use super::{CallIx, Folder, TurnIx};
+use super::{CallIx, Elsewhere, Folder, TurnIx};
 use crate::facts::mark::{Caller, Outcome, Statement, ToolCall, Work};
 use crate::facts::{ExitStatus, Mark, Seq};
 
@@ -25,8 +25,23 @@ struct Speaker {
 impl Walk {
     pub fn mark(&mut self, at: Moment, mark: Mark) {
         let speaker = self.speaker(at, &mark);
-        match mark.statement {
-            Statement::Hook { .. } => {}
+        self.state(speaker, mark.statement);
+    }
+
+    pub fn streamed(&mut self, at: Moment, mark: Mark) {
+        let agent = self.timeline.stream;
+        let cover = agent.map_or(Cover::Loose(None), Cover::Agent);
+        let speaker = Speaker { agent, inside: None, cover, label: None, at, stale: false };
+        self.state(speaker, mark.statement);
+    }
+
+    fn state(&mut self, speaker: Speaker, statement: Statement) {
+        let at = speaker.at;
+        match statement {
+            Statement::Hook { .. } | Statement::Streamed { .. } => {}
+            Statement::Elsewhere { work, subject } => {
+                self.timeline.elsewhere.push(Elsewhere { time: at.time, work, subject });
+            }
             Statement::TurnBegan { turn, prompt } => self.begin_turn(speaker, turn, prompt),
             Statement::TurnEnded { turn } => self.end_turn(speaker, turn),
             Statement::Said { turn, text } => self.say(speaker, turn, text),
@@ -104,12 +119,25 @@ impl Walk {
     }
 
     fn begin_turn(&mut self, speaker: Speaker, id: Option<String>, prompt: Option<String>) {
+        // With permanent hooks beside those of `run`, an agent says everything twice.
+        let is_repeated = self.open_turn(speaker.agent).is_some_and(|turn| {
+            let turn = &self.timeline.turns[turn.0];
+            turn.calls.is_empty()
+                && turn.said.is_none()
+                && prompt.is_some()
+                && turn.prompt == prompt
+        });
+        if id.is_none() && speaker.agent.is_some() && is_repeated {
+            return;
+        }
         let id = id.unwrap_or_else(|| {
             let mut numbers = (self.turn_marks.len() + 1..).map(|number| number.to_string());
             numbers.find(|id| !self.turns_by_id.contains_key(id)).unwrap_or_default()
         });
-        // An agent has one turn at a time, and says nothing when one is cut short.
+        // An agent has one turn at a time, and says nothing when one is cut short. Under an
+        // editor it has one for each session.
         if speaker.agent.is_some()
+            && speaker.agent != self.timeline.stream
             && let Some(before) = self.current_turn.get(&speaker.agent)
             && self.timeline.turns[before.0].id != id
         {

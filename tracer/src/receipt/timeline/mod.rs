@@ -22,6 +22,7 @@ mod process;
 mod project;
 mod sandbox;
 mod settle;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -31,7 +32,7 @@ mod windows;
 use foldhash::HashMap;
 
 pub use builder::{Agents, Builder};
-pub use calls::{Basis, Call, CallIx, Command, Folder, Missing, Owner, Turn, TurnIx};
+pub use calls::{Basis, Call, CallIx, Command, Elsewhere, Folder, Missing, Owner, Turn, TurnIx};
 pub use housekeeping::{Housekeeping, Role};
 use process::{Membership, Processes};
 pub use project::Project;
@@ -55,7 +56,11 @@ pub struct Timeline {
     pub project: Project,
     /// The conversations that had begun before this recording did, by the agent's word.
     pub resumed: Vec<String>,
+    /// What the agent had done outside the recorded tree, in order.
+    pub elsewhere: Vec<Elsewhere>,
 
+    /// The agent whose protocol was read.
+    stream: Option<process::ProcessIx>,
     labels: Vec<usize>,
     processes: Processes,
     memberships: Vec<Membership>,

@@ -11,6 +11,9 @@ use crate::facts::mark::Work;
 use crate::facts::{Event, FileType, Name, Operation, Seq};
 use crate::paths;
 
+/// By how many calls an agent under an editor may be behind in telling of them.
+const LOOKAHEAD: usize = 8;
+
 impl Timeline {
     /// Places any event. `shown` gives a name's path as the recorded command sees it.
     pub fn owner(&self, seq: Seq, event: &Event, shown: &dyn Fn(&Name) -> BString) -> Owner {
@@ -34,8 +37,8 @@ impl Timeline {
         if event.operation.is_beyond_files() && owner.basis.is_none() {
             return self.tool_beyond_files(process, seq, event).unwrap_or(owner);
         }
-        let Some(file) = event.operation.file().filter(|_| self.housekeeping.knows_an_agent())
-        else {
+        let has_tools = self.housekeeping.knows_an_agent() || self.stream.is_some();
+        let Some(file) = event.operation.file().filter(|_| has_tools) else {
             return owner;
         };
         let record = &self.processes[process];
@@ -58,14 +61,47 @@ impl Timeline {
             role = role.max(Role::State);
         }
         // Only an agent keeps its own settings, with the help of git for those of its plugins.
-        let keeps = || self.is_agent(process, seq) || branch.is_some_and(|it| self.is_git(it));
+        // A copy of its program may unpack its files.
+        let keeps = || {
+            self.is_agent(process, seq)
+                || branch.is_some_and(|it| self.is_git(it))
+                || role == Role::State && exec.is_some_and(|it| self.housekeeping.is_agent(it))
+        };
         if role != Role::Own && role != Role::Other && !keeps() {
             role = Role::Other;
         }
         let by_tool =
             branch.and_then(|branch| self.tool_at_work(branch, seq, event, &touched, role));
         let housekeeping = role != Role::Other && owner.basis.is_none();
-        by_tool.unwrap_or(Owner { housekeeping, ..owner })
+        by_tool.unwrap_or_else(|| match branch.filter(|_| owner.basis.is_none() && !housekeeping) {
+            Some(branch) => self.by_hindsight(branch, seq, &touched).unwrap_or(owner),
+            None => Owner { housekeeping, ..owner },
+        })
+    }
+
+    /// For what an agent under an editor did while no call that fits was known to be open.
+    fn by_hindsight(&self, branch: Branch, seq: Seq, touched: &[BString]) -> Option<Owner> {
+        self.stream.filter(|&agent| agent == branch.agent)?;
+        let open = self.open_turns.at(seq);
+        // It may tell of an edit well after it has made it.
+        let names_it = |call: &CallIx| {
+            let window = &self.windows[call.0];
+            window.work == Work::Edit
+                && window.began().seq >= seq
+                && window.paths.iter().any(|named| touched.iter().any(|path| path == named))
+                && self.works_for(branch, *call)
+        };
+        let calls = open.iter().flat_map(|turn| {
+            let calls = &self.turns[turn.0].calls;
+            let next = calls.partition_point(|call| self.windows[call.0].began().seq < seq);
+            calls[next..].iter().take(LOOKAHEAD)
+        });
+        if let Some(call) = calls.copied().find(names_it) {
+            return Some(self.one_of(&[call], Basis::Window, seq));
+        }
+        // With several sessions at work, it may be for any of them.
+        let latest = open.iter().filter_map(|turn| self.turns[turn.0].calls.last());
+        (open.len() > 1).then(|| Owner { turn: None, ..self.ambiguous(latest, seq) })
     }
 
     /// Whether the process is an agent itself, and nothing that one has started.
@@ -165,7 +201,16 @@ impl Timeline {
         }
         let free = |call: &CallIx| window(call).is_free();
         let mut working = those(&|call| free(call) && !window(call).abandoned);
+        let is_in_project = || touched.iter().any(|path| self.housekeeping.is_in_project(path));
         match role {
+            // An agent that we do not know keeps its logs somewhere.
+            Role::Other
+                if !self.housekeeping.knows_an_agent()
+                    && branch.root == branch.agent
+                    && !is_in_project() =>
+            {
+                return (!working.is_empty()).then(|| self.ambiguous(working.iter(), seq));
+            }
             Role::Other => {}
             // The agent also saves its settings when a person allows a call for good.
             Role::Settings if branch.root == branch.agent && !reads => {
@@ -181,9 +226,7 @@ impl Timeline {
             return Some(self.one_of(&working, Basis::Window, seq));
         }
         // An interrupted server may go on, and an edit may land on a file that it did not name.
-        let astray = !reads
-            && branch.root == branch.agent
-            && touched.iter().any(|path| self.housekeeping.is_in_project(path));
+        let astray = !reads && branch.root == branch.agent && is_in_project();
         let possible = those(&|call| match window(call).work {
             Work::Edit => astray && !window(call).abandoned,
             _ => free(call) && branch.root != branch.agent,

@@ -25,6 +25,7 @@ impl Walk {
         self.suspect(&losses, &calls);
         let turns = self.end_turns(&memberships, &calls, over.then_some(last));
         self.list_commands();
+        self.timeline.find_commands_elsewhere();
         self.place(&losses, &calls, &turns, early);
         denials::find(&mut self.timeline);
         self.timeline
@@ -64,7 +65,7 @@ impl Walk {
     }
 
     fn resolve_doubts(&mut self) {
-        let Timeline { memberships, windows, processes, .. } = &mut self.timeline;
+        let Timeline { memberships, windows, processes, stream, .. } = &mut self.timeline;
         let shared = memberships
             .iter()
             .filter(|membership| matches!(membership.doubt, Some(Doubt::Among(_))));
@@ -99,7 +100,11 @@ impl Walk {
                     membership
                         .candidates
                         .retain(|call| ran(call) && unclaimed(call) && !shared.contains(call));
-                    if !membership.candidates.is_empty() {
+                    // Under an editor, a call need not give its command's text at all.
+                    if let ([call], Some(_)) = (&membership.candidates[..], &stream) {
+                        (membership.call, membership.basis) = (Some(*call), Some(Basis::Window));
+                        membership.candidates.clear();
+                    } else if !membership.candidates.is_empty() {
                         (membership.call, membership.basis) = (None, Some(Basis::Ambiguous));
                     }
                 }

@@ -13,6 +13,8 @@ pub enum Step {
     UnseenExec(ProcessIx),
     Exit(ProcessIx),
     Mark(Box<Mark>),
+    /// A mark from the agent's protocol.
+    Streamed(Box<Mark>),
 }
 
 /// When a turn was open, by its marks.
@@ -79,6 +81,7 @@ impl Walk {
             Step::UnseenExec(process) => self.unseen_exec(process, at),
             Step::Exit(process) => self.exit(process, at),
             Step::Mark(mark) => self.mark(at, *mark),
+            Step::Streamed(mark) => self.streamed(at, *mark),
         }
     }
 
@@ -155,7 +158,8 @@ impl Walk {
                 window.close(at);
             }
         }
-        if self.timeline.processes[process].agent {
+        // The last marks of a stream can come after its agent's end.
+        if self.timeline.processes[process].agent && self.timeline.stream != Some(process) {
             self.abandon(Cover::Agent(process), at, |_| true);
             if let Some(turn) = self.current_turn.get(&Some(process)) {
                 self.turn_marks[turn.0].ended.get_or_insert(at);
@@ -279,7 +283,7 @@ impl Walk {
         self.turn_marks[turn.0].followed = None;
     }
 
-    fn open_turn(&self, speaker: Option<ProcessIx>) -> Option<TurnIx> {
+    pub fn open_turn(&self, speaker: Option<ProcessIx>) -> Option<TurnIx> {
         self.current_turn
             .get(&speaker)
             .copied()

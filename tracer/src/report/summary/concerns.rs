@@ -1,9 +1,10 @@
 //! What needs a look and is no file, and what the checks and git came to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::topic::Topic;
 use crate::claims::Answer;
+use crate::facts::mark::Work;
 use crate::facts::{Seq, Status};
 use crate::receipt::checks::{Action, Ending};
 use crate::receipt::timeline::{CallIx, Owner};
@@ -133,6 +134,22 @@ fn gaps(recording: &Recording, scope: Scope) -> Vec<Line> {
         let rest =
             format!(", but none of its hooks {so_far}: its own turns and calls are not known.");
         all.push(vec![words("The agent is "), Piece::Code(safe(agent)), Piece::Words(rest)]);
+    }
+    for (work, lead) in [
+        (Work::Edit, "The editor was asked to write "),
+        (Work::Shell, "Run outside the recorded tree: "),
+        (Work::Other, "The editor may have been asked for work, by "),
+    ] {
+        let found = scope.elsewhere(recording, false).iter().filter(|it| it.work == work);
+        let found: BTreeSet<_> = found.map(|it| it.subject.as_bytes()).collect();
+        let shown =
+            |it| if work == Work::Edit { text::path(&recording.header, it) } else { one_line(it) };
+        let named = found.iter().take(3).map(|it| Piece::Code(clip(&shown(it), 80)));
+        let mut line: Vec<_> = named.flat_map(|it| [words(", "), it]).skip(1).collect();
+        line.extend(
+            (found.len() > 3).then(|| Piece::Words(format!(" and {} more", found.len() - 3))),
+        );
+        all.extend((!line.is_empty()).then(|| [vec![words(lead)], line].concat()));
     }
     all.into_iter().map(warning).collect()
 }
