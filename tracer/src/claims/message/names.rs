@@ -152,11 +152,11 @@ impl<'a> Lookup<'a> {
                     }
                 };
                 let is_outside = !in_project(recording, path);
-                self.anywhere.get_mut(text).filter(|_| !is_outside).map(note);
+                self.anywhere.get_mut(text).filter(|_| !is_outside).into_iter().for_each(note);
                 for &message in messages {
-                    self.found
-                        .get_mut(&(message, text))
-                        .map(|it| note(&mut it[usize::from(is_outside)]));
+                    if let Some(found) = self.found.get_mut(&(message, text)) {
+                        note(&mut found[usize::from(is_outside)]);
+                    }
                 }
             }
         }
