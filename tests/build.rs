@@ -14,7 +14,7 @@ fn main() {
     // Cargo names a linker only for another processor than its own.
     let cc = env::var("RUSTC_LINKER").unwrap_or("cc".into());
     let cc32 = match &*env::var("CARGO_CFG_TARGET_ARCH").unwrap() {
-        "aarch64" => format!("arm-linux-gnueabihf-gcc -marm {BARE}"),
+        "aarch64" => format!("arm-linux-gnueabihf-gcc -marm -Wl,-z,max-page-size=65536 {BARE}"),
         _ => format!("{cc} -m32 {BARE}"),
     };
     for (name, command) in [
