@@ -50,6 +50,7 @@ impl<'a> Past<'a> {
         let is_over = |turn: TurnIx| turns[turn.0].ended.is_some_and(|end| end <= sighting.time());
         match (theirs, self.turn) {
             _ if sighting.placed.seq > self.said_at => When::Later,
+            _ if self.recording.timeline.are_side_by_side(theirs, self.turn) => When::Apart,
             // A harness may hand in the words of all its turns at the end.
             (Some(theirs), Some(ours)) if theirs > ours && is_over(ours) => When::Later,
             (Some(theirs), ours)

@@ -227,6 +227,8 @@ fn describe(statement: &Statement) -> String {
         Statement::Streamed { .. } => "a message of the agent's protocol was read".into(),
         Statement::Elsewhere { work, .. } => format!("the editor was asked for work: {work:?}"),
         Statement::SubagentEnded { subagent } => format!("subagent {subagent:?} ended"),
+        Statement::Touches { call, paths, .. } => format!("call {call:?} touches {paths:?}"),
+        Statement::Starts { call, .. } => format!("call {call:?} starts a program"),
     }
 }
 

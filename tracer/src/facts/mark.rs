@@ -29,6 +29,13 @@ pub struct Mark {
     pub statement: Statement,
 }
 
+impl Mark {
+    /// Whether the sender named itself, as a harness does that works in its own process.
+    pub fn is_own(&self) -> bool {
+        self.sender.is_some() && self.sender == self.process
+    }
+}
+
 /// A `turn` that is left out is the open one, or for [`Statement::TurnBegan`] a new one.
 ///
 /// Its JSON crosses the socket between releases: keep its names, and give a new field a default.
@@ -77,6 +84,19 @@ pub enum Statement {
         work: Work,
         subject: String,
     },
+    /// The sender is about to work on these files for this turn or call. Without a turn, it does
+    /// not know for whom. The paths are as in [`ToolCall`].
+    Touches {
+        turn: Option<String>,
+        call: Option<String>,
+        paths: Vec<String>,
+    },
+    /// The sender is about to start this program, likewise.
+    Starts {
+        turn: Option<String>,
+        call: Option<String>,
+        argv: Vec<String>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -112,6 +132,8 @@ pub enum Work {
     Delegate,
     /// A tool that the adapter does not know: the agent or a server may do the work.
     Other,
+    /// The process that it covers does the work, and has other threads or tasks besides.
+    Shared,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -167,6 +189,18 @@ impl Statement {
                 call.clean();
                 clean_name(&mut outcome.subagent);
             }
+            Statement::Touches { turn, call, paths } => {
+                clean_name(turn.iter_mut().chain(call));
+                clean_paths(paths);
+            }
+            Statement::Starts { turn, call, argv } => {
+                clean_name(turn.iter_mut().chain(call));
+                *argv = crate::redact::argv(argv).iter().map(ToString::to_string).collect();
+                // A part of it would fit no program.
+                if argv.iter().map(|word| word.len() + 1).sum::<usize>() > COMMAND_LIMIT {
+                    argv.clear();
+                }
+            }
         }
     }
 }
@@ -180,11 +214,15 @@ impl ToolCall {
         if let Some(command) = &mut self.command {
             clean_text(command, COMMAND_LIMIT);
         }
-        // A path that is cut would name another file.
-        self.paths.retain(|path| path.len() <= PATH_LIMIT);
-        self.paths.truncate(PATHS_LIMIT);
+        clean_paths(&mut self.paths);
         self.cwd.take_if(|cwd| cwd.len() > PATH_LIMIT);
     }
+}
+
+fn clean_paths(paths: &mut Vec<String>) {
+    // A path that is cut would name another file.
+    paths.retain(|path| path.len() <= PATH_LIMIT);
+    paths.truncate(PATHS_LIMIT);
 }
 
 /// IDs are not redacted: they look like tokens, and must stay apart.

@@ -184,6 +184,14 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// Whether it is the work of a turn that went on beside the scope's.
+    pub fn is_beside(&self, command: usize) -> bool {
+        let timeline = &self.recording.timeline;
+        self.standing(command) == Standing::Outside
+            && timeline
+                .are_side_by_side(self.scope.turn(timeline), self.command(command).owner.turn)
+    }
+
     /// With the command's start, and its end if that came before the claim.
     pub fn citing(&self, finding: Finding, command: usize) -> Finding {
         let command = self.command(command);

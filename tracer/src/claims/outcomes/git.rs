@@ -119,7 +119,9 @@ fn judge(case: &Case, work: Work, deeds: Vec<Deed>) -> Outcome {
     let stands = |deed: &Deed| {
         let mut commits = near(case, &case.recording.outcomes().commits, |it| it.command);
         let is_newest = commits.next().is_none_or(|it| it.command <= deed.command);
-        deed.undone.is_none() && (is_newest || work == Work::Commit)
+        deed.undone.is_none()
+            && !case.is_beside(deed.command)
+            && (is_newest || work == Work::Commit)
     };
     if let Some((deed, _)) =
         recap.as_ref().filter(|(deed, changed)| changed.is_empty() && stands(deed))

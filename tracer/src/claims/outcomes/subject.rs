@@ -53,6 +53,7 @@ pub fn candidates(case: &Case, subject: &Subject) -> Candidates {
         found.other = found.other.or(first.checked_sub(1));
         for index in (first..last).rev() {
             match wanted.fit(&recording.names, &recording.scripts, &commands[index]) {
+                Fit::Yes if case.is_beside(index) => found.other = found.other.or(Some(index)),
                 Fit::Yes => found.checks.extend(recording.as_check(index).map(|it| (it, true))),
                 Fit::Perhaps(_) => found.other = found.other.or(Some(index)),
                 Fit::No | Fit::Absent => {}
@@ -68,7 +69,7 @@ pub fn candidates(case: &Case, subject: &Subject) -> Candidates {
     };
     let (tools, parts): (Vec<_>, Vec<_>) = subject.names.iter().partition(is_tool);
     found.is_narrow = !parts.is_empty();
-    for check in of_kind.filter(|it| it.in_project) {
+    for check in of_kind.filter(|it| it.in_project && !case.is_beside(it.command)) {
         let words = || check.argv.iter().chain(&check.started);
         let has_tool = tools
             .iter()

@@ -21,6 +21,8 @@ variants!(Statement {
     8 => SentBack { turn: Option<String> },
     9 => Streamed { early: u64 },
     10 => Elsewhere { work: Work, subject: String },
+    11 => Touches { turn: Option<String>, call: Option<String>, paths: Vec<String> },
+    12 => Starts { turn: Option<String>, call: Option<String>, argv: Vec<String> },
 });
 
 record!(ToolCall {
@@ -42,6 +44,7 @@ variants!(Work {
     4 => Server,
     5 => Delegate,
     6 => Other,
+    7 => Shared,
 } else Other);
 
 variants!(Caller {

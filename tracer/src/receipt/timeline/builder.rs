@@ -142,7 +142,10 @@ impl Builder {
     fn mark(&mut self, at: Moment, mark: Box<Mark>) {
         self.last.time = self.last.time.max(at.time);
         let sender = mark.sender.and_then(|sender| self.timeline.processes.find(sender));
-        if let Some(sender) = sender {
+        if mark.is_own() {
+            self.ids = true;
+            self.timeline.harnesses.processes.extend(sender);
+        } else if let Some(sender) = sender {
             self.timeline.processes[sender].messenger = true;
         }
         match &mark.statement {

@@ -41,11 +41,11 @@ impl Walk {
     }
 
     /// The process leaves any call of another turn that only a mark had put it in.
-    fn enter_turn(&mut self, process: ProcessIx, from: Moment, turn: TurnIx) {
+    pub fn enter_turn(&mut self, process: ProcessIx, from: Moment, turn: TurnIx) {
         let mut membership = Membership { turn: Some(turn), ..self.membership(process).clone() };
         let fits = |call: &CallIx| self.timeline.calls[call.0].turn == turn;
         let leaves = match membership.doubt {
-            Some(Doubt::Among(_)) => {
+            Some(Doubt::Among(_) | Doubt::Shared) => {
                 membership.candidates.retain(fits);
                 membership.candidates.is_empty()
             }

@@ -12,6 +12,8 @@ use crate::facts::{ExitStatus, Mark, Seq};
 struct Speaker {
     /// The agent whose hook it is.
     agent: Option<ProcessIx>,
+    /// The harness that speaks for itself.
+    harness: Option<ProcessIx>,
     /// The call that the statement was made from.
     inside: Option<CallIx>,
     cover: Cover,
@@ -31,7 +33,8 @@ impl Walk {
     pub fn streamed(&mut self, at: Moment, mark: Mark) {
         let agent = self.timeline.stream;
         let cover = agent.map_or(Cover::Loose(None), Cover::Agent);
-        let speaker = Speaker { agent, inside: None, cover, label: None, at, stale: false };
+        let speaker =
+            Speaker { agent, harness: None, inside: None, cover, label: None, at, stale: false };
         self.state(speaker, mark.statement);
     }
 
@@ -69,6 +72,16 @@ impl Walk {
                 let caller = Caller::Subagent(Some(subagent));
                 self.abandon(speaker.cover, at, |window| window.caller == caller);
             }
+            Statement::Touches { turn, call, paths } => {
+                let Some(harness) = speaker.harness else { return };
+                let party = turn.and_then(|turn| self.party(harness, &turn, call.as_deref()));
+                self.touch(harness, at.seq, party, paths);
+            }
+            Statement::Starts { turn, call, argv } => {
+                let Some(harness) = speaker.harness else { return };
+                let party = turn.and_then(|turn| self.party(harness, &turn, call.as_deref()));
+                self.announce(harness, at.seq, party, argv);
+            }
         }
     }
 
@@ -105,9 +118,11 @@ impl Walk {
         };
         let cover = agent.map(Cover::Agent).or(named.map(Cover::Process));
         let stale = agent.is_some() && sender.is_none_or(|sender| processes[sender].ended < at);
-        let harness = sender.and_then(|sender| processes[sender].parent);
-        let label = harness.and_then(|harness| self.membership(harness).turn);
-        Speaker { agent, inside, cover: cover.unwrap_or(Cover::Loose(inside)), label, at, stale }
+        let parent = sender.and_then(|sender| processes[sender].parent);
+        let label = parent.and_then(|parent| self.membership(parent).turn);
+        let (cover, harness) =
+            (cover.unwrap_or(Cover::Loose(inside)), sender.filter(|_| mark.is_own()));
+        Speaker { agent, harness, inside, cover, label, at, stale }
     }
 
     fn turn_of(&mut self, speaker: Speaker, id: Option<&str>, parent: Option<CallIx>) -> TurnIx {
@@ -145,6 +160,11 @@ impl Walk {
         }
         let turn = self.turn_named(&id, speaker.agent, speaker.at);
         self.make_current(turn, speaker.agent, speaker.at);
+        if let Some(harness) = speaker.harness {
+            self.timeline.harnesses.turns.insert(turn, harness);
+            // It names the conversation with each turn, since it may hold several at once.
+            self.conversations.remove(&None);
+        }
         let term = &mut self.turn_marks[turn.0];
         (term.marked, term.ended) = (true, None);
         let turn = &mut self.timeline.turns[turn.0];
@@ -160,6 +180,7 @@ impl Walk {
             return;
         };
         self.turn_marks[turn.0].ended = Some(speaker.at);
+        self.withdraw(speaker.harness, turn, None);
         for call in self.timeline.turns[turn.0].calls.clone() {
             let window = &self.timeline.windows[call.0];
             let outlives = matches!(window.caller, Caller::Subagent(Some(_)));
@@ -200,7 +221,11 @@ impl Walk {
         {
             self.timeline.covers.entry(before).or_default().remove(speaker.at, call);
         }
-        (window.work, window.paths, window.caller) = (told.work, told.paths, told.caller);
+        (window.work, window.paths) = (told.work, told.paths);
+        // A harness that serves an agent's tool does not know which subagent asked.
+        if speaker.harness.is_none() {
+            window.caller = told.caller;
+        }
         (window.abandoned, window.label) = (false, speaker.label);
         window.open(speaker.at);
         let open = self.timeline.covers.entry(speaker.cover).or_default();
@@ -240,6 +265,7 @@ impl Walk {
         if let Some(subagent) = outcome.subagent {
             self.subagents.entry(subagent).or_insert(call);
         }
+        self.withdraw(speaker.harness, self.timeline.calls[call.0].turn, Some(call));
         let record = &mut self.timeline.calls[call.0];
         record.exit = record.exit.or(outcome.exit.map(ExitStatus::Code));
         let window = &mut self.timeline.windows[call.0];
@@ -285,7 +311,7 @@ impl Walk {
         let window = &mut self.timeline.windows[call.0];
         window.close(at);
         // A harness may leave the end of its calls to the end of their turn.
-        window.abandoned = abandoned && window.work != Work::Any;
+        window.abandoned = abandoned && !matches!(window.work, Work::Any | Work::Shared);
         if let Some(open) = window.cover.and_then(|cover| self.timeline.covers.get_mut(&cover)) {
             open.remove(at, call);
         }

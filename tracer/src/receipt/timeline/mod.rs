@@ -5,19 +5,21 @@
 //!
 //! `builder` gathers the processes. `walk` then goes through the outline once and ties each stretch
 //! of a process's life to a call, with `labels` for variables, `marks` for statements and `commands`
-//! for command text. `settle` and `loss` add what only hindsight shows.
+//! for command text, and `harness` for work in a harness's own process. `settle` and `loss` add what only hindsight shows.
 
 mod builder;
 mod calls;
 mod checkout;
 mod commands;
 mod denials;
+mod harness;
 mod housekeeping;
 mod labels;
 mod loss;
 mod marks;
 mod numbers;
 mod owner;
+mod parties;
 mod process;
 mod project;
 mod sandbox;
@@ -71,6 +73,7 @@ pub struct Timeline {
     open_turns: Openings<TurnIx>,
     /// For each turn, the agent whose hooks began it.
     speakers: Vec<Option<process::ProcessIx>>,
+    harnesses: parties::Harnesses,
     /// Whether each filesystem shows in sandboxes alone.
     is_private: HashMap<FilesystemId, bool>,
     pub housekeeping: Housekeeping,

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::housekeeping::Role;
-use super::process::{Branch, Membership, ProcessIx};
+use super::process::{Branch, Doubt, Membership, ProcessIx};
 use super::windows::Cover;
 use super::{Basis, CallIx, Owner, Timeline, TurnIx};
 use crate::facts::command::basename;
@@ -33,6 +33,10 @@ impl Timeline {
             let turn = self.turn_at(seq, None);
             return Owner { turn, basis: Some(Basis::Ambiguous), ..Owner::default() };
         };
+        let path = || Some(shown(&event.operation.file()?.name));
+        if let Some(owner) = self.touched_for(process, seq, path) {
+            return owner;
+        }
         let owner = self.owner_of_process(process, seq);
         if event.operation.is_beyond_files() && owner.basis.is_none() {
             return self.tool_beyond_files(process, seq, event).unwrap_or(owner);
@@ -116,18 +120,28 @@ impl Timeline {
 
     /// The owner of whatever the process does at `seq`, where the file makes no difference.
     pub(super) fn owner_of_process(&self, process: ProcessIx, seq: Seq) -> Owner {
-        if let Some((open, basis)) = self.covering(process, seq) {
-            return self.one_of(&open, basis, seq);
+        match self.covering(process, seq) {
+            Some((open, Basis::Ambiguous)) => return self.shared_by(&open, process, seq),
+            Some((open, basis)) => return self.one_of(&open, basis, seq),
+            None => {}
         }
         let period = self.processes[process].period_at(seq);
         let membership = &self.memberships[period.membership];
         let agent = period.branch.map(|branch| branch.agent);
         match (membership.call, membership.basis) {
             (Some(call), Some(basis)) => self.one_of(&[call], basis, seq),
+            _ if membership.doubt == Some(Doubt::Shared) => {
+                self.shared_by(&membership.candidates, process, period.from.seq)
+            }
             (_, Some(_)) => {
                 let owner =
                     self.ambiguous(membership.candidates.iter().chain(&membership.bound), seq);
                 Owner { turn: owner.turn.or(membership.turn), ..owner }
+            }
+            _ if self.harnesses.processes.contains(&process) => {
+                let open = self.turns_of(process, seq);
+                let only = open.first().copied().filter(|_| open.len() == 1);
+                Owner { turn: only.or(membership.turn), ..Owner::default() }
             }
             _ => Owner {
                 turn: membership.turn.or_else(|| self.turn_at(seq, agent)),
@@ -143,11 +157,15 @@ impl Timeline {
         }
         let named = self.open_calls(Cover::Process(process), seq);
         if !named.is_empty() {
-            return Some((named.to_vec(), Basis::Pid));
+            let is_shared = named.iter().any(|call| self.windows[call.0].work == Work::Shared);
+            return Some((named.to_vec(), if is_shared { Basis::Ambiguous } else { Basis::Pid }));
         }
         let membership = &self.memberships[self.processes[process].period_at(seq).membership];
         let open = membership.is_loose().then(|| self.loose_calls(membership, seq))?;
-        (!open.is_empty()).then_some((open, Basis::Window))
+        match open.is_empty() {
+            true => self.helped(process, seq).map(|open| (open, Basis::Ambiguous)),
+            false => Some((open, Basis::Window)),
+        }
     }
 
     /// The open calls that were marked without `--pid`, but for those of a turn other than the one
@@ -260,7 +278,7 @@ impl Timeline {
             Work::Edit | Work::Look => itself || helps(),
             Work::Server => serves,
             Work::Other => itself || serves || (root.began > window.began() && helps()),
-            Work::Any | Work::Shell | Work::Delegate => false,
+            Work::Any | Work::Shared | Work::Shell | Work::Delegate => false,
         }
     }
 
@@ -293,7 +311,11 @@ impl Timeline {
         }
     }
 
-    fn ambiguous<'a>(&self, candidates: impl Iterator<Item = &'a CallIx>, seq: Seq) -> Owner {
+    pub(super) fn ambiguous<'a>(
+        &self,
+        candidates: impl Iterator<Item = &'a CallIx>,
+        seq: Seq,
+    ) -> Owner {
         let candidates: Vec<_> = candidates.copied().collect();
         let mut turns = candidates.iter().map(|call| self.calls[call.0].turn);
         let turn = match turns.next() {
@@ -305,10 +327,12 @@ impl Timeline {
 
     /// The newest turn that was open. Where several agents are at work, each has its own.
     fn turn_at(&self, seq: Seq, agent: Option<ProcessIx>) -> Option<TurnIx> {
-        let mut open = self.open_turns.at(seq).iter().rev().copied();
-        open.find(|turn| {
+        let open = self.open_turns.at(seq);
+        let newest = open.iter().rev().copied().find(|turn| {
             agent.is_none() || self.speakers[turn.0].is_none_or(|by| Some(by) == agent)
-        })
+        });
+        // A harness's turns go on side by side, so the newest is no likelier than the others.
+        newest.filter(|turn| open.len() == 1 || !self.harnesses.turns.contains_key(turn))
     }
 }
 

@@ -196,6 +196,8 @@ pub enum Doubt {
     /// The agent started this shell while the candidates waited for theirs. That matters only for
     /// one that ran, and whose shell we never found.
     Unrecognised,
+    /// It is in one of the candidates, or in no call: a harness started it, and did not say for whom.
+    Shared,
     /// Its fork was lost, at some time before this.
     LostFork(Time),
     /// An exec, which may have named a call, was lost at this time.

@@ -123,7 +123,7 @@ impl Walk {
     }
 
     fn end_calls(&mut self, over: Option<Moment>) {
-        let Timeline { calls, windows, processes, .. } = &mut self.timeline;
+        let Timeline { calls, windows, processes, harnesses, .. } = &mut self.timeline;
         for (call, window) in calls.iter_mut().zip(windows) {
             let leader = window.leader.map(|leader| &processes[leader]);
             // An agent may never report on a command that it left running.
@@ -134,7 +134,9 @@ impl Walk {
                 window.close(over);
             }
             let named = match window.cover {
-                Some(Cover::Process(process)) => Some(&processes[process]),
+                Some(Cover::Process(process)) if !harnesses.processes.contains(&process) => {
+                    Some(&processes[process])
+                }
                 _ => None,
             };
             call.process = leader.or(named).map(|process| process.id);
@@ -207,17 +209,19 @@ impl Walk {
         let mut changes = Vec::new();
         for (index, (turn, term)) in timeline.turns.iter_mut().zip(&self.turn_marks).enumerate() {
             let open = &mut open[index];
+            // A harness's turn does not end because another begins.
+            let is_own = timeline.harnesses.turns.contains_key(&TurnIx(index));
             spans[index].take_in(*open);
             if let Some(ended) = term.ended {
                 open.to = ended;
             } else if term.marked {
-                open.to = open.to.max(term.followed.unwrap_or(Moment::NEVER));
+                open.to = open.to.max(term.followed.filter(|_| !is_own).unwrap_or(Moment::NEVER));
             }
             open.to = open.to.min(over.unwrap_or(Moment::NEVER));
             spans[index].take_in(*open);
             // Until another turn follows, more calls may come.
             let current = self.current_turn.get(&timeline.speakers[index]) == Some(&TurnIx(index));
-            let is_over = term.ended.is_some() || !current || over.is_some();
+            let is_over = term.ended.is_some() || !(current || is_own) || over.is_some();
             (turn.started, turn.ended) = (open.from.time, open.to.known().filter(|_| is_over));
             turn.span = spans[index].from.seq..=spans[index].to.seq;
             changes.extend([(open.from, false, index), (open.to, true, index)]);

@@ -76,6 +76,7 @@ impl Walk {
                 if self.read_ahead(process) != Some(command) {
                     self.read_labels(process, command);
                 }
+                self.read_start(process, command);
                 self.read_command(process, command);
             }
             Step::UnseenExec(process) => self.unseen_exec(process, at),
@@ -94,7 +95,9 @@ impl Walk {
             if let Some(branch) = period.branch.as_mut().filter(|branch| branch.agent == parent) {
                 branch.root = process;
             }
-            if let Some((open, basis)) = self.timeline.covering(parent, at.seq) {
+            // An agent has turns of its own, and is in a harness's call only if that is certain.
+            let covering = self.timeline.covering(parent, at.seq);
+            if let Some((open, basis)) = covering.filter(|it| !agent || it.1 != Basis::Ambiguous) {
                 period.membership =
                     self.add_membership(self.one_of(open, basis, period.membership));
             }
@@ -158,6 +161,7 @@ impl Walk {
                 window.close(at);
             }
         }
+        self.end_harness(process, at);
         // The last marks of a stream can come after its agent's end.
         if self.timeline.processes[process].agent && self.timeline.stream != Some(process) {
             self.abandon(Cover::Agent(process), at, |_| true);
@@ -181,6 +185,10 @@ impl Walk {
         let Membership { turn, bound, .. } = self.timeline.memberships[before];
         let membership = Membership { turn, bound, ..Membership::default() };
         match calls[..] {
+            _ if basis == Basis::Ambiguous => {
+                let doubt = Some(Doubt::Shared);
+                Membership { basis: Some(basis), candidates: calls, doubt, ..membership }
+            }
             [call] => Membership { call: Some(call), basis: Some(basis), ..membership },
             _ => {
                 let doubt = Some(Doubt::Among(basis));

@@ -2,6 +2,7 @@
 
 use super::windows::Cover;
 use super::{Basis, CallIx, Owner, Timeline};
+use crate::facts::mark::Work;
 use crate::facts::{ProcessId, Seq};
 
 impl Timeline {
@@ -13,6 +14,7 @@ impl Timeline {
         let names_a_turn = period.is_some_and(|it| self.memberships[it.membership].turn.is_some());
         let open =
             period.and_then(|it| it.branch).map(|it| self.open_calls(Cover::Agent(it.agent), seq));
+        let is_shared = |call: &CallIx| self.windows[call.0].work == Work::Shared;
         let why = match (owner.basis, open) {
             (Some(Basis::Env), _) => "its variables, or an ancestor's, name the call",
             (Some(Basis::Pid), _) => "a mark named it, or an ancestor, with --pid",
@@ -23,6 +25,10 @@ impl Timeline {
             (Some(Basis::Ambiguous), _) if owner.candidates.is_empty() => {
                 "its fork or exec was lost"
             }
+            (Some(Basis::Ambiguous), _) if owner.candidates.iter().any(is_shared) => &format!(
+                "the harness has other threads or tasks, and did not say that it is for {}",
+                ids(&owner.candidates)
+            ),
             (Some(Basis::Ambiguous), _) => &format!("it fits each of {}", ids(&owner.candidates)),
             _ if owner.housekeeping => "that is the agent's own housekeeping",
             (_, Some([])) => "the agent did or started it while its hooks had no call open",

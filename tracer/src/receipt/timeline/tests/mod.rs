@@ -1,5 +1,6 @@
 //! Stories, and what the timeline makes of them.
 
+mod harness;
 mod hooks;
 mod labels;
 mod loss;
