@@ -53,8 +53,12 @@ pub fn as_root(program: impl AsRef<OsStr>) -> Command {
 
 pub fn cargo() -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.current_dir(workspace());
-    // These describe xtask, and would make cargo rerun the build scripts that watch them.
+    forget_package(&mut command).current_dir(workspace());
+    command
+}
+
+/// Drops the variables that describe xtask, which would make cargo rerun the build scripts that watch them.
+pub fn forget_package(command: &mut Command) -> &mut Command {
     for (name, _) in env::vars_os() {
         let prefixes = ["CARGO_PKG_", "CARGO_MANIFEST_"];
         if prefixes.iter().any(|it| name.as_encoded_bytes().starts_with(it.as_bytes())) {

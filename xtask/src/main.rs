@@ -11,6 +11,7 @@ mod host;
 mod kubernetes;
 mod outcomes;
 mod probe;
+mod python;
 mod test;
 mod vm;
 
@@ -30,14 +31,18 @@ enum Task {
     /// Run the unit tests, and the black-box tests on this kernel
     Test(test::Options),
     /// Install what `test --all` needs, and run nothing
-    Install,
+    Install {
+        /// Leave out what this suite needs
+        #[arg(long, value_name = "SUITE")]
+        without: Vec<String>,
+    },
     /// Run the black-box tests, or a command, on Debian's kernels in QEMU
     Vm(vm::Options),
     /// Record millions of events, and kill turntrace at random moments
     Soak,
     /// Measure what recording costs, beside strace, fatrace and git status
     Bench(bench::Options),
-    /// Build a tarball, a Debian package and an image for each architecture into target/dist
+    /// Build a tarball, a Debian package, a wheel and an image for each architecture into target/dist
     Dist {
         /// Build only for this machine's architecture
         #[arg(long)]
@@ -45,6 +50,9 @@ enum Task {
         /// Then install from the packages, from git and from the crates, and run the demo each time
         #[arg(long = "try")]
         trial: bool,
+        /// Have pip compile the binary too, where it would take the one that is built
+        #[arg(long, requires = "trial")]
+        all: bool,
     },
 }
 
@@ -56,11 +64,11 @@ fn main() -> anyhow::Result<()> {
         Task::Probe { check } => probe::rebuild(check),
         Task::LintProbe => probe::lint(),
         Task::Test(options) => test::run(&options),
-        Task::Install => test::install_all(),
+        Task::Install { without } => test::install_all(&without),
         Task::Vm(options) => vm::run(&options),
         Task::Soak => test::soak(),
         Task::Bench(options) => bench::run(&options),
-        Task::Dist { native, trial: false } => dist::build(native).map(drop),
-        Task::Dist { native, trial: true } => dist::trial::run(&dist::build(native)?),
+        Task::Dist { native, trial: false, .. } => dist::build(native).map(drop),
+        Task::Dist { native, trial: true, all } => dist::trial::run(&dist::build(native)?, !all),
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use crate::build::{self, Built, TestBinary};
 use crate::host::{self, Run};
-use crate::{agents, arch, containers, dist, exports, kubernetes, outcomes, vm};
+use crate::{agents, arch, containers, dist, exports, kubernetes, outcomes, python, vm};
 
 /// The programs that the black-box tests run, and the Debian package of each.
 const PROGRAMS: &[(&str, &str)] = &[
@@ -45,6 +45,9 @@ pub struct Options {
     /// Also install a Kubernetes node, and run the DaemonSet on it
     #[arg(long)]
     kubernetes: bool,
+    /// Also install the Claude and OpenAI agent SDKs and Inspect AI, and record them from Python
+    #[arg(long)]
+    frameworks: bool,
     /// Everything
     #[arg(long)]
     all: bool,
@@ -56,19 +59,21 @@ type Installer = fn(&Path) -> Result<()>;
 
 /// The suites that need programs of their own: the variable that tells each their folder, and what
 /// fills that.
-const EXTRAS: [(&str, &str, Installer); 5] = [
+const EXTRAS: [(&str, &str, Installer); 6] = [
     ("agents", "TURNTRACE_AGENTS", agents::install),
     ("containers", "TURNTRACE_CONTAINERS", containers::install),
     ("exports", "TURNTRACE_READERS", exports::install),
     ("outcomes", "TURNTRACE_CHECKERS", outcomes::install),
     ("kubernetes", "TURNTRACE_KUBERNETES", kubernetes::install),
+    ("frameworks", "TURNTRACE_FRAMEWORKS", python::install),
 ];
 
 /// Installs all that `--all` needs.
-pub fn install_all() -> Result<()> {
+pub fn install_all(without: &[String]) -> Result<()> {
     install_programs()?;
     install_sudo_rs()?;
-    EXTRAS.iter().try_for_each(|(suite, _, install)| install(&host::tool(suite)?))?;
+    let mut wanted = EXTRAS.iter().filter(|it| !without.iter().any(|suite| suite == it.0));
+    wanted.try_for_each(|(suite, _, install)| install(&host::tool(suite)?))?;
     vm::install(&[]).map(drop)
 }
 
@@ -96,6 +101,7 @@ pub fn run(options: &Options) -> Result<()> {
             options.exports,
             options.outcomes,
             options.kubernetes,
+            options.frameworks,
         ]);
         if let Some(((_, variable, install), is_asked_for)) =
             extras.find(|(it, _)| it.0 == test.name)

@@ -72,3 +72,17 @@ pub fn report_hooks(figures: &[f64]) {
     let label = format!("hook ({}, against {})", milliseconds(&hooks), milliseconds(&empty));
     row(&label, &ratio(&hooks, &empty));
 }
+
+pub fn python(rig: &Rig) -> Result<()> {
+    rig.reset()?;
+    fs::write(rig.on_disk("marks.py"), include_str!("marks.py"))?;
+    let package = crate::host::workspace().join("python");
+    let package = shlex::try_quote(package.to_str().context("the checkout's path is not UTF-8")?)?;
+    println!("A call's two marks from Python, against two `turntrace mark` processes");
+    let figures =
+        rig.figures(&format!("PYTHONPATH={package} turntrace run -- python3 -B ~/marks.py"))?;
+    let (ours, processes): (Vec<_>, Vec<_>) = figures.chunks(2).map(|it| (it[0], it[1])).unzip();
+    let label = format!("marks ({}, against {})", milliseconds(&ours), milliseconds(&processes));
+    row(&label, &ratio(&ours, &processes));
+    rig.facts().map(drop)
+}

@@ -17,8 +17,13 @@ use serde_json::Value;
 
 use crate::host::{self, Run};
 
-const PROGRAMS: &[(&str, &str)] =
-    &[("fatrace", "fatrace"), ("git", "git"), ("make", "make"), ("strace", "strace")];
+const PROGRAMS: &[(&str, &str)] = &[
+    ("fatrace", "fatrace"),
+    ("git", "git"),
+    ("make", "make"),
+    ("python3", "python3"),
+    ("strace", "strace"),
+];
 
 /// Attaching right after a detach can wait for the kernel to finish with that.
 const PAUSE: Duration = Duration::from_millis(400);
@@ -35,6 +40,7 @@ enum Part {
     Start,
     Hook,
     Protocol,
+    Python,
     Contents,
     Turns,
     Million,
@@ -78,6 +84,7 @@ pub fn run(options: &Options) -> Result<()> {
             Part::Start => latency::start(&rig),
             Part::Hook => latency::hook(&rig),
             Part::Protocol => protocol::protocol(&rig),
+            Part::Python => latency::python(&rig),
             Part::Contents => contents::contents(&rig),
             Part::Turns => scale::turns(&rig),
             Part::Million => scale::history(&rig, 100),

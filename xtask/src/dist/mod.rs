@@ -1,8 +1,9 @@
-//! Builds what a release is made of: for each architecture a tarball, a Debian package and an image.
+//! Builds what a release is made of: for each architecture a tarball, a Debian package, a wheel and an image.
 
 pub mod image;
 mod notices;
 pub mod trial;
+mod wheel;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,6 +28,7 @@ const DOCUMENTS: &str = "README.md docs LICENSE-APACHE LICENSE-MIT tracer-ebpf/L
 pub struct Packages {
     pub tarball: PathBuf,
     pub deb: PathBuf,
+    pub wheel: PathBuf,
 }
 
 /// Builds for every architecture, or only for this machine's, and gives the latter's packages.
@@ -65,8 +67,9 @@ fn build_for(arch: &Arch) -> Result<Packages> {
         .read()?;
 
     let image = image::pack(arch)?;
-    println!("{}\n{}\n{}", tarball.display(), deb.display(), image.display());
-    Ok(Packages { tarball, deb })
+    let wheel = wheel::pack(&root.join("usr"))?;
+    [&tarball, &deb, &image, &wheel].iter().for_each(|it| println!("{}", it.display()));
+    Ok(Packages { tarball, deb, wheel })
 }
 
 /// Fills a folder that stands for `/usr` or `/usr/local`.

@@ -6,14 +6,21 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{COMPLETIONS, Packages, VERSION};
+use super::{COMPLETIONS, Packages, VERSION, wheel};
 use crate::host::{self, Run};
 
-pub fn run(packages: &Packages) -> Result<()> {
+/// With `is_quick`, pip takes the binary that is built already.
+pub fn run(packages: &Packages, is_quick: bool) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     type Way = fn(&Packages, &Path) -> Result<()>;
-    let ways: [(&str, Way); 4] =
-        [("tarball", from_tarball), ("deb", from_deb), ("git", from_git), ("crates", from_crates)];
+    let ways: [(&str, Way); 6] = [
+        ("tarball", from_tarball),
+        ("deb", from_deb),
+        ("wheel", from_wheel),
+        ("pip", if is_quick { by_pip } else { by_pip_and_cargo }),
+        ("git", from_git),
+        ("crates", from_crates),
+    ];
     for (name, install) in ways {
         let root = scratch.path().join(name);
         fs::create_dir_all(root.join("usr"))?;
@@ -57,10 +64,34 @@ fn check_release(root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// From the last commit.
+fn from_wheel(packages: &Packages, root: &Path) -> Result<()> {
+    wheel::pip_install(root)?.arg("--no-index").arg(&packages.wheel).run()?;
+    wheel::run_example(root)
+}
+
+fn by_pip(_: &Packages, root: &Path) -> Result<()> {
+    let mut pip = wheel::pip_install(root)?;
+    pip.arg(format!("git+{}", url())).env("TURNTRACE_BINARY", crate::build::binary()?).run()?;
+    wheel::run_example(root)
+}
+
+fn by_pip_and_cargo(_: &Packages, root: &Path) -> Result<()> {
+    // As in `cargo_install`. Cargo finds this above the clone, which pip makes in TMPDIR.
+    let settings = "profile.release.package.turntrace.opt-level = 0";
+    super::write(&root.join(".cargo/config.toml"), settings.into())?;
+    let mut pip = wheel::pip_install(root)?;
+    host::forget_package(&mut pip).env("TMPDIR", root).env("CARGO_TARGET_DIR", host::target());
+    pip.arg(format!("git+{}", url())).run()?;
+    wheel::run_example(root)
+}
+
+/// That of the last commit.
+fn url() -> String {
+    format!("file://{}", host::workspace().display())
+}
+
 fn from_git(_: &Packages, root: &Path) -> Result<()> {
-    let url = format!("file://{}", host::workspace().display());
-    cargo_install(root).args(["--git", &url, "turntrace"]).run()
+    cargo_install(root).args(["--git", &url(), "turntrace"]).run()
 }
 
 fn from_crates(_: &Packages, root: &Path) -> Result<()> {
