@@ -24,6 +24,9 @@ _REQUESTS = {
     agents.ComputerTool: "computer_call",
 }
 
+# What a response holds when a hosted tool, which can run commands, has worked on the model's side.
+_HOSTED = {"code_interpreter_call", "mcp_call", "shell_call_output"}
+
 # The run that this task is a part of.
 _running: contextvars.ContextVar["_Run | None"] = contextvars.ContextVar("run", default=None)
 
@@ -69,6 +72,8 @@ class _Run(agents.RunHooks[Any]):
             fields = item if isinstance(item, dict) else vars(item)
             if "call_id" in fields:
                 self.requested[fields["type"]].append(fields["call_id"])
+            if fields["type"] in _HOSTED:
+                self.turn._mark({"Elsewhere": {"work": "Shell", "subject": fields["type"]}})
         await self.theirs.on_llm_end(context, agent, response)
 
     async def on_tool_start(self, context: Any, agent: Any, tool: agents.Tool) -> None:

@@ -137,3 +137,11 @@ calls = [[id, "shell_call", {"action": {"commands": [f"touch {id}"]}}] for id in
 Runner.run_sync(agent.clone(tools=[asking]), model.script("asks", [calls], "Done."))
 [(id, done)] = work(recording.receipt(turn="last").turns[0]).items()
 same((id.partition("_")[0], done), ("shell", ["created ran"]))
+
+hosted = ["hosted", "code_interpreter_call", {"code": "test()", "container_id": "c"}]
+steps = [[hosted, ["local", "bash", {"command": "true"}]]]
+Runner.run_sync(agent, model.script("hosted", steps, "All tests pass."))
+same(
+    [(it.verdict, it.reason) for it in recording.check(turn="last").outcomes],
+    [("unknown", "outside")],
+)
