@@ -179,8 +179,10 @@ impl Sandbox {
 
 /// The mounts of the host, where a container's `runtime` is at home.
 pub fn host_mounts(runtime: Option<Process>) -> Result<Vec<MountEntry>> {
-    // A sidecar's own mounts are not the host's.
-    if !Process(1).has_own_root() {
+    // A sidecar's own mounts are not the host's. containerd leaves no file, and a host may hide its
+    // first process's root.
+    let has_file = ["/.dockerenv", "/run/.containerenv"].iter().any(|it| Path::new(it).exists());
+    if !has_file && !Process(1).has_own_root() {
         return mountinfo::own().context("cannot read the mount table");
     }
     // The runtime may have gone.
