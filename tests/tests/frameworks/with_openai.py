@@ -143,5 +143,5 @@ steps = [[hosted, ["local", "bash", {"command": "true"}]]]
 Runner.run_sync(agent, model.script("hosted", steps, "All tests pass."))
 same(
     [(it.verdict, it.reason) for it in recording.check(turn="last").outcomes],
-    [("unknown", "outside")],
+    [("unknown", "not_recorded")],
 )
