@@ -1,7 +1,7 @@
 //! Holds a finding against what the scope's events cannot show: other scopes, misread names, lost
 //! events, and programs that were not recorded.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use bstr::BString;
@@ -17,7 +17,7 @@ use super::watch::{LAG, Watch};
 use super::{Answer, Claim, Finding, Kind, Reason, Voice, rules};
 use crate::facts::clients::is_client;
 use crate::facts::disk::{Look, Stat};
-use crate::facts::{Errno, File, FileType, Operation, ProcessId, Seq, Time, Witness};
+use crate::facts::{Errno, File, FileType, FilesystemId, Operation, ProcessId, Seq, Time, Witness};
 use crate::paths::join;
 use crate::receipt::timeline::Owner;
 use crate::receipt::{Placed, Recording, Scope};
@@ -29,12 +29,15 @@ pub struct Doubt<'a> {
     start: Time,
     pub end: Option<Time>,
     client: OnceCell<Option<Rc<Placed>>>,
+    /// For each folder that has been listed, whether it has a new name that no event made.
+    has_strangers: RefCell<foldhash::HashMap<(FilesystemId, BString), bool>>,
 }
 
 impl<'a> Doubt<'a> {
     pub fn new(recording: &'a Recording, question: Question<'a>) -> Doubt<'a> {
         let (start, end) = question.scope.period(recording);
-        Doubt { recording, question, scope: question.scope, start, end, client: OnceCell::new() }
+        let (client, has_strangers) = Default::default();
+        Doubt { recording, question, scope: question.scope, start, end, client, has_strangers }
     }
 
     pub fn standing(&self, owner: &Owner) -> Standing {
@@ -320,7 +323,8 @@ impl<'a> Doubt<'a> {
             .is_some_and(|time| stat.changed <= self.recording.wall(time) + SLACK)
             && !watch.sightings.iter().any(shows_it)
             && self.client().is_none()
-            && !self.question.disk.list(folder).iter().any(is_strange)
+            && !*(self.has_strangers.borrow_mut().entry((watch.name().filesystem, folder.clone())))
+                .or_insert_with(|| self.question.disk.list(folder).iter().any(is_strange))
     }
 
     pub fn may_have_gone(&self, watch: &Watch) -> bool {
