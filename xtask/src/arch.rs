@@ -36,6 +36,11 @@ pub fn native() -> &'static Arch {
     if cfg!(target_arch = "aarch64") { &ARM64 } else { &X86_64 }
 }
 
+/// A folder of its own: build scripts watch `RUSTC_BOOTSTRAP`, so each build would undo the other's.
+fn cross() -> PathBuf {
+    host::target().join("cross")
+}
+
 impl Arch {
     pub fn is_native(&self) -> bool {
         self == native()
@@ -51,8 +56,8 @@ impl Arch {
 
     /// Where cargo puts a release build.
     pub fn release(&self) -> PathBuf {
-        let target = if self.is_native() { String::new() } else { self.target() };
-        host::target().join(target).join("release")
+        let top = if self.is_native() { host::target() } else { cross().join(self.target()) };
+        top.join("release")
     }
 
     pub fn install_test_compilers(&self) -> Result<()> {
@@ -73,7 +78,8 @@ impl Arch {
             host::install_packages(&format!("building for {}", self.name), &[&compiler, &library])?;
         }
         cargo
-            .args(["--target", &target, "-Zbuild-std=std"])
+            .args(["--target", &target, "-Zbuild-std=std", "--target-dir"])
+            .arg(cross())
             .arg(format!("--config=target.{target}.linker='{gcc}'"))
             .env("RUSTC_BOOTSTRAP", "1")
             .env("__CARGO_TESTS_ONLY_SRC_ROOT", probe::toolchain::library()?);
