@@ -122,3 +122,11 @@ pub fn put(path: &Path, text: &str) -> Result<()> {
 pub fn first_word(text: &[u8]) -> Vec<u8> {
     shlex::bytes::Shlex::new(text).next().unwrap_or_default()
 }
+
+/// Writes the hooks as a plugin in Claude Code's layout, and gives its folder.
+pub fn put_plugin(adapter: &dyn Adapter, setup: &Setup, name: &str) -> Result<PathBuf> {
+    let plugin = setup.scratch.join(name);
+    put(&plugin.join(".claude-plugin/plugin.json"), r#"{"name":"turntrace"}"#)?;
+    put(&plugin.join("hooks/hooks.json"), &hook_settings(adapter, setup.exe)?)?;
+    Ok(plugin)
+}

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::adapter::{Adapter, Launch, Setup, first_argument, hook_settings, put};
+use super::adapter::{Adapter, Launch, Setup, first_argument, hook_settings, put_plugin};
 use super::obstacle::{Layer, Obstacle, Situation, decided, json_with_comments};
 use super::payload::{answer, text, tool_call, turn_event};
 use super::transcript::Transcript;
@@ -42,9 +42,7 @@ impl Adapter for CopilotCli {
     }
 
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
-        let plugin = setup.scratch.join("copilot-plugin");
-        put(&plugin.join(".claude-plugin/plugin.json"), r#"{"name":"turntrace"}"#)?;
-        put(&plugin.join("hooks/hooks.json"), &hook_settings(self, setup.exe)?)?;
+        let plugin = put_plugin(self, setup, "copilot-plugin")?;
         let (mut argv, at) = (argv.to_vec(), first_argument(self, argv));
         // A session has no subcommand. AWS has a `copilot` too, which always has one.
         if argv.get(at).is_none_or(|word| word.as_encoded_bytes().starts_with(b"-")) {

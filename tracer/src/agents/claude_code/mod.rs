@@ -9,7 +9,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use super::adapter::{Adapter, Launch, Setup, first_word, hook_settings, put};
+use super::adapter::{Adapter, Launch, Setup, first_word, hook_settings, put_plugin};
 use super::obstacle::{Obstacle, Situation};
 use super::payload::{opens_with_any, text, tool_call, turn_event};
 use crate::facts::Habits;
@@ -45,9 +45,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn switch_on(&self, setup: &Setup, argv: &[OsString]) -> Result<Launch> {
-        let plugin = setup.scratch.join("claude-plugin");
-        put(&plugin.join(".claude-plugin/plugin.json"), r#"{"name":"turntrace"}"#)?;
-        put(&plugin.join("hooks/hooks.json"), &hook_settings(self, setup.exe)?)?;
+        let plugin = put_plugin(self, setup, "claude-plugin")?;
         let theirs = std::env::var_os(PLUGINS).filter(|folders| !folders.is_empty());
         let folders =
             std::env::join_paths(theirs.iter().flat_map(std::env::split_paths).chain([plugin]))?;
