@@ -12,8 +12,11 @@ pub fn within<'a>(path: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
 
 /// `rest` below `folder`.
 pub fn join(folder: &[u8], rest: &[u8]) -> BString {
-    let slash: &[u8] = if rest.is_empty() || folder.ends_with(b"/") { b"" } else { b"/" };
-    [folder, slash, rest].concat().into()
+    let mut path = Vec::with_capacity(folder.len() + 1 + rest.len());
+    path.extend_from_slice(folder);
+    path.extend((!rest.is_empty() && !folder.ends_with(b"/")).then_some(b'/'));
+    path.extend_from_slice(rest);
+    path.into()
 }
 
 /// The folder that holds `path`, and its last component. The root has neither.

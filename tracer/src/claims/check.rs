@@ -17,7 +17,7 @@ use super::{Answer, Claim, Finding, Kind, Mention, Reason, Verdict, programs};
 use crate::facts::disk::Look;
 use crate::paths::{normalize, split};
 use crate::receipt::effects::NetEffects;
-use crate::receipt::{Change, Placed, Recording};
+use crate::receipt::{Placed, Recording};
 
 /// Takes the scope's file events in order. Its watches are then given those of all scopes, since
 /// another may have done what is claimed.
@@ -140,15 +140,14 @@ impl<'a> ScopeCheck<'a> {
         self.watches.iter_mut().filter(|watch| self.doubt.may_have_gone(watch))
     }
 
-    /// A verdict for each claim, in order, and the scope's changes.
-    pub fn finish(mut self) -> (Vec<Verdict>, Vec<Change>) {
+    /// A verdict for each claim, in order.
+    pub fn finish(mut self) -> Vec<Verdict> {
         self.watches.iter_mut().for_each(|watch| {
             watch.follow_links(self.recording, self.doubt.question.disk, self.doubt.end)
         });
         let changes = Index::new(self.net.changes());
         let wider = self.wider.as_ref().map(|net| Index::new(net.changes())).unwrap_or_default();
-        let verdicts = self.cases.iter().map(|case| self.verdict(case, &changes, &wider)).collect();
-        (verdicts, changes.changes)
+        self.cases.iter().map(|case| self.verdict(case, &changes, &wider)).collect()
     }
 
     fn verdict(&self, case: &Case, changes: &Index, wider: &Index) -> Verdict {

@@ -9,33 +9,31 @@ use foldhash::HashMap;
 use super::check::ScopeCheck;
 use super::focus::Focus;
 use super::glob::{self, Expansion};
-use super::judge::{Judge, Question, Router};
+use super::judge::{Events, Judge, Question, Router};
 use super::trail::{Neighbours, Trail, namings};
 use super::watch::Watch;
 use super::watch_index::WatchIndex;
 use super::{Answer, Claim, Kind, Mention, Verdict, drift};
 use crate::facts::{BatchIndex, FileType, Key};
-use crate::receipt::{Change, Scope};
+use crate::receipt::Scope;
 
 /// A claim, and the files that it stands for if its subject is a glob.
 pub(super) type Case = (Claim, Option<Expansion>);
 
-/// Which changes are worked out.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
-    /// At least those that bear on the claims.
-    Claims,
-    /// All that the scopes made.
-    Scopes,
-}
+type Widen = fn(Focus, &dyn Events) -> Result<Option<Focus>>;
 
 impl Judge<'_> {
-    /// For each scope, its verdicts and its changes.
-    pub(super) fn decide(
+    /// For each scope, its verdicts.
+    pub(super) fn decide(self, scoped: Vec<(Question, Vec<Case>)>) -> Result<Vec<Vec<Verdict>>> {
+        self.decide_within(scoped, Focus::widened)
+    }
+
+    /// `widen` says which events are netted, or with `None` that all are.
+    pub(super) fn decide_within(
         self,
         scoped: Vec<(Question, Vec<Case>)>,
-        reach: Reach,
-    ) -> Result<Vec<(Vec<Verdict>, Vec<Change>)>> {
+        widen: Widen,
+    ) -> Result<Vec<Vec<Verdict>>> {
         let scopes: Vec<_> = scoped.iter().map(|(question, _)| question.scope).collect();
         let (mut checks, mut sizes) = (Vec::new(), Vec::new());
         for (question, cases) in &scoped {
@@ -43,14 +41,13 @@ impl Judge<'_> {
             sizes.push(singles.iter().map(Vec::len).collect::<Vec<_>>());
             checks.push(ScopeCheck::new(self.recording, *question, singles.concat()));
         }
-        self.feed(&mut checks, &scopes, reach)?;
+        self.feed(&mut checks, &scopes, widen)?;
         self.look_around(checks.iter_mut().flat_map(ScopeCheck::unexplained).collect())?;
         let mut outcomes = Vec::new();
         for ((check, (Question { scope, disk, .. }, cases)), sizes) in
             checks.into_iter().zip(scoped).zip(sizes)
         {
-            let (singles, changes) = check.finish();
-            let (mut singles, mut verdicts) = (singles.into_iter(), Vec::new());
+            let (mut singles, mut verdicts) = (check.finish().into_iter(), Vec::new());
             for ((claim, expansion), size) in cases.into_iter().zip(sizes) {
                 let open = expansion.as_ref().is_some_and(|it| it.open);
                 let fits = expansion
@@ -65,13 +62,13 @@ impl Judge<'_> {
             }
             let missed = verdicts.iter_mut().filter(|it| it.finding.answer != Answer::Confirmed);
             drift::explain(Judge { disk, ..self }, scope, missed)?;
-            outcomes.push((verdicts, changes));
+            outcomes.push(verdicts);
         }
         Ok(outcomes)
     }
 
     /// Gives each check, which is about the scope in the same place, the events that concern it.
-    fn feed(self, checks: &mut [ScopeCheck], scopes: &[Scope], reach: Reach) -> Result<()> {
+    fn feed(self, checks: &mut [ScopeCheck], scopes: &[Scope], widen: Widen) -> Result<()> {
         let (mut watched, mut focus, mut keys) = (WatchIndex::default(), Focus::default(), vec![]);
         let (mut trails, mut places) = (Vec::new(), HashMap::default());
         let place = |watch: &Watch| (watch.name().filesystem, watch.name().path.clone());
@@ -91,19 +88,18 @@ impl Judge<'_> {
                 }
             }
         }
+        if trails.is_empty() {
+            return Ok(());
+        }
         keys.push(Key::GUESSED);
-        let focus = if reach == Reach::Claims { focus.widened(self.events)? } else { Some(focus) };
-        let whole = scopes.iter().filter(|_| reach == Reach::Scopes);
-        let spans: Vec<_> = whole.map(|scope| scope.span(&self.recording.timeline)).collect();
+        let focus = widen(focus, self.events)?;
         let wanted = |run: BatchIndex| {
-            spans.iter().any(|span| run.overlaps(span))
-                || keys.iter().any(|&key| run.has(key))
+            keys.iter().any(|&key| run.has(key))
                 || focus.as_ref().is_none_or(|focus| focus.may_be_in(run))
         };
         let mut router = Router::new(self.recording, scopes);
         self.events.each(&wanted, &mut |placed| {
-            let netted =
-                reach == Reach::Scopes || focus.as_ref().is_none_or(|it| it.holds(&placed.event));
+            let netted = focus.as_ref().is_none_or(|it| it.holds(&placed.event));
             let concerned = watched.concerned(&placed.event);
             if netted || !concerned.is_empty() {
                 router.route(&placed.owner).iter().for_each(|&it| checks[it].push(&placed, netted));

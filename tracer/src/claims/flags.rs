@@ -4,7 +4,6 @@ use anyhow::Result;
 use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
 
-use super::decide::Reach;
 use super::doubt::Doubt;
 use super::glob::{Glob, Members, other_trees, reachable, recorded_path};
 use super::ignore::Ignore;
@@ -91,7 +90,7 @@ impl Judge<'_> {
             (claim.clone(), members.as_ref().map(expand))
         };
         let cases = plain.iter().map(expand).collect();
-        let mut verdicts = self.decide(vec![(question, cases)], Reach::Claims)?.remove(0).0;
+        let mut verdicts = self.decide(vec![(question, cases)])?.remove(0);
         for (verdict, (_, members, ignored)) in verdicts.iter_mut().zip(&plain) {
             if members.is_some() {
                 verdict.finding.notes.retain(|note| !note.ends_with("passed over."));

@@ -10,18 +10,20 @@ use super::Events;
 use crate::facts::{BatchIndex, Event, FilesystemId, Key, Name, Operation};
 use crate::paths::{split, upwards};
 
-/// With more names and files than this, or a longer chain of renames, reading everything is quicker.
+/// With more keys than this, reading a run is quicker than looking for each in it.
 const MOST: usize = 4096;
+/// With a longer chain of renames, netting everything is quicker.
 const ROUNDS: usize = 6;
 
 #[derive(Default)]
 pub struct Focus {
     /// Each name of interest, and with false each other folder above one.
     places: HashMap<FilesystemId, HashMap<Vec<u8>, bool>>,
-    names: usize,
     inodes: HashSet<(FilesystemId, u64)>,
     /// A run of events is wanted if it has both keys of a pair.
-    pairs: HashSet<[Key; 2]>,
+    pairs: Vec<[Key; 2]>,
+    /// Or the key of one of the `inodes`.
+    files: Vec<Key>,
 }
 
 impl Focus {
@@ -31,39 +33,49 @@ impl Focus {
         }
         let places = self.places.entry(name.filesystem).or_default();
         places.insert(name.path.to_vec(), true);
-        self.names += 1;
-        self.pairs.insert([Key::folder(name.filesystem, &name.path); 2]);
+        self.pairs.push([Key::folder(name.filesystem, &name.path); 2]);
         for (folder, last) in upwards(&name.path).filter_map(split) {
-            places.entry(folder.to_vec()).or_insert(false);
-            self.pairs.insert([Key::last(last), Key::folder(name.filesystem, folder)]);
+            self.pairs.push([Key::folder(name.filesystem, folder), Key::last(last)]);
+            if places.contains_key(folder) {
+                break;
+            }
+            places.insert(folder.to_vec(), false);
         }
     }
 
     pub fn add_inode(&mut self, filesystem: FilesystemId, number: u64) {
-        self.inodes.insert((filesystem, number));
-        self.pairs.insert([Key::linked(filesystem, number); 2]);
+        if self.inodes.insert((filesystem, number)) {
+            self.files.push(Key::linked(filesystem, number));
+        }
     }
 
     /// Follows renames and links to their other ends. Gives `None` if that leads too far.
     pub fn widened(self, events: &dyn Events) -> Result<Option<Focus>> {
-        let focus = std::cell::RefCell::new(self);
-        let size = || focus.borrow().size();
+        let (focus, mut done) = (std::cell::RefCell::new(self), (0, 0));
         for _ in 0..ROUNDS {
-            let before = size();
-            events.each(&|run| size() <= MOST && focus.borrow().may_be_in(run), &mut |placed| {
+            // What the earlier keys lead to has been followed.
+            let before = focus.borrow().size();
+            events.each(&|run| focus.borrow().has_since(run, done), &mut |placed| {
                 focus.borrow_mut().widen(&placed.event)
             })?;
-            if size() > MOST {
-                break;
-            } else if size() == before {
+            if focus.borrow().size() == before {
                 return Ok(Some(focus.into_inner()));
             }
+            done = before;
         }
         Ok(None)
     }
 
     pub fn may_be_in(&self, run: BatchIndex) -> bool {
-        self.pairs.iter().any(|pair| pair.iter().all(|&key| run.has(key)))
+        self.has_since(run, (0, 0))
+    }
+
+    /// The same, for what was added since it had this size.
+    fn has_since(&self, run: BatchIndex, size: (usize, usize)) -> bool {
+        let (pairs, files) = (&self.pairs[size.0..], &self.files[size.1..]);
+        pairs.len() > MOST
+            || pairs.iter().any(|pair| pair.iter().all(|&key| run.has(key)))
+            || run.has(Key::LINKED) && (files.len() > MOST || files.iter().any(|&it| run.has(it)))
     }
 
     pub fn holds(&self, event: &Event) -> bool {
@@ -71,8 +83,8 @@ impl Focus {
     }
 
     /// Grows whenever a name or a file is added.
-    fn size(&self) -> usize {
-        self.names + self.inodes.len()
+    fn size(&self) -> (usize, usize) {
+        (self.pairs.len(), self.files.len())
     }
 
     fn widen(&mut self, event: &Event) {

@@ -10,7 +10,7 @@ use crate::receipt::Change;
 
 #[derive(Default)]
 pub struct Index {
-    pub changes: Vec<Change>,
+    changes: Vec<Change>,
     /// Each name of each change, in order, with the change's place.
     names: Vec<(FilesystemId, BString, usize)>,
 }

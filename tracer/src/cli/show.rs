@@ -1,16 +1,15 @@
 //! `turntrace show`.
 
-use std::mem::ManuallyDrop;
-
 use anyhow::Result;
 
 use super::output;
 use super::scope::ScopeArgs;
 use crate::journal::store::Store;
 use crate::render::json;
-use crate::render::terminal::{Follower, Page};
+use crate::render::terminal::{Follower, Frame, Page};
 use crate::report::follow::{Shown, follow};
 use crate::report::view::View;
+use crate::report::{Detail, Report};
 
 #[derive(clap::Args)]
 pub struct Show {
@@ -47,32 +46,41 @@ impl Show {
             let receipt = report.receipt(scope.span(&recording.timeline), parts)?;
             return output::json(&json::receipt::Receipt::new(recording, scope, &receipt));
         }
-        // Freeing millions of changes just before the exit would only take time.
-        let whole = ManuallyDrop::new(report.reviewed(scope)?);
-        let view = View { recording, scope, receipt: &whole.0, annotations: &whole.1, all };
-        output::text(&Page::new(view, &output::layout()).whole())
+        let (layout, mut text) = (&output::layout(), String::new());
+        let (summary, annotations) = report.sweep(scope, Detail::Turns, |view, turns| {
+            text += &Page::new(View { all, ..view }, layout).turns(turns);
+            Ok(())
+        })?;
+        let text = Frame { recording, scope, all, layout }.around(&text, &summary);
+        // Freeing them just before the exit would only take time.
+        std::mem::forget((summary, annotations, report));
+        output::text(&text)
     }
 
     fn follow(&self, store: &Store) -> Result<()> {
-        let (mut shown, mut follower) = (Shown::default(), Follower::default());
-        follow(
-            &self.scope.path(store)?,
-            |it| self.scope.find(it),
-            |report, scope, last| {
-                let due = shown.due(report, scope, last);
-                if due.is_empty() && follower.begun && !last {
-                    return Ok(());
-                }
-                let (receipt, annotations) = &report.catch_up(scope, &due, last)?;
-                let view = View {
-                    recording: &report.recording,
-                    scope,
-                    receipt,
-                    annotations,
-                    all: self.all,
-                };
-                output::text(&follower.step(Page::new(view, &output::layout()), due, last))
-            },
-        )
+        let (mut shown, mut follower, mut begun) = (Shown::default(), Follower::default(), false);
+        let step = |report: &Report, scope, last| {
+            let (recording, all, layout) = (&report.recording, self.all, &output::layout());
+            let (frame, due) =
+                (Frame { recording, scope, all, layout }, shown.due(report, scope, last));
+            if !std::mem::replace(&mut begun, true) {
+                output::text(&frame.heading())?;
+            }
+            if !last {
+                let (receipt, annotations) = &report.catch_up(scope, &due)?;
+                let view = View { recording, scope, receipt, annotations, all };
+                return output::text(&follower.step(Page::new(view, layout), &due));
+            }
+            let mut due = &due[..];
+            let (summary, _) = report.sweep(scope, Detail::Turns, |view, turns| {
+                let page = Page::new(View { all, ..view }, layout);
+                let Some(Some(end)) = turns.last() else { return output::text(&page.turns(turns)) };
+                let ours = due.split_off(..due.partition_point(|it| it.0 <= *end));
+                output::text(&follower.step(page, ours.unwrap_or_default()))
+            })?;
+            // It cannot come first, since it is known only now.
+            output::text(&(frame.summary(&summary) + &frame.footer(&summary)))
+        };
+        follow(&self.scope.path(store)?, |it| self.scope.find(it), step)
     }
 }

@@ -7,15 +7,13 @@ use anyhow::Result;
 use crate::receipt::Scope;
 use crate::render::html::{Chapter, Page};
 use crate::render::markdown::Comment;
-use crate::report::Report;
 use crate::report::summary::Summary;
-use crate::report::view::{Annotations, View};
+use crate::report::view::Annotations;
 use crate::report::walk::{Walk, excerpt};
+use crate::report::{Detail, Report};
 
 fn summarise(report: &Report, scope: Scope) -> Result<(Summary, Annotations)> {
-    let (recording, (receipt, annotations)) = (&report.recording, report.reviewed(scope)?);
-    let view = View { recording, scope, receipt: &receipt, annotations: &annotations, all: false };
-    Ok((Summary::new(view), annotations))
+    report.sweep(scope, Detail::Kept, |_, _| Ok(()))
 }
 
 pub fn comment(

@@ -1,6 +1,9 @@
 //! Files that tools make and can make again, as far as their names tell.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::command::is_among;
 use crate::paths::components;
@@ -11,14 +14,27 @@ const CACHE_FOLDERS: &str = ".angular .cache .ccls-cache .dart_tool .eggs .gradl
     __pycache__ node-compile-cache node_modules site-packages venv";
 
 /// Each with the folder that it must be in.
-const CACHES_WITHIN: &str = ".cargo/registry .cargo/git .cargo/.global-cache .cargo/.package-cache \
-    .m2/repository .yarn/cache .nuget/packages pkg/mod go/telemetry";
+const CACHES_WITHIN: [(&[u8], &[u8]); 9] = [
+    (b".cargo", b"registry"),
+    (b".cargo", b"git"),
+    (b".cargo", b".global-cache"),
+    (b".cargo", b".package-cache"),
+    (b".m2", b"repository"),
+    (b".yarn", b"cache"),
+    (b".nuget", b"packages"),
+    (b"pkg", b"mod"),
+    (b"go", b"telemetry"),
+];
 
 const CACHE_FILES: &str = ".coverage .eslintcache .phpunit.result.cache .rspec_status";
 const CACHE_EXTENSIONS: &str = "class egg-info gcda gcno o pyc pyo tsbuildinfo";
 
 const OUTPUT_FOLDERS: &str = "_build bin build coverage dist htmlcov obj out target TestResults";
 const OUTPUT_EXTENSIONS: &str = "a d dll dylib exe jar so";
+
+type Table = LazyLock<HashMap<&'static [u8], Generated>>;
+static FOLDERS: Table = LazyLock::new(|| table(CACHE_FOLDERS, OUTPUT_FOLDERS));
+static EXTENSIONS: Table = LazyLock::new(|| table(CACHE_EXTENSIONS, OUTPUT_EXTENSIONS));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Generated {
@@ -31,37 +47,46 @@ pub enum Generated {
 
 /// `path` is from the root of its work tree, or absolute if it is in none.
 pub fn generated(path: &[u8]) -> Option<Generated> {
-    let parts: Vec<_> = components(path).collect();
-    if let Some(at) = parts.iter().position(|part| *part == b".git") {
-        return is_gits_own(&parts[at + 1..]).then_some(Generated::Git);
+    let (mut is_cache, mut is_output) = (false, false);
+    let (mut parts, mut before) = (components(path), None);
+    while let Some(part) = parts.next() {
+        match FOLDERS.get(part) {
+            _ if part == b".git" => {
+                return is_gits_own(&parts.collect::<Vec<_>>()).then_some(Generated::Git);
+            }
+            Some(Generated::Cache) => is_cache = true,
+            Some(Generated::Output) => is_output = true,
+            _ => is_cache |= part.ends_with(b".egg-info"),
+        }
+        is_cache |= path.starts_with(b"/")
+            && before.is_some_and(|folder| CACHES_WITHIN.contains(&(folder, part)));
+        before = Some(part);
     }
-    let last = *parts.last()?;
-    let extension =
-        |part: &[u8], all| part.rsplit_once_str(".").is_some_and(|it| is_among(it.1, all));
-    let is_within = |pair: &[&[u8]]| is_among(&pair.join(&b'/'), CACHES_WITHIN);
+    let last = before?;
+    let extension = last.rfind_byte(b'.').and_then(|dot| EXTENSIONS.get(&last[dot + 1..]));
     if last.starts_with(b".env") {
         // Nothing can make these again, wherever they are.
         None
-    } else if parts.iter().any(|part| is_cache_folder(part) || part.ends_with(b".egg-info"))
-        || is_among(last, CACHE_FILES)
-        || extension(last, CACHE_EXTENSIONS)
-        || path.starts_with(b"/") && parts.windows(2).any(is_within)
+    } else if is_cache
+        || last.starts_with(b".") && is_among(last, CACHE_FILES)
+        || extension == Some(&Generated::Cache)
     {
         Some(Generated::Cache)
     } else {
-        let is_output = parts.iter().any(|part| is_among(part, OUTPUT_FOLDERS));
-        (!path.starts_with(b"/") && (is_output || extension(last, OUTPUT_EXTENSIONS)))
-            .then_some(Generated::Output)
+        (!path.starts_with(b"/") && (is_output || extension.is_some())).then_some(Generated::Output)
     }
 }
 
 /// Whether a folder of this name is one that only tools write to.
 pub fn is_cache_folder(name: &[u8]) -> bool {
-    static FOLDERS: std::sync::LazyLock<foldhash::HashSet<&[u8]>> =
-        std::sync::LazyLock::new(|| {
-            CACHE_FOLDERS.split_ascii_whitespace().map(str::as_bytes).collect()
-        });
-    FOLDERS.contains(name)
+    FOLDERS.get(name) == Some(&Generated::Cache)
+}
+
+fn table(caches: &'static str, outputs: &'static str) -> HashMap<&'static [u8], Generated> {
+    let each = |(words, kind): (&'static str, _)| {
+        words.split_ascii_whitespace().map(move |word| (word.as_bytes(), kind))
+    };
+    [(caches, Generated::Cache), (outputs, Generated::Output)].into_iter().flat_map(each).collect()
 }
 
 /// Hooks and settings can make git run programs, also those of a work tree or a submodule.

@@ -58,6 +58,8 @@ pub struct Entry {
     pub keys: Vec<[u8; 4]>,
     files_digest: Digest,
     file_count: u64,
+    /// As [`Chain::is_newer`].
+    may_skip: bool,
 }
 
 /// What the file says of its own end. It holds only once [`Chain::walk`] has got there.
@@ -150,9 +152,12 @@ impl Chain {
                     keys: keys.into(),
                     files_digest: head.files_digest,
                     file_count,
+                    may_skip: self.is_newer,
                 };
-                let files =
-                    if files { self.files(&entry, &mut unpacker)? } else { Unpacked::default() };
+                let files = match files {
+                    true => entry.files(&self.packed_files(&entry)?, &mut unpacker)?,
+                    false => Unpacked::default(),
+                };
                 visit(entry, outline, files)
             };
             if !step().map_err(|error| altered(first as Seq, error))? {
@@ -169,14 +174,20 @@ impl Chain {
         }
     }
 
-    pub fn files(&self, entry: &Entry, unpacker: &mut Unpacker) -> Result<Unpacked> {
+    pub fn packed_files(&self, entry: &Entry) -> Result<Vec<u8>> {
         let mut statement = self.db.prepare_cached("SELECT files FROM batches WHERE first = ?")?;
         let mut rows = statement.query([entry.numbers.start as i64])?;
-        let packed = rows.next()?.context("it has gone")?.get_ref(0)?.as_blob()?;
-        ensure!(blake3::hash(packed) == entry.files_digest, "it does not match its digest");
-        let files = unpacker.unpack(entry.numbers.clone(), true, packed)?;
-        ensure!(files.count == entry.file_count, "its facts are misnumbered");
-        ensure!(self.is_newer || files.skipped.is_empty(), "it holds what its writer did not know");
+        Ok(rows.next()?.context("it has gone")?.get_ref(0)?.as_blob()?.into())
+    }
+}
+
+impl Entry {
+    /// The file events that [`Chain::packed_files`] gave.
+    pub fn files(&self, packed: &[u8], unpacker: &mut Unpacker) -> Result<Unpacked> {
+        ensure!(blake3::hash(packed) == self.files_digest, "it does not match its digest");
+        let files = unpacker.unpack(self.numbers.clone(), true, packed)?;
+        ensure!(files.count == self.file_count, "its facts are misnumbered");
+        ensure!(self.may_skip || files.skipped.is_empty(), "it holds what its writer did not know");
         Ok(files)
     }
 }

@@ -104,7 +104,9 @@ impl Journal {
         let mut unpacker = Unpacker::new(self.chain().format);
         for entry @ Entry { numbers, keys, .. } in self.entries.get().into_iter().flatten() {
             if wanted(BatchIndex { first: numbers.start, last: numbers.end - 1, keys }) {
-                let files = self.chain().files(entry, &mut unpacker);
+                // Other threads go on reading while this one decodes.
+                let packed = self.chain().packed_files(entry);
+                let files = packed.and_then(|packed| entry.files(&packed, &mut unpacker));
                 let files = files.map_err(|it| blame(&self.path, altered(numbers.start, it)))?;
                 files.facts.into_iter().try_for_each(|(seq, fact)| visit(seq, fact))?;
             }

@@ -1,8 +1,9 @@
 //! Where changes are, and which of them share a line.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BString, ByteSlice, Finder};
 
 use super::fold::{Group, fold};
 use super::text::count;
@@ -130,7 +131,8 @@ pub fn take_gits<'a>(items: &mut Vec<Item<'a>>) -> BTreeMap<BString, Vec<Item<'a
 
 /// The `.git` folder that holds `path`, or is it.
 pub fn repository(path: &[u8]) -> Option<&[u8]> {
-    let end = path.find("/.git/").map(|at| at + "/.git".len());
+    static INSIDE: LazyLock<Finder> = LazyLock::new(|| Finder::new("/.git/"));
+    let end = INSIDE.find(path).map(|at| at + "/.git".len());
     end.map(|end| &path[..end]).or(path.ends_with(b"/.git").then_some(path))
 }
 

@@ -29,7 +29,7 @@ impl Objection {
             turn.said.as_ref() == Some(&stop.words)
                 && stop.turn.as_ref().is_none_or(|id| *id == turn.id)
         });
-        let Some(mut review) = report.reviews(turn.map(TurnIx).as_slice())?.pop() else {
+        let Some(mut review) = report.verdicts_on(turn.map(TurnIx).as_slice())?.pop() else {
             return Ok(None);
         };
         review.verdicts.retain(|verdict| verdict.finding.answer == Answer::Contradicted);

@@ -7,33 +7,25 @@ use super::fold::fold;
 use super::text::safe;
 use crate::paths::within;
 use crate::receipt::names::Durability;
-use crate::receipt::{Effect, Recording, Work};
+use crate::receipt::{Change, Effect, Recording};
 
 /// Work that will go with its container, or with the machine's memory.
-pub fn fleeting(recording: &Recording, works: &[&Work]) -> Vec<String> {
-    let names = &recording.names;
-    let mut last = BTreeMap::new();
-    for change in works.iter().flat_map(|work| &work.changes) {
+pub fn fleeting(recording: &Recording, net: &[Change]) -> Vec<String> {
+    let (names, mut places) = (&recording.names, BTreeMap::<_, Vec<_>>::new());
+    for change in net {
         let durability = names.durability(&change.name);
         if matches!(durability, Durability::Container | Durability::Memory)
-            && change.is_lasting()
-            && change.effect != Effect::Metadata
+            && !matches!(change.effect, Effect::Transient | Effect::Metadata | Effect::Deleted)
             && !change.cause.owner.housekeeping
             && names.is_own(&change.name)
         {
-            let kept = last.entry((durability, names.shown(&change.name))).or_insert(change);
-            if kept.cause.seq < change.cause.seq {
-                *kept = change;
+            let path = names.shown(&change.name);
+            // Outside a container, nobody expects these to last.
+            let is_scratch =
+                || ["/tmp", "/run", "/dev"].iter().any(|it| within(&path, it.as_bytes()).is_some());
+            if names.is_container() || !is_scratch() {
+                places.entry(durability).or_default().push((path, change));
             }
-        }
-    }
-    let mut places = BTreeMap::<_, Vec<_>>::new();
-    for ((durability, path), change) in last {
-        // Outside a container, nobody expects these to last.
-        let scratch =
-            ["/tmp", "/run", "/dev"].iter().any(|it| within(&path, it.as_bytes()).is_some());
-        if change.effect != Effect::Deleted && (names.is_container() || !scratch) {
-            places.entry(durability).or_default().push((path, change));
         }
     }
     let mut warnings = Vec::new();

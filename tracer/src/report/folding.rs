@@ -1,6 +1,7 @@
 //! What a change is to a reviewer: news, or something to fold away.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
@@ -13,11 +14,11 @@ use super::redirects::{inherited, is_scratch, targets};
 use super::text;
 use crate::claims::Judge;
 use crate::claims::ignore::is_generated;
-use crate::facts::FileType;
 use crate::facts::command::basename;
 use crate::facts::generated::{Generated, generated};
+use crate::facts::{FileType, Key, Operation, Seq};
 use crate::paths::{upwards, within};
-use crate::receipt::{Change, Effect, Recording};
+use crate::receipt::{Change, Effect, Recording, Scope};
 
 /// How many places a folded line names.
 const NAMED: usize = 3;
@@ -51,37 +52,39 @@ pub struct Folding {
 }
 
 impl Folding {
-    /// `net` are the changes of the scope as a whole, and `all` also those of its parts.
+    /// `net` are the changes of the scope's events in `span`.
     pub fn new<'a>(
         judge: Judge,
-        net: &[&'a Change],
-        all: impl Iterator<Item = &'a Change>,
+        scope: Scope,
+        span: &RangeInclusive<Seq>,
+        net: impl Iterator<Item = &'a Change> + Clone,
     ) -> Result<Folding> {
-        let (recording, mut it) = (judge.recording, Folding::default());
-        for change in all.filter(|change| change.is_lasting()) {
-            let (path, is_folder) =
-                (recording.names.shown(&change.name), change.kind == FileType::Dir);
-            if path.ends_with(b"/.git")
-                && matches!(change.effect, Effect::Created | Effect::Deleted)
-            {
-                it.repositories.insert(path);
-                continue;
-            }
-            let kind = recording.timeline.project.locate(&path).and_then(|it| generated(it.1));
-            let is_kept = match kind {
-                None | Some(Generated::Git) => false,
-                // What git tracks is compared, whatever it is called.
-                Some(_) if recording.versions.has(&change.name) && !is_folder => true,
-                Some(Generated::Cache) if recording.header.compared => false,
-                Some(_) => !is_generated(recording, judge.disk, &path, is_folder),
-            };
-            it.kept.extend(is_kept.then_some(path));
-        }
-        let mut news = net.to_vec();
-        news.retain(|change| it.class(recording, change).is_news());
+        let repositories = repositories(judge, scope, span)?;
+        let (recording, mut it) = (judge.recording, Folding { repositories, ..Folding::default() });
+        it.learn(judge, net.clone());
+        let news: Vec<_> = net.filter(|change| it.class(recording, change).is_news()).collect();
         it.outputs.extend(inherited(judge, news.iter().copied())?);
         it.outputs.extend(redirected(recording, &news));
         Ok(it)
+    }
+
+    /// Looks into the names of changes, before they are asked about.
+    pub fn learn<'a>(&mut self, judge: Judge, changes: impl Iterator<Item = &'a Change>) {
+        let recording = judge.recording;
+        for change in changes.filter(|change| change.is_lasting()) {
+            for name in change.from.iter().chain([&change.name]) {
+                let (path, is_folder) = (recording.names.shown(name), change.kind == FileType::Dir);
+                let kind = recording.timeline.project.locate(&path).and_then(|it| generated(it.1));
+                let is_kept = match kind {
+                    None | Some(Generated::Git) => false,
+                    // What git tracks is compared, whatever it is called.
+                    Some(_) if recording.versions.has(name) && !is_folder => true,
+                    Some(Generated::Cache) if recording.header.compared => false,
+                    Some(_) => !is_generated(recording, judge.disk, &path, is_folder),
+                };
+                self.kept.extend(is_kept.then_some(path));
+            }
+        }
     }
 
     pub fn class(&self, recording: &Recording, change: &Change) -> Class {
@@ -120,6 +123,27 @@ impl Folding {
             _ => Class::Generated,
         }
     }
+}
+
+fn repositories(
+    judge: Judge,
+    scope: Scope,
+    span: &RangeInclusive<Seq>,
+) -> Result<HashSet<BString>> {
+    use Operation::{Mkdir, Open, Rmdir, Unlink};
+    let (Recording { names, timeline, .. }, mut found) = (judge.recording, HashSet::default());
+    judge.events.each(&|run| run.overlaps(span) && run.has(Key::last(b".git")), &mut |placed| {
+        if let Mkdir { file } | Rmdir { file } | Unlink { file } | Open { file, created: true, .. } =
+            &placed.event.operation
+            && placed.event.errno.is_none()
+            && file.name.path.ends_with(b"/.git")
+            && span.contains(&placed.seq)
+            && scope.holds(timeline, &placed.owner)
+        {
+            found.insert(names.shown(&file.name));
+        }
+    })?;
+    Ok(found)
 }
 
 /// Whether a path outside the project is a package for every project, and in nobody's cache.

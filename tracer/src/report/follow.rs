@@ -7,7 +7,6 @@ use anyhow::Result;
 use foldhash::HashMap;
 
 use super::open::{Report, journal};
-use super::review::Detail;
 use super::view::Annotations;
 use crate::facts::{Seq, Status};
 use crate::receipt::timeline::TurnIx;
@@ -69,7 +68,7 @@ impl Shown {
                     (timeline.calls[call.0].turn, timeline.calls[call.0].ended, Scope::Call(call))
                 }
                 Part::NoCall(Some(turn)) => (turn, timeline.turns[turn.0].ended, Scope::Turn(turn)),
-                Part::NoCall(None) | Part::Whole(_) => continue,
+                _ => continue,
             };
             let over = whole.period(recording).1.is_some();
             let shown = self.0.get(&part).copied();
@@ -83,23 +82,14 @@ impl Shown {
 }
 
 impl Report {
-    /// What it takes to show the parts that are due, and at `last` the summary too.
-    pub fn catch_up(
-        &self,
-        scope: Scope,
-        due: &[Due],
-        last: bool,
-    ) -> Result<(Receipt, Annotations)> {
-        if last {
-            return self.reviewed(scope);
-        }
+    /// What it takes to show the parts that are due.
+    pub fn catch_up(&self, scope: Scope, due: &[Due]) -> Result<(Receipt, Annotations)> {
         let timeline = &self.recording.timeline;
         let first = due.iter().map(|(turn, ..)| *timeline.turns[turn.0].span.start()).min();
         let parts: Vec<_> = due.iter().map(|it| it.1).collect();
-        let net = || self.receipt(first.unwrap_or(Seq::MAX)..=Seq::MAX, parts.clone());
         let ends =
             due.iter().filter(|it| matches!(it, (_, Part::NoCall(_), 0)) && scope.call().is_none());
         let turns: Vec<_> = ends.map(|(turn, ..)| *turn).collect();
-        self.annotated(scope, net, &turns, &parts, Detail::Everything)
+        self.piece(scope, first.unwrap_or(Seq::MAX)..=Seq::MAX, &parts, &turns)
     }
 }

@@ -32,7 +32,8 @@ impl InGit {
         recording: &Recording,
         changes: &'a [Change],
     ) -> (Vec<&'a Change>, Vec<&'a Change>) {
-        changes.iter().partition(|it| self.minor.contains(&recording.names.shown(&it.name)))
+        let is_minor = |it: &&Change| self.minor.contains(&recording.names.shown(&it.name));
+        changes.iter().partition(|it| !self.minor.is_empty() && is_minor(it))
     }
 }
 

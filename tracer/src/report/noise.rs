@@ -34,26 +34,26 @@ pub fn notable<'a>(recording: &Recording, work: &'a Work) -> Vec<&'a Failure> {
     work.failed.iter().filter(|failure| !is_routine(failure)).collect()
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub changes: usize,
     /// The agent's own, which are not among `changes`.
     pub housekeeping: usize,
     pub temporary: usize,
     pub routine: usize,
+    pub has_uncertain: bool,
 }
 
 impl Tally {
-    pub fn of(recording: &Recording, works: &[&Work]) -> Tally {
-        let mut tally = Tally::default();
-        for change in works.iter().flat_map(|work| &work.changes) {
+    pub fn add(&mut self, recording: &Recording, work: &Work) {
+        for change in &work.changes {
             match (change.is_lasting(), change.cause.owner.housekeeping) {
-                (false, _) => tally.temporary += 1,
-                (true, true) => tally.housekeeping += 1,
-                (true, false) => tally.changes += 1,
+                (false, _) => self.temporary += 1,
+                (true, true) => self.housekeeping += 1,
+                (true, false) => self.changes += 1,
             }
+            self.has_uncertain |= !change.certain;
         }
-        tally.routine = works.iter().map(|it| it.failed.len() - notable(recording, it).len()).sum();
-        tally
+        self.routine += work.failed.len() - notable(recording, work).len();
     }
 }

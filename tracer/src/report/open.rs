@@ -97,8 +97,10 @@ impl Report {
 
     /// Nets the events in `span` for each of the parts.
     pub fn receipt(&self, span: RangeInclusive<Seq>, parts: Vec<Part>) -> Result<Receipt> {
-        let mut ledger = Ledger::new(&self.recording, parts);
-        self.file_events(span, |placed| ledger.push(&placed))?;
+        let (is_wanted, mut ledger) = (!parts.is_empty(), Ledger::new(&self.recording, parts));
+        if is_wanted {
+            self.file_events(span, |placed| ledger.push(&placed))?;
+        }
         Ok(ledger.finish())
     }
 }

@@ -24,9 +24,8 @@ impl Excerpt<'_> {
 
     /// The parts that share a section's events, each event once.
     pub fn parts(&self, turn: Option<TurnIx>) -> impl Iterator<Item = Part> {
-        let (scope, timeline) = (self.scope, &self.recording.timeline);
-        let calls = turn.into_iter().flat_map(move |turn| scope.calls(timeline, turn));
-        calls.map(Part::Own).chain(scope.call().is_none().then_some(Part::NoCall(turn)))
+        let is_ours = |part: &Part| self.scope.call().is_none() || matches!(part, Part::Own(_));
+        Part::of_turn(self.recording, self.scope, turn).filter(is_ours)
     }
 
     /// The part that nets a section as a whole.

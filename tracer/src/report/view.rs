@@ -1,6 +1,7 @@
 //! A receipt as people read it: which calls stand where, and what is shown under each.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::deeds::{Deed, deeds};
 use super::folding::{Class, Folding};
@@ -10,9 +11,7 @@ use super::patch::LineCounts;
 use crate::claims::message::Review;
 use crate::facts::Seq;
 use crate::receipt::timeline::{Basis, CallIx, TurnIx};
-use crate::receipt::{
-    Cause, Change, Effect, Failure, Part, Receipt, Recording, Scope, Work, checks,
-};
+use crate::receipt::{Cause, Change, Effect, Failure, Part, Receipt, Recording, Scope, checks};
 
 /// More commands than this that belong to no call are shown as one.
 const STRAY_COMMANDS: usize = 5;
@@ -28,17 +27,33 @@ pub struct Annotations {
     pub folding: Folding,
 }
 
+impl Annotations {
+    pub(super) fn reviews_of(&mut self, turns: &[Option<TurnIx>]) -> &mut [Review] {
+        let range = reviews_among(&self.reviews, turns);
+        &mut self.reviews[range]
+    }
+}
+
 /// The review of a turn's words, among those of turns in order.
 pub fn review_of(reviews: &[Review], turn: TurnIx) -> Option<&Review> {
-    let at = reviews.partition_point(|it| matches!(it.scope, Scope::Turn(other) if other < turn));
-    reviews.get(at).filter(|it| it.scope == Scope::Turn(turn))
+    reviews[reviews_among(reviews, &[Some(turn)])].first()
+}
+
+/// The places of the reviews from the first of `turns` to the last.
+pub(super) fn reviews_among(reviews: &[Review], turns: &[Option<TurnIx>]) -> Range<usize> {
+    let before =
+        |end| reviews.partition_point(|it| matches!(it.scope, Scope::Turn(at) if at.0 < end));
+    match (turns.first(), turns.last()) {
+        (Some(Some(first)), Some(Some(last))) => before(first.0)..before(last.0 + 1),
+        _ => 0..0,
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub recording: &'a Recording,
     pub scope: Scope,
-    /// It has the scope's [`Part::disjoint`].
+    /// It has the [`Part::of_turn`] of the turns that are shown.
     pub receipt: &'a Receipt,
     pub annotations: &'a Annotations,
     /// Fold and hide nothing.
@@ -124,6 +139,14 @@ impl<'a> View<'a> {
         (work.changes.iter().filter(shows).collect(), failures)
     }
 
+    /// The news that a turn's words leave out.
+    pub fn unclaimed(&self, review: &'a Review) -> Vec<&'a Change> {
+        let Annotations { in_git, folding, .. } = self.annotations;
+        let (_, mut major) = in_git.part(self.recording, &review.unclaimed);
+        major.retain(|change| folding.class(self.recording, change).is_news());
+        major
+    }
+
     /// What its commands came to, after the fact numbered `after`.
     pub fn deeds(&self, doer: checks::Doer, after: Seq) -> Vec<Deed> {
         let mut all = deeds(self.recording, doer);
@@ -161,10 +184,4 @@ impl<'a> View<'a> {
         failures.into_iter().for_each(|it| groups.entry(key(&it.cause)).or_default().1.push(it));
         groups
     }
-}
-
-/// The works that make up a scope's totals.
-pub fn works<'a>(recording: &Recording, scope: Scope, receipt: &'a Receipt) -> Vec<&'a Work> {
-    let ours = |part: &Part| scope.call().is_none() || matches!(part, Part::Own(_));
-    Part::disjoint(recording, scope).into_iter().filter(ours).map(|it| receipt.work(it)).collect()
 }

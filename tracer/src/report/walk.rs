@@ -1,20 +1,17 @@
 //! Reads a recording for an export, a piece at a time, and remembers how far it has come.
 
-use std::ops::RangeInclusive;
-
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Report;
+use super::passes::Pass;
 use super::section::{Excerpt, Section, Written};
-use super::view::review_of;
+use super::view::{review_of, reviews_among};
 use crate::facts::{Fact, FileType, Loss, Operation, Seq, Status, Time};
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Ledger, Part, Placed, Scope};
 
-/// Neighbouring turns are read in one pass while they span no more facts than this.
-const PASS: Seq = 100_000;
 /// Reading fewer facts is over before a bar could be read.
 const LONG: Seq = 50_000;
 
@@ -68,16 +65,19 @@ impl Walk {
             let is_new = self.turns.get(&turn).is_none_or(|(then, _)| *then != state(turn));
             is_new && (rest || end(turn).is_some())
         });
-        let reviews = if wants_reviews { report.reviews(&due)? } else { Vec::new() };
-        let mut passes = plan(report, scope, &due);
+        let mut reviews = if wants_reviews { report.verdicts_on(&due)? } else { Vec::new() };
+        let mut passes = report.passes(scope, &due);
         if rest && scope == Scope::All {
-            passes.push((1..=report.journal.facts(), vec![None]));
+            passes.push(Pass { span: 1..=report.journal.facts(), turns: vec![None] });
         }
-        let bar = self.bar(passes.iter().map(|(span, _)| length(span)).sum());
+        let bar = self.bar(passes.iter().map(Pass::length).sum());
         let now = Written { facts: report.journal.facts(), calls: recording.timeline.calls.len() };
-        for (span, turns) in passes {
+        for pass in passes {
+            let (length, Pass { span, turns }) = (pass.length(), pass);
             let nets = turns.iter().filter_map(|&turn| excerpt.net(turn).filter(|_| self.nets));
             let parts = turns.iter().flat_map(|&turn| excerpt.parts(turn)).chain(nets);
+            let words = report.parts_for_words(scope, &turns).into_iter().filter(|_| wants_reviews);
+            let parts = parts.chain(words);
             let (mut ledger, mut times) = (Ledger::new(recording, parts), Vec::new());
             let (mut reads, mut read) = (HashMap::<_, Vec<_>>::default(), HashSet::default());
             let before = bar.position();
@@ -98,7 +98,9 @@ impl Walk {
                 }
                 bar.set_position(before + placed.seq - span.start());
             })?;
-            let receipt = &ledger.finish();
+            let (receipt, ours) = (&ledger.finish(), reviews_among(&reviews, &turns));
+            let mut reviews: Vec<_> = reviews.drain(ours).collect();
+            reviews.iter_mut().for_each(|review| review.find_unclaimed(recording, receipt));
             for turn in turns {
                 let earlier = turn.and_then(|turn| self.turns.insert(turn, (state(turn), now)));
                 let written = earlier.map(|(_, written)| written);
@@ -106,7 +108,7 @@ impl Walk {
                 let (times, reads) = (&times[..], &reads);
                 visit(&Section { excerpt, turn, receipt, times, reads, review, written })?;
             }
-            bar.set_position(before + length(&span));
+            bar.set_position(before + length);
         }
         Ok(())
     }
@@ -152,29 +154,4 @@ impl Walk {
             _ => ProgressBar::hidden(),
         }
     }
-}
-
-type Pass = (RangeInclusive<Seq>, Vec<Option<TurnIx>>);
-
-fn plan(report: &Report, scope: Scope, turns: &[TurnIx]) -> Vec<Pass> {
-    let mut passes: Vec<Pass> = Vec::new();
-    for &turn in turns {
-        let span = &report.recording.timeline.turns[turn.0].span;
-        let span = *span.start()..=report.journal.facts().min(*span.end());
-        if let Some((held, turns)) = passes.last_mut() {
-            let both = *held.start().min(span.start())..=*held.end().max(span.end());
-            // A call is netted with those nested in it, which may be in other turns.
-            if length(&both) <= PASS || scope.call().is_some() {
-                *held = both;
-                turns.push(Some(turn));
-                continue;
-            }
-        }
-        passes.push((span, vec![Some(turn)]));
-    }
-    passes
-}
-
-fn length(span: &RangeInclusive<Seq>) -> Seq {
-    span.end().saturating_sub(*span.start())
 }

@@ -10,7 +10,6 @@ pub use super::mentions::names_path;
 pub use recall::Recall;
 pub use review::Review;
 
-use super::decide::Reach;
 use super::extract::{Reading, Stated, read};
 use super::glob::reachable;
 use super::judge::Question;
@@ -34,10 +33,7 @@ impl Judge<'_> {
         let (messages, cuts): (Vec<_>, Vec<_>) = turns.iter().filter_map(words).unzip();
         let mut reviews = self.review_readings(messages)?;
         for (review, cut) in reviews.iter_mut().zip(cuts) {
-            review.is_recorded = true;
-            if cut {
-                (review.cut, review.unclaimed) = (true, Vec::new());
-            }
+            (review.is_recorded, review.cut) = (true, cut);
             for Verdict { path, disk, .. } in &mut review.verdicts {
                 let seen = path.as_ref().and_then(|it| reachable(self.recording, self.disk, it));
                 *disk = seen.map_or(Look::Unknown, |it| self.disk.look(&it));
@@ -57,7 +53,7 @@ impl Judge<'_> {
         };
         let files = |it: &Reading| it.files.iter().filter(is_whole).cloned().collect();
         let stated = messages.iter().map(|(question, _, it)| (*question, files(it))).collect();
-        let mut reviews = self.review_stated(stated, Reach::Scopes)?;
+        let mut reviews = self.review_stated(stated)?;
         for (review, (_, words, reading)) in reviews.iter_mut().zip(messages) {
             (review.words, review.stated_outcomes) = (words.into(), reading.outcomes);
             review.unchecked = reading.unchecked;

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 
 use super::review::Review;
-use crate::claims::decide::Reach;
 use crate::claims::judge::Question;
 use crate::claims::recap::{UNDONE, failed_here};
 use crate::claims::{Answer, Finding, Judge, Kind, Reason, Verdict};
@@ -97,8 +96,7 @@ impl<'a> Recall<'a> {
             };
             (question, open.map(|(stated, _)| stated.clone()).collect())
         };
-        let answers =
-            earlier.review_stated(self.reviews.iter().map(ask).collect(), Reach::Claims)?;
+        let answers = earlier.review_stated(self.reviews.iter().map(ask).collect())?;
         let open = self.reviews.iter_mut().flat_map(|it| &mut it.verdicts).filter(|it| is_open(it));
         for (verdict, past) in open.zip(answers.into_iter().flat_map(|it| it.verdicts)) {
             let (own, timeline) = (&mut verdict.finding, &earlier.recording.timeline);

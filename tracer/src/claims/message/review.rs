@@ -4,7 +4,6 @@ use anyhow::Result;
 use bstr::BString;
 
 use super::names::Lookup;
-use crate::claims::decide::Reach;
 use crate::claims::extract::{Stated, StatedOutcome};
 use crate::claims::glob::Glob;
 use crate::claims::judge::Question;
@@ -13,7 +12,7 @@ use crate::claims::outcomes::Outcome;
 use crate::claims::{Judge, Kind, Verdict};
 use crate::facts::disk::Disk;
 use crate::paths::{normalize, upwards};
-use crate::receipt::{Change, Effect, Recording, Scope};
+use crate::receipt::{Change, Effect, Part, Receipt, Recording, Scope};
 
 pub struct Review {
     pub scope: Scope,
@@ -28,13 +27,21 @@ pub struct Review {
     pub outcomes: Vec<Outcome>,
     /// The sentences that state something and gave no claim.
     pub unchecked: Vec<String>,
-    /// The lasting deletes, renames and edits that no claim covers.
+    /// The lasting deletes, renames and edits that no claim covers, after [`Review::find_unclaimed`].
     pub unclaimed: Vec<Change>,
     /// Only the start of the words was stored, so nothing is called unclaimed.
     pub cut: bool,
+    pub cover: Cover,
 }
 
 impl Review {
+    /// The receipt has the scope's [`Part::Certain`].
+    pub fn find_unclaimed(&mut self, recording: &Recording, receipt: &Receipt) {
+        let changes = receipt.work(Part::Certain(self.scope)).changes.iter().filter(|_| !self.cut);
+        self.unclaimed =
+            changes.filter(|it| self.cover.leaves_out(recording, it)).cloned().collect();
+    }
+
     /// Whether the words name the file anywhere.
     pub fn mentions(&self, recording: &Recording, change: &Change) -> bool {
         let mut names = change.from.iter().chain([&change.name]);
@@ -53,7 +60,6 @@ impl<'a> Judge<'a> {
     pub(super) fn review_stated(
         self,
         messages: Vec<(Question, Vec<Stated>)>,
-        reach: Reach,
     ) -> Result<Vec<Review>> {
         if messages.is_empty() {
             return Ok(Vec::new());
@@ -66,13 +72,11 @@ impl<'a> Judge<'a> {
             self.survey(&scopes, keys, |placed, paths, scopes| lookup.push(placed, paths, scopes))?;
         }
         let (cases, globs): (Vec<_>, Vec<_>) = lookup.finish().into_iter().unzip();
-        let outcomes = self.decide(questions().zip(cases).collect(), reach)?;
+        let outcomes = self.decide(questions().zip(cases).collect())?;
         let mut reviews = Vec::new();
-        for (((question, stated), globs), (verdicts, mut unclaimed)) in
-            messages.into_iter().zip(globs).zip(outcomes)
+        for (((question, stated), globs), verdicts) in messages.into_iter().zip(globs).zip(outcomes)
         {
-            let cover = Cover::new(self.recording, &verdicts, &globs);
-            unclaimed.retain(|change| cover.leaves_out(change));
+            let cover = Cover::new(self.recording, &verdicts, globs);
             reviews.push(Review {
                 scope: question.scope,
                 is_recorded: false,
@@ -82,8 +86,9 @@ impl<'a> Judge<'a> {
                 stated_outcomes: Vec::new(),
                 outcomes: Vec::new(),
                 unchecked: Vec::new(),
-                unclaimed,
+                unclaimed: Vec::new(),
                 cut: false,
+                cover,
             });
         }
         Ok(reviews)
@@ -91,14 +96,14 @@ impl<'a> Judge<'a> {
 }
 
 /// What a message's claims speak of.
-struct Cover<'a> {
-    recording: &'a Recording,
+#[derive(Default)]
+pub struct Cover {
     paths: foldhash::HashMap<BString, Vec<Kind>>,
-    globs: &'a [(Kind, Glob)],
+    globs: Vec<(Kind, Glob)>,
 }
 
-impl<'a> Cover<'a> {
-    fn new(recording: &'a Recording, verdicts: &[Verdict], globs: &'a [(Kind, Glob)]) -> Self {
+impl Cover {
+    fn new(recording: &Recording, verdicts: &[Verdict], globs: Vec<(Kind, Glob)>) -> Self {
         let mut paths = foldhash::HashMap::<_, Vec<_>>::default();
         for Verdict { claim, path, to_path, finding, .. } in verdicts {
             let named = claim.subject.paths.iter().map(|path| normalize(b"/", path));
@@ -111,25 +116,23 @@ impl<'a> Cover<'a> {
             }
             to_path.iter().for_each(|to| paths.entry(to.clone()).or_default().push(Kind::Written));
         }
-        Cover { recording, paths, globs }
+        Cover { paths, globs }
     }
 
-    fn leaves_out(&self, change: &Change) -> bool {
-        let names = &self.recording.names;
-        if change.cause.owner.housekeeping || !names.is_own(&change.name) {
-            return false;
-        }
-        let path = names.shown(&change.name);
-        let removes = |kind| matches!(kind, Kind::Deleted | Kind::Renamed);
-        match (change.effect, &change.from) {
-            (Effect::Deleted, _) => !self.has(&path, removes),
-            _ if change.is_same() || change.differs() == Some(false) => false,
-            (Effect::Modified | Effect::Written, _) => !self.has(&path, is_write),
-            (Effect::Renamed, Some(from)) => {
-                !self.has(&names.shown(from), |kind| kind == Kind::Renamed)
+    fn leaves_out(&self, Recording { names, .. }: &Recording, change: &Change) -> bool {
+        let (name, fits): (_, fn(Kind) -> bool) = match (change.effect, &change.from) {
+            (Effect::Deleted, _) => {
+                (&change.name, |it| matches!(it, Kind::Deleted | Kind::Renamed))
             }
-            _ => false,
-        }
+            _ if change.is_same() || change.differs() == Some(false) => return false,
+            (Effect::Modified | Effect::Written, _) => (&change.name, is_write),
+            (Effect::Renamed, Some(from)) => (from, |it| it == Kind::Renamed),
+            _ => return false,
+        };
+        let is_silent = self.paths.is_empty() && self.globs.is_empty();
+        !change.cause.owner.housekeeping
+            && names.is_own(&change.name)
+            && (is_silent || !self.has(&names.shown(name), fits))
     }
 
     fn has(&self, path: &[u8], fits: fn(Kind) -> bool) -> bool {

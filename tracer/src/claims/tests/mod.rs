@@ -2,7 +2,6 @@ mod doubt;
 mod model;
 mod rules;
 
-use super::decide::Reach;
 use super::*;
 use crate::facts::disk::{Disk, Stat};
 use crate::facts::mark::{Statement, ToolCall};
@@ -45,22 +44,20 @@ pub fn verdict(
     let (turn, call) = turn.split_once('/').map_or((turn, None), |(turn, call)| (turn, Some(call)));
     let scope = Scope::find(&recording, (turn != "*").then_some(turn), call).unwrap();
     let case = (Claim { kind, subject, to, voice, compares: false }, None);
-    let [narrow, whole] = [Reach::Claims, Reach::Scopes].map(|reach| {
-        let events = &Runs(scenario.file_events(&recording), reach);
+    let [narrow, whole] = [false, true].map(|all| {
+        let events = &Runs(scenario.file_events(&recording), all);
         let judge = Judge { recording: &recording, events, disk };
-        judge
-            .decide(vec![(super::judge::Question::new(scope, disk), vec![case.clone()])], reach)
-            .unwrap()
-            .remove(0)
-            .0
-            .remove(0)
+        let asked = vec![(super::judge::Question::new(scope, disk), vec![case.clone()])];
+        let verdicts =
+            if all { judge.decide_within(asked, |_, _| Ok(None)) } else { judge.decide(asked) };
+        verdicts.unwrap().remove(0).remove(0)
     });
     assert_eq!(format!("{narrow:?}"), format!("{whole:?}"), "{claim}");
     narrow
 }
 
-/// Events, each in a run of its own. Only for [`Reach::Claims`] are any passed over.
-struct Runs(Vec<Placed>, Reach);
+/// Events, each in a run of its own, and whether none is ever passed over.
+struct Runs(Vec<Placed>, bool);
 
 impl Events for Runs {
     fn each(
@@ -73,7 +70,7 @@ impl Events for Runs {
             index.add(&placed.event);
             let keys = index.pack();
             let run = BatchIndex { first: placed.seq, last: placed.seq, keys: keys.as_chunks().0 };
-            if self.1 == Reach::Scopes || wanted(run) {
+            if self.1 || wanted(run) {
                 visit(placed.clone());
             }
         }

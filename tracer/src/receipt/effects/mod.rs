@@ -11,6 +11,7 @@ mod tree;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use la_arena::Arena;
 
 use super::names::below;
 use super::versions::{Edit, Share, Versions};
@@ -23,7 +24,9 @@ use tree::{Body, BodyIx, Found, Identity, NodeIx, SlotIx, Start, Touch, Tree};
 pub struct NetEffects {
     witness: Witness,
     tree: Tree,
-    bodies: Vec<Body>,
+    bodies: Arena<Body>,
+    /// Those whose file came and went, and which can be used again.
+    spare: Vec<BodyIx>,
     inodes: HashMap<Identity, BodyIx>,
     share: Share,
 }
@@ -42,7 +45,8 @@ impl NetEffects {
         NetEffects {
             witness,
             tree: Tree::default(),
-            bodies: Vec::new(),
+            bodies: Arena::new(),
+            spare: Vec::new(),
             inodes: HashMap::default(),
             share: Share::default(),
         }
@@ -84,7 +88,16 @@ impl NetEffects {
 
     /// The changes so far, in the order of their names.
     pub fn changes(&self) -> Vec<Change> {
-        let mut changes = settle::changes(&self.tree, &self.bodies);
+        self.settled(true)
+    }
+
+    /// The same without those that did not last.
+    pub fn lasting_changes(&self) -> Vec<Change> {
+        self.settled(false)
+    }
+
+    fn settled(&self, with_transient: bool) -> Vec<Change> {
+        let mut changes = settle::changes(&self.tree, &self.bodies, with_transient);
         self.share.compare(&mut changes);
         changes
     }
@@ -244,7 +257,15 @@ impl NetEffects {
         self.tree.leave(node);
         self.stamp(node, file.name.certain, placed);
         if let (Some(body), Some(inode)) = (self.tree.nodes[node].body, file.inode) {
-            self.bodies[body].dead = !inode.linked;
+            let (it, node_is_new) = (&mut self.bodies[body], self.tree.nodes[node].born);
+            it.dead = !inode.linked;
+            // Nothing can lead to it again, and a build leaves millions of these.
+            if node_is_new && it.dead && !it.linked && it.first == Some(node) {
+                let identity = it.identity.filter(|it| self.inodes.get(it) == Some(&body));
+                identity.inspect(|it| _ = self.inodes.remove(it));
+                self.tree.nodes[node].body = None;
+                self.spare.push(body);
+            }
         }
     }
 
@@ -326,9 +347,9 @@ impl NetEffects {
     }
 
     fn new_body(&mut self, file: &File, node: Option<NodeIx>) -> BodyIx {
-        let (body, identity) = (self.bodies.len(), identity(file));
-        let linked = file.inode.is_some_and(|inode| inode.linked);
-        self.bodies.push(Body { identity, first: node, linked, ..Body::default() });
+        let (identity, linked) = (identity(file), file.inode.is_some_and(|inode| inode.linked));
+        let body = self.spare.pop().unwrap_or_else(|| self.bodies.alloc(Body::default()));
+        self.bodies[body] = Body { identity, first: node, linked, ..Body::default() };
         self.inodes.extend(identity.map(|identity| (identity, body)));
         if let Some(node) = node {
             self.tree.nodes[node].body = Some(body);

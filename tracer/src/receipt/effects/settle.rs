@@ -1,26 +1,28 @@
 //! Compares the tree at the end of a scope with the tree at its start.
 
 use foldhash::{HashMap, HashSet};
+use la_arena::{Arena, ArenaMap};
 
 use super::tree::{Body, Node, NodeIx, Parent, SlotIx, Start, Touch, Tree};
 use crate::facts::{FileType, Name};
 use crate::receipt::names::same;
 use crate::receipt::{Cause, Change, Effect};
 
-pub fn changes(tree: &Tree, bodies: &[Body]) -> Vec<Change> {
+pub fn changes(tree: &Tree, bodies: &Arena<Body>, with_transient: bool) -> Vec<Change> {
     let mut ending = Ending {
         tree,
         bodies,
-        was: vec![None; tree.nodes.len()],
-        accounted: vec![false; tree.nodes.len()],
+        was: ArenaMap::new(),
+        accounted: HashSet::default(),
         relinked: HashMap::default(),
     };
     ending.follow_links();
     ending.find_heirs();
-    let live = (0..tree.nodes.len()).filter(|&node| tree.nodes[node].live);
-    let mut changes: Vec<_> = live.filter_map(|node| ending.survivor(node)).collect();
-    changes.extend((0..tree.nodes.len()).filter_map(|node| ending.deleted(node)));
-    changes.extend((0..tree.slots.len()).filter_map(|slot| ending.passing(slot)));
+    let mut changes = Vec::new();
+    for (node, it) in tree.nodes.iter() {
+        changes.extend(if it.live { ending.survivor(node) } else { ending.deleted(node) });
+    }
+    changes.extend(tree.slots.iter().filter_map(|(slot, _)| ending.passing(slot, with_transient)));
     changes.sort_unstable_by(|a, b| order(a).cmp(&order(b)));
     // Folders that took one name in turn can each have had a file of one name.
     changes.dedup_by(|b, a| same(&a.name, &b.name) && (a.effect == b.effect || !b.is_lasting()));
@@ -33,11 +35,11 @@ fn order(change: &Change) -> impl Ord {
 
 struct Ending<'a> {
     tree: &'a Tree,
-    bodies: &'a [Body],
+    bodies: &'a Arena<Body>,
     /// For each live node, once known, what its name held at the start.
-    was: Vec<Option<Start>>,
+    was: ArenaMap<NodeIx, Start>,
     /// Removed nodes that another node's change tells of.
-    accounted: Vec<bool>,
+    accounted: HashSet<NodeIx>,
     /// New hard links, each with the removed name of the same file that it stands for.
     relinked: HashMap<NodeIx, NodeIx>,
 }
@@ -50,12 +52,12 @@ impl Ending<'_> {
             node.body.filter(|&body| self.bodies[body].linked && node.kind != FileType::Dir)
         };
         let mut links = HashMap::<_, Vec<NodeIx>>::default();
-        for (index, node) in tree.nodes.iter().enumerate().filter(|(_, it)| it.live && it.born) {
+        for (index, node) in tree.nodes.iter().filter(|(_, it)| it.live && it.born) {
             if let Some(body) = shared(node) {
                 links.entry(body).or_default().push(index);
             }
         }
-        let removed = || tree.nodes.iter().enumerate().filter(|(_, it)| !it.live && !it.born);
+        let removed = || tree.nodes.iter().filter(|(_, it)| !it.live && !it.born);
         let mut pairs = Vec::new();
         let mut paired = HashSet::default();
         for (old, node) in removed() {
@@ -76,7 +78,7 @@ impl Ending<'_> {
         }
         for (new, old) in pairs {
             self.relinked.insert(new, old);
-            self.accounted[old] = true;
+            self.accounted.insert(old);
         }
     }
 
@@ -86,10 +88,10 @@ impl Ending<'_> {
         let tree = self.tree;
         let relinked: HashSet<_> = self.relinked.values().copied().collect();
         let mut pending = Vec::new();
-        for node in (0..tree.nodes.len()).filter(|&node| tree.nodes[node].live) {
+        for (node, _) in tree.nodes.iter().filter(|(_, it)| it.live) {
             let mut next = Parent::Folder(node);
             while let Parent::Folder(node) = next
-                && self.was[node].is_none()
+                && !self.was.contains_idx(node)
             {
                 pending.push(node);
                 next = tree.slots[tree.nodes[node].place].parent;
@@ -102,10 +104,13 @@ impl Ending<'_> {
                     }
                     start => start,
                 };
-                if let (Start::Held(old), true) = (was, tree.nodes[node].live) {
-                    self.accounted[old] = true;
+                if let Start::Held(old) = was
+                    && old != node
+                    && tree.nodes[node].live
+                {
+                    self.accounted.insert(old);
                 }
-                self.was[node] = Some(was);
+                self.was.insert(node, was);
             }
         }
     }
@@ -118,7 +123,7 @@ impl Ending<'_> {
     fn counterpart(&self, slot: SlotIx) -> Option<SlotIx> {
         let it = &self.tree.slots[slot];
         let Parent::Folder(folder) = it.parent else { return None };
-        match self.was[folder] {
+        match self.was.get(folder).copied() {
             Some(Start::Held(old)) if self.tree.nodes[folder].born => {
                 self.tree.known_slot(Parent::Folder(old), it.component)
             }
@@ -133,7 +138,7 @@ impl Ending<'_> {
     fn survivor(&self, index: NodeIx) -> Option<Change> {
         let tree = self.tree;
         let (node, original) = (&tree.nodes[index], &tree.nodes[self.original(index)]);
-        let was = self.was[index]?;
+        let was = *self.was.get(index)?;
         let body = node.body.map(|body| &self.bodies[body]);
         let written = body.and_then(|body| body.written.as_ref());
         let mut certain = node.certain && original.certain;
@@ -177,7 +182,7 @@ impl Ending<'_> {
 
     fn deleted(&self, index: NodeIx) -> Option<Change> {
         let node = &self.tree.nodes[index];
-        if node.live || node.born || self.is_told(index) {
+        if node.born || self.is_told(index) {
             return None;
         }
         let name = self.tree.name_at_start(node.origin);
@@ -192,17 +197,17 @@ impl Ending<'_> {
             let unwritten = heir.body.is_none_or(|body| self.bodies[body].written.is_none());
             !heir.born && heir.origin == origin && unwritten
         };
-        self.accounted[removed]
+        self.accounted.contains(&removed)
             && !tree.holder(origin).is_some_and(|it| is_foreign(&tree.nodes[it]))
     }
 
     /// A name that was taken for a while.
-    fn passing(&self, index: SlotIx) -> Option<Change> {
+    fn passing(&self, index: SlotIx, with_transient: bool) -> Option<Change> {
         let slot = &self.tree.slots[index];
         let node = &self.tree.nodes[slot.last.filter(|_| !slot.taken)?];
         let cause = node.cause.as_ref()?;
         match self.start_of(index) {
-            Start::Free if node.born => {
+            Start::Free if node.born && with_transient => {
                 let name = self.tree.name_now(index);
                 Some(change(Effect::Transient, name, node, cause, node.certain))
             }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use bstr::BString;
 use foldhash::HashMap;
+use la_arena::{Arena, Idx};
 
 use crate::facts::{FileType, FilesystemId, Name, ProcessId};
 use crate::paths::components;
@@ -14,9 +15,9 @@ use crate::receipt::Cause;
 /// The component that stands for a filesystem's root.
 const ROOT: &[u8] = b"/";
 
-pub type NodeIx = usize;
-pub type SlotIx = usize;
-pub type BodyIx = usize;
+pub type NodeIx = Idx<Node>;
+pub type SlotIx = Idx<Slot>;
+pub type BodyIx = Idx<Body>;
 
 /// A directory entry, which a rename moves from slot to slot.
 #[derive(Clone)]
@@ -99,8 +100,8 @@ pub enum Found {
 
 #[derive(Clone, Default)]
 pub struct Tree {
-    pub nodes: Vec<Node>,
-    pub slots: Vec<Slot>,
+    pub nodes: Arena<Node>,
+    pub slots: Arena<Slot>,
     index: HashMap<(Parent, u32), SlotIx>,
     symbols: HashMap<Rc<[u8]>, u32>,
     texts: Vec<Rc<[u8]>>,
@@ -115,23 +116,25 @@ impl Tree {
         let Some((folder, last)) = crate::paths::split(&name.path) else {
             return self.slot_in(root, ROOT);
         };
-        let node = match self.recent.iter().find(|it| it.0 == name.filesystem && it.1 == folder) {
-            Some(&(.., node)) => node,
-            None => {
-                let mut parent = root;
-                let mut node = 0;
-                for component in std::iter::once(ROOT).chain(components(folder)) {
-                    let slot = self.slot_in(parent, component);
-                    node = self.occupant(slot);
-                    self.nodes[node].kind = FileType::Dir;
-                    parent = Parent::Folder(node);
-                }
-                self.recent.truncate(3);
-                self.recent.insert(0, (name.filesystem, folder.to_vec(), node));
-                node
-            }
-        };
+        let node = self.recent(name.filesystem, folder).unwrap_or_else(|| {
+            let mut node = self.folder_in(root, ROOT);
+            components(folder).for_each(|it| node = self.folder_in(Parent::Folder(node), it));
+            self.recent.truncate(3);
+            self.recent.insert(0, (name.filesystem, folder.to_vec(), node));
+            node
+        });
         self.slot_in(Parent::Folder(node), last)
+    }
+
+    fn recent(&self, filesystem: FilesystemId, folder: &[u8]) -> Option<NodeIx> {
+        Some(self.recent.iter().find(|it| it.0 == filesystem && it.1 == folder)?.2)
+    }
+
+    fn folder_in(&mut self, parent: Parent, text: &[u8]) -> NodeIx {
+        let slot = self.slot_in(parent, text);
+        let node = self.occupant(slot);
+        self.nodes[node].kind = FileType::Dir;
+        node
     }
 
     fn slot_in(&mut self, parent: Parent, text: &[u8]) -> SlotIx {
@@ -143,8 +146,7 @@ impl Tree {
         });
         *self.index.entry((parent, component)).or_insert_with(|| {
             let (start, last, overtaken_by) = (Start::Unknown, None, None);
-            self.slots.push(Slot { parent, component, start, last, taken: false, overtaken_by });
-            self.slots.len() - 1
+            self.slots.alloc(Slot { parent, component, start, last, taken: false, overtaken_by })
         })
     }
 
@@ -169,7 +171,7 @@ impl Tree {
 
     /// A node that has yet to enter `slot`.
     pub fn add(&mut self, slot: SlotIx, born: bool) -> NodeIx {
-        self.nodes.push(Node {
+        self.nodes.alloc(Node {
             origin: slot,
             place: slot,
             live: false,
@@ -178,8 +180,7 @@ impl Tree {
             body: None,
             cause: None,
             certain: true,
-        });
-        self.nodes.len() - 1
+        })
     }
 
     /// Puts a node in a free slot. `start` counts only if the slot is new to the scope.
@@ -211,29 +212,36 @@ impl Tree {
     }
 
     pub fn find(&self, name: &Name) -> Found {
-        self.descend(name, |slot| self.holder(slot))
+        let enter = |slot| self.holder(slot);
+        let near = crate::paths::split(&name.path)
+            .and_then(|(folder, last)| Some((self.recent(name.filesystem, folder)?, last)));
+        match near {
+            Some((folder, last)) => self.descend(Parent::Folder(folder), components(last), enter),
+            None => self.descend(Parent::Root(name.filesystem), from_root(name), enter),
+        }
     }
 
     /// Like [`Tree::find`], but a vacated slot stands for the node that was last in it.
     pub fn find_last(&self, name: &Name) -> Found {
-        self.descend(name, |slot| self.slots[slot].last)
+        self.descend(Parent::Root(name.filesystem), from_root(name), |slot| self.slots[slot].last)
     }
 
-    fn descend(&self, name: &Name, enter: impl Fn(SlotIx) -> Option<NodeIx>) -> Found {
-        let mut parent = Parent::Root(name.filesystem);
-        let mut found = Found::Unseen;
-        for text in std::iter::once(ROOT).chain(components(&name.path)) {
+    fn descend<'a>(
+        &self,
+        mut parent: Parent,
+        texts: impl Iterator<Item = &'a [u8]>,
+        enter: impl Fn(SlotIx) -> Option<NodeIx>,
+    ) -> Found {
+        for text in texts {
             let slot = self.symbols.get(text).and_then(|&symbol| self.known_slot(parent, symbol));
-            match (slot.map(&enter), found) {
-                (Some(Some(node)), _) => {
-                    (parent, found) = (Parent::Folder(node), Found::Node(node))
-                }
+            match (slot.map(&enter), parent) {
+                (Some(Some(node)), _) => parent = Parent::Folder(node),
                 (Some(None), _) => return Found::Vacated,
-                (None, Found::Node(folder)) if self.nodes[folder].born => return Found::NeverMade,
+                (None, Parent::Folder(it)) if self.nodes[it].born => return Found::NeverMade,
                 (None, _) => return Found::Unseen,
             }
         }
-        found
+        if let Parent::Folder(node) = parent { Found::Node(node) } else { Found::Unseen }
     }
 
     /// The slot's name with its folders where they were at the start.
@@ -247,20 +255,27 @@ impl Tree {
     }
 
     fn name(&self, slot: SlotIx, slot_of: impl Fn(&Node) -> SlotIx) -> Name {
-        // Built from its end, so that one pass and one buffer do.
-        let (mut slot, mut path) = (slot, Vec::with_capacity(96));
+        let up = |slot: SlotIx| match self.slots[slot].parent {
+            Parent::Folder(folder) => Ok(slot_of(&self.nodes[folder])),
+            Parent::Root(filesystem) => Err(filesystem),
+        };
+        let (mut top, mut end) = (slot, 0);
         let filesystem = loop {
-            match self.slots[slot].parent {
-                Parent::Root(filesystem) => break filesystem,
-                Parent::Folder(folder) => {
-                    path.extend(self.component(slot).iter().rev());
-                    path.push(b'/');
-                    slot = slot_of(&self.nodes[folder]);
-                }
+            match up(top) {
+                Ok(above) => (top, end) = (above, end + 1 + self.component(top).len()),
+                Err(filesystem) => break filesystem,
             }
         };
-        path.reverse();
-        let path = if path.is_empty() { "/".into() } else { BString::from(path) };
-        Name { filesystem, path, certain: true }
+        let (mut slot, mut path) = (slot, vec![b'/'; end.max(1)]);
+        while let Ok(above) = up(slot) {
+            let text = self.component(slot);
+            path[end - text.len()..end].copy_from_slice(text);
+            (slot, end) = (above, end - text.len() - 1);
+        }
+        Name { filesystem, path: BString::from(path), certain: true }
     }
+}
+
+fn from_root(name: &Name) -> impl Iterator<Item = &[u8]> {
+    std::iter::once(ROOT).chain(components(&name.path))
 }

@@ -215,6 +215,7 @@ mod tests {
             unchecked: reading.unchecked,
             unclaimed: Vec::new(),
             cut: false,
+            cover: Default::default(),
         };
         let drawn = |token| match token {
             Token::Open(name) => format!("<{name}>"),

@@ -7,17 +7,13 @@ use crate::report::follow::Due;
 
 #[derive(Default)]
 pub struct Follower {
-    pub begun: bool,
     /// The turn whose heading came last.
     turn: Option<TurnIx>,
 }
 
 impl Follower {
-    pub fn step(&mut self, mut page: Page, due: Vec<Due>, last: bool) -> String {
-        if !std::mem::replace(&mut self.begun, true) {
-            page.heading();
-        }
-        for (turn, part, after) in due {
+    pub fn step(&mut self, mut page: Page, due: &[Due]) -> String {
+        for &(turn, part, after) in due {
             let before = std::mem::take(&mut page.out);
             match part {
                 Part::Own(call) => page.call(call, 0, after),
@@ -30,12 +26,6 @@ impl Follower {
                 page.turn_heading(turn);
             }
             page.out += &piece;
-        }
-        if last {
-            page.outside_turns();
-            // It cannot come first, since it is known only now.
-            let summary = page.summary();
-            page.footer(&summary);
         }
         page.out
     }

@@ -20,6 +20,7 @@ use unicode_width::UnicodeWidthStr;
 
 pub use follow::Follower;
 pub use list::list;
+pub use notes::Frame;
 pub use place::place;
 pub use receipt::Page;
 pub use review::answers;

@@ -3,22 +3,20 @@
 use std::collections::BTreeMap;
 
 use super::outcomes;
-use super::summary::{Top, remark};
+use super::summary::remark;
 use super::work::{LABEL, Lines};
 use super::{BOLD, DIM, Layout, Line, PLAIN, RED, REMARKS, YELLOW};
 use crate::facts::command::{basename, is_shell};
 use crate::facts::{ExitStatus, Seq};
 use crate::paths::within;
-use crate::receipt::names::from_home;
 use crate::receipt::timeline::{Basis, CallIx, TurnIx};
 use crate::receipt::{Change, Failure, Part, Recording, Scope, checks};
-use crate::render::json::receipt::About;
 use crate::report::folding::{Class, generated_line};
-use crate::report::summary::{Summary, lacking};
+use crate::report::summary::lacking;
 use crate::report::text::{self, clip, count, one_line, safe};
 use crate::report::view::{Doer, Row, View, review_of};
 
-/// A receipt being written, whole or a piece at a time.
+/// Some turns of a receipt, being written.
 pub struct Page<'a> {
     pub(super) view: View<'a>,
     layout: &'a Layout,
@@ -33,10 +31,13 @@ impl<'a> Page<'a> {
         Page { view, layout, out: String::new() }
     }
 
-    pub fn whole(mut self) -> String {
-        self.heading();
-        let summary = self.summary();
-        for turn in self.view.scope.turns(&self.view.recording.timeline) {
+    /// Each of these turns in full. `None` is what lies outside every turn.
+    pub fn turns(mut self, turns: &[Option<TurnIx>]) -> String {
+        for &turn in turns {
+            let Some(turn) = turn else {
+                self.outside_turns();
+                continue;
+            };
             self.turn_heading(turn);
             for (row, depth) in self.view.rows(turn) {
                 match row {
@@ -46,48 +47,7 @@ impl<'a> Page<'a> {
             }
             self.turn_ending(turn);
         }
-        self.outside_turns();
-        self.footer(&summary);
         self.out
-    }
-
-    pub fn summary(&mut self) -> Summary {
-        let (summary, View { scope, all, .. }) = (Summary::new(self.view), self.view);
-        self.out.push('\n');
-        let mut top = Top { summary: &summary, layout: self.layout, all, out: &mut self.out };
-        if scope.call().is_none() && summary.totals.turns > 0 {
-            top.claims();
-        }
-        top.concerns();
-        top.files();
-        summary
-    }
-
-    pub fn heading(&mut self) {
-        let (header, about) = (&self.view.recording.header, About::new(self.view.recording));
-        let subject = about.target.map_or_else(|| text::command(&header.command), safe);
-        let status = match (about.status, about.exit) {
-            ("live", _) => "still recording".into(),
-            (_, Some(code @ 1..)) => format!("exit {code}"),
-            _ => String::new(),
-        };
-        let tail = Line::default()
-            .note(DIM, format!("in {}", safe(from_home(header, &header.project))))
-            .note(DIM, self.layout.date(self.view.recording.timestamp(0)))
-            .note(YELLOW, status);
-        let line = Line::default().add(DIM, "recording ").add(PLAIN, safe(&header.id));
-        let line = line.note(BOLD, safe(header.name.as_deref().unwrap_or_default()));
-        let room = self.layout.columns().saturating_sub(line.width + tail.width + 2).max(24);
-        line.note(PLAIN, clip(&subject, room)).join(tail).end(&mut self.out);
-        let trees = about
-            .work_trees
-            .iter()
-            .map(|it| format!("also in the work tree {}", text::path(header, it.as_bytes())));
-        for text in
-            about.continues.map(|id| format!("continues {}", safe(id))).into_iter().chain(trees)
-        {
-            Line::default().add(DIM, text).end(&mut self.out);
-        }
     }
 
     pub fn turn_heading(&mut self, index: TurnIx) {
@@ -266,11 +226,6 @@ impl<'a> Page<'a> {
             Doer::Many(commands) => format!("({})", count(*commands, "command")),
         };
         self.headline(head, &text, Line::default());
-    }
-
-    pub fn footer(&mut self, summary: &Summary) {
-        self.out.push('\n');
-        super::notes::footer(self.view, &summary.totals, &mut self.out);
     }
 
     fn headline(&mut self, head: Line, text: &str, tail: Line) {

@@ -116,8 +116,7 @@ pub(super) fn under_turn(view: View, review: &Review, layout: &Layout, out: &mut
         let start = Line::at(4).add(style(line.tone), line.label).pad(4 + MARGIN);
         start.add(PLAIN, layout.phrase(&line.text)).note(DIM, why.unwrap_or_default()).end(out);
     }
-    let (_, mut major) = view.annotations.in_git.part(recording, &review.unclaimed);
-    major.retain(|change| view.annotations.folding.class(recording, change).is_news());
+    let mut major = view.unclaimed(review);
     if major.iter().any(|it| it.kind != FileType::Dir) {
         major.retain(|it| it.kind != FileType::Dir || it.effect != Effect::Deleted);
     }

@@ -5,9 +5,9 @@ use crate::claims::Voice;
 use crate::claims::tests::verdict;
 use crate::facts::mark::{Statement, ToolCall, Work};
 use crate::facts::{Subject, View};
+use crate::receipt::Scope;
 use crate::receipt::scenario::Scenario;
-use crate::receipt::{Part, Receipt, Recording, Scope};
-use crate::report::summary::Summary;
+use crate::report::summary::tests::summarise;
 use crate::report::view;
 
 fn layout() -> Layout {
@@ -18,19 +18,13 @@ fn plain(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
-fn receipt(scenario: &Scenario, recording: &Recording) -> Receipt {
-    let parts = [vec![Part::Whole(Scope::All)], Part::disjoint(recording, Scope::All)];
-    scenario.receipt(recording, parts.concat())
-}
-
 fn coloured(scenario: &Scenario, all: bool) -> String {
     let (recording, scope, layout) = (&scenario.recording(), Scope::All, &layout());
-    let receipt = &receipt(scenario, recording);
-    Page::new(
-        view::View { recording, scope, receipt, annotations: &Default::default(), all },
-        layout,
-    )
-    .whole()
+    let mut text = String::new();
+    let summary = summarise(scenario, recording, |view, turns| {
+        text = Page::new(view::View { all, ..view }, layout).turns(turns);
+    });
+    Frame { recording, scope, all, layout }.around(&text, &summary)
 }
 
 fn show(scenario: &Scenario) -> String {
@@ -205,9 +199,7 @@ fn what_is_missing_or_will_not_last_is_said_plainly() {
 
     1 call, 13 changes, 1 event lost.
     ");
-    let (recording, scope, annotations) = (&scenario.recording(), Scope::All, &Default::default());
-    let receipt = &receipt(&scenario, recording);
-    let summary = Summary::new(view::View { recording, scope, receipt, annotations, all: false });
+    let summary = summarise(&scenario, &scenario.recording(), |_, _| {});
     assert_snapshot!(ending(&summary, &layout()).join("\n"), @r"
     1 call, 13 changes, 1 event lost.
     outside       created 12 files in /usr/lib/ (0.py, 1.py, 10.py, …)

@@ -1,6 +1,7 @@
 //! How many lines each part of a receipt added and removed.
 
 use std::cell::Cell;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use bstr::BString;
@@ -10,6 +11,7 @@ use super::altered::Alterations;
 use super::compose::compose;
 use super::net::Net;
 use crate::contents::patch::{FilePatch, Stat};
+use crate::facts::Seq;
 use crate::receipt::{Part, Scope};
 use crate::report::open::Report;
 
@@ -18,40 +20,50 @@ const MOST_FOR_A_FILE: u64 = 2 << 20;
 const MOST_FOR_ALL: u64 = 32 << 20;
 
 #[derive(Default)]
-pub struct LineCounts(HashMap<Part, HashMap<BString, Stat>>);
+pub struct LineCounts {
+    parts: HashMap<Part, HashMap<BString, Stat>>,
+    /// How many bytes that took.
+    read: Cell<u64>,
+}
 
 impl LineCounts {
     /// `path` is a change's name as `Names::shown` gives it. There is no count for a file that is the
     /// same, is large or has no copy.
     pub fn get(&self, part: Part, path: &BString) -> Option<Stat> {
-        self.0.get(&part)?.get(path).copied()
+        self.parts.get(&part)?.get(path).copied()
     }
 }
 
 impl Report {
-    /// For each of `parts`, whose events are in the span of `scope`. It costs nothing without copies.
-    pub fn line_counts(&self, scope: Scope, parts: &[Part]) -> Result<LineCounts> {
-        let mut counts = LineCounts::default();
-        self.small_patches(scope, parts, &mut |part, patch| {
-            counts.0.entry(part).or_default().insert(patch.path.clone(), patch.stat());
-        })?;
-        Ok(counts)
+    /// Adds each of the scope's `parts`, whose events are in `span`. It costs nothing without copies.
+    pub fn count_lines(
+        &self,
+        scope: Scope,
+        span: RangeInclusive<Seq>,
+        parts: &[Part],
+        LineCounts { parts: counts, read }: &mut LineCounts,
+    ) -> Result<()> {
+        self.small_patches(scope, span, parts, read, &mut |part, patch| {
+            counts.entry(part).or_default().insert(patch.path.clone(), patch.stat());
+        })
     }
 
     /// Visits each part's patch of each file that is not large, with whole paths.
     pub(super) fn small_patches(
         &self,
         scope: Scope,
+        span: RangeInclusive<Seq>,
         parts: &[Part],
+        read: &Cell<u64>,
         visit: &mut dyn FnMut(Part, FilePatch),
     ) -> Result<()> {
         let recording = &self.recording;
-        if !recording.versions.has_copies() {
+        if !recording.versions.has_copies() || parts.is_empty() {
             return Ok(());
         }
         let timeline = &recording.timeline;
         let mut nets: HashMap<_, _> = parts.iter().map(|&it| (it, Net::new(recording))).collect();
-        self.file_events(scope.span(timeline), |placed| {
+        self.file_events(span, |placed| {
             let owner = &placed.owner;
             let mut scopes = vec![Scope::All];
             scopes.extend(owner.turn.map(Scope::Turn));
@@ -68,7 +80,6 @@ impl Report {
                 .into_iter()
                 .for_each(|net| net.push(recording, &placed));
         })?;
-        let read = Cell::new(0);
         for (part, net) in parts.iter().filter_map(|part| Some((part, nets.remove(part)?))) {
             let all = Alterations::new(recording, &net, &mut |_, _, _| false);
             let is_cheap = |path: &BString| {

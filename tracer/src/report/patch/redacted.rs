@@ -51,7 +51,9 @@ impl Report {
         let (header, mut all) = (&self.recording.header, HashMap::<_, Vec<_>>::default());
         self.small_patches(
             scope,
+            scope.span(&self.recording.timeline),
             &Part::disjoint(&self.recording, scope),
+            &Default::default(),
             &mut |part, mut patch| {
                 for path in [&mut patch.from, &mut patch.path] {
                     *path = familiar(header, path);

@@ -35,7 +35,8 @@ fn lines_are_counted_for_each_part() {
     let top = tempfile::tempdir().unwrap();
     let (report, path) = recorded(top.path(), "a\nb\n", "a\nc\nd\n");
     let parts = [Part::Whole(Scope::All), Part::NoCall(None)];
-    let counts = report.line_counts(Scope::All, &parts).unwrap();
+    let mut counts = super::LineCounts::default();
+    report.count_lines(Scope::All, 1..=u64::MAX, &parts, &mut counts).unwrap();
     let wanted = Some(Stat::Lines { added: 2, removed: 1 });
     assert_eq!(parts.map(|part| counts.get(part, &path)), [wanted; 2]);
 }

@@ -14,7 +14,7 @@ use crate::report::effects::{Kind, every_effect};
 use crate::report::fleeting::fleeting;
 use crate::report::line::{Line, Piece, Place};
 use crate::report::text::{self, clip, one_line, safe};
-use crate::report::view::{View, works};
+use crate::report::view::View;
 
 pub fn concerns(view: View) -> BTreeMap<Topic, Vec<Line>> {
     let View { recording, scope, receipt, annotations, .. } = view;
@@ -27,7 +27,7 @@ pub fn concerns(view: View) -> BTreeMap<Topic, Vec<Line>> {
     };
     let failed =
         last_checks(recording, scope).filter(|it| it.1 == Ending::Failed && !is_cited(it.0));
-    let fleeting = fleeting(recording, &works(recording, scope, receipt)).into_iter();
+    let fleeting = fleeting(recording, &receipt.work(Part::Lasting(scope)).changes).into_iter();
     let mut all = BTreeMap::from([
         (Topic::Failing, failed.flat_map(|it| told(recording, it.0)).collect()),
         (Topic::Running, survivors(recording, scope)),

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use bstr::{BString, ByteSlice};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::entry::{Entry, netted, without_folders};
+use super::gathered::Gathered;
 use super::topic::Topic;
 use crate::contents::patch::Stat;
 use crate::host::git::Restorable;
@@ -14,10 +15,7 @@ use crate::report::changes::{is_a_test, is_potent, is_setting};
 use crate::report::folding::{Class, generated_line};
 use crate::report::line::{Line, Piece};
 use crate::report::text::count;
-use crate::report::view::{View, works};
-
-/// For how many of a turn's unclaimed changes its words are searched.
-const SEARCHED: usize = 200;
+use crate::report::view::View;
 
 #[derive(Default)]
 pub struct Files {
@@ -30,14 +28,16 @@ pub struct Files {
 }
 
 impl Files {
-    /// Unless the view `is_netted`, only the words tell of files.
-    pub fn new(view: View, is_netted: bool) -> Files {
+    pub fn new(view: View, gathered: Gathered) -> Files {
+        let Gathered { changed, discarded, mut unclaimed, .. } = gathered;
+        // Otherwise only the words tell of files.
+        let is_netted = changed.is_some();
         let (View { recording, scope, receipt, annotations, .. }, mut it) =
             (view, Files::default());
         let (names, class) =
             (&recording.names, |it: &Change| annotations.folding.class(recording, it));
         let (mut news, mut generated) = (Vec::new(), Vec::new());
-        for change in &receipt.work(Part::Whole(scope)).changes {
+        for change in &receipt.work(Part::Lasting(scope)).changes {
             match class(change) {
                 Class::Generated => generated.push(change),
                 Class::Git | Class::Hidden => {}
@@ -48,7 +48,7 @@ impl Files {
         it.generated = generated_line(recording, &generated);
         without_folders(recording, &mut news);
 
-        let (mut unclaimed, mut told) = (unclaimed(view), HashSet::default());
+        let mut told = HashSet::default();
         let mut tell = |topic, path: &BString, mut entry: Entry| {
             if told.insert(path.clone()) {
                 let remark = unclaimed.get(path);
@@ -56,11 +56,7 @@ impl Files {
                 it.concerns.entry(topic).or_default().push(entry);
             }
         };
-        // What a later call did to the file does not bring the work back.
-        let own = works(recording, scope, receipt).into_iter().flat_map(|work| &work.changes);
-        for change in own.filter(|change| change.compared().discarded) {
-            tell(Topic::Discarded, &names.shown(&change.name), Entry::new(recording, change));
-        }
+        discarded.into_iter().for_each(|(path, entry)| tell(Topic::Discarded, &path, entry));
         let mut changed = HashSet::default();
         for change in news {
             let (path, class) = (names.shown(&change.name), class(change));
@@ -125,23 +121,4 @@ fn topic(recording: &Recording, change: &Change, class: Class, is_lost: bool) ->
         _ if class == Class::Outside || !project.holds(&paths[0]) => Some(Topic::Outside),
         _ => None,
     }
-}
-
-/// The first change to each file that its turn's words do not cover.
-fn unclaimed(View { recording, annotations, .. }: View) -> HashMap<BString, Entry> {
-    let mut all = HashMap::default();
-    for review in &annotations.reviews {
-        let (_, mut changes) = annotations.in_git.part(recording, &review.unclaimed);
-        changes.retain(|it| annotations.folding.class(recording, it).is_news());
-        without_folders(recording, &mut changes);
-        for (at, change) in changes.into_iter().enumerate() {
-            all.entry(recording.names.shown(&change.name)).or_insert_with(|| {
-                let mut entry = Entry::new(recording, change);
-                let is_named = at < SEARCHED && review.mentions(recording, change);
-                entry.remarks.extend(is_named.then_some("the words only name it"));
-                entry
-            });
-        }
-    }
-    all
 }

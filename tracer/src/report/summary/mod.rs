@@ -3,8 +3,9 @@
 mod concerns;
 mod entry;
 mod files;
+mod gathered;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod topic;
 
 use std::collections::BTreeMap;
@@ -14,19 +15,19 @@ use serde::Serialize;
 
 pub use self::entry::{Entry, listing, without_folders};
 use self::files::Files;
+pub use self::gathered::Gathered;
 pub use self::topic::Topic;
 use super::deeds::Tone;
-use super::git::{self, InGit};
 use super::line::{Line, Listing, Piece};
 use super::noise::Tally;
 use super::open::Report;
-use super::review::Detail;
+use super::sweep::Detail;
 use super::text::{self, count, number, safe};
-use super::view::{Annotations, View, works};
+use super::view::{Annotations, View};
 use super::wording::claims;
 use crate::facts::Seq;
 use crate::receipt::timeline::Missing;
-use crate::receipt::{Ledger, Recording, Scope};
+use crate::receipt::{Recording, Scope};
 
 /// Netting more facts than this would keep the user waiting.
 const QUICK: Seq = 300_000;
@@ -37,6 +38,7 @@ pub struct Summary {
     pub contradicted: Vec<Line>,
     pub unknown: Vec<Line>,
     pub totals: Totals,
+    pub tally: Tally,
     /// The last check of each kind, and the commits and pushes.
     pub results: Vec<Line>,
     files: Files,
@@ -72,39 +74,24 @@ impl Report {
     /// The summary of a whole recording, with no lines counted. Of a very large one, it has no
     /// files but the unclaimed.
     pub fn quick_summary(&self) -> Result<Summary> {
-        let (recording, scope, all) = (&self.recording, Scope::All, false);
-        if self.journal.facts() <= QUICK {
-            let (receipt, annotations) = &self.reviewed_in(scope, Detail::Findings)?;
-            return Ok(Summary::new(View { recording, scope, receipt, annotations, all }));
-        }
-        let reviews = self.reviews(&scope.turns(&recording.timeline))?;
-        let unclaimed = reviews.iter().flat_map(|review| &review.unclaimed);
-        let minor = self.with_judge(|judge| git::minor(judge, unclaimed));
-        let in_git = InGit { minor, ..InGit::default() };
-        let annotations = &Annotations { reviews, in_git, ..Annotations::default() };
-        let receipt = &Ledger::new(recording, []).finish();
-        Ok(Summary::of(View { recording, scope, receipt, annotations, all }, false))
+        let detail = if self.journal.facts() <= QUICK { Detail::Findings } else { Detail::Words };
+        Ok(self.sweep(Scope::All, detail, |_, _| Ok(()))?.0)
     }
 }
 
 impl Summary {
-    /// The view is of what [`Report::reviewed`] gives.
-    pub fn new(view: View) -> Summary {
-        Summary::of(view, true)
-    }
-
-    fn of(view: View, is_netted: bool) -> Summary {
-        let View { recording, scope, receipt, annotations: Annotations { reviews, .. }, .. } = view;
+    /// The view has the scope's [`Part::Lasting`](crate::receipt::Part::Lasting), and all of its reviews.
+    pub fn new(view: View, gathered: Gathered) -> Summary {
+        let View { recording, scope, annotations: Annotations { reviews, .. }, .. } = view;
         let (timeline, turns) = (&recording.timeline, scope.turns(&recording.timeline));
         let mut lines: Vec<_> = reviews.iter().flat_map(|it| claims(recording, it)).collect();
         let mut answered = |tone| lines.extract_if(.., |it| it.tone == tone).collect();
         let (contradicted, unknown) = (answered(Tone::Bad), answered(Tone::Warn));
-        let changes = || Tally::of(recording, &works(recording, scope, receipt)).changes;
         let whole = reviews.iter().filter(|review| !review.cut).count();
         let totals = Totals {
             turns: turns.len(),
             calls: turns.iter().map(|&turn| scope.calls(timeline, turn).count()).sum(),
-            changes: is_netted.then(changes),
+            changes: gathered.changed.is_some().then_some(gathered.tally.changes),
             confirmed: lines.len(),
             unchecked: reviews.iter().map(|review| review.unchecked.len()).sum(),
             wordless: scope.whole_turns(timeline).len().saturating_sub(whole),
@@ -114,8 +101,9 @@ impl Summary {
             contradicted,
             unknown,
             totals,
+            tally: gathered.tally,
             results: concerns::results(recording, scope),
-            files: Files::new(view, is_netted),
+            files: Files::new(view, gathered),
             others: concerns::concerns(view),
         }
     }
@@ -203,7 +191,7 @@ impl Summary {
 
     /// Goes on with the summary of the conversation's recording at the place `recording`.
     pub fn join(&mut self, mut later: Summary, recording: usize) {
-        let Summary { contradicted, unknown, results, others, files, totals } = &mut later;
+        let Summary { contradicted, unknown, results, others, files, totals, .. } = &mut later;
         let lines = [contradicted, unknown, results].into_iter().chain(others.values_mut());
         let entries = files.concerns.values_mut().chain([&mut files.project]);
         let places = lines

@@ -1,7 +1,8 @@
 use super::entry::{Entry, listing, netted};
-use super::{Summary, Topic};
+use super::{Gathered, Summary, Topic};
 use crate::receipt::scenario::Scenario;
-use crate::receipt::{Effect, Part, Scope};
+use crate::receipt::timeline::TurnIx;
+use crate::receipt::{Effect, Part, Recording, Scope};
 use crate::report::line::{Line, Listing, Piece, Place};
 use crate::report::view::View;
 
@@ -20,10 +21,24 @@ fn plain(listing: &Listing) -> Vec<String> {
 fn summary(setup: &str, work: &str) -> Summary {
     let mut scenario = Scenario::after(setup);
     scenario.call("1", "c", work);
-    let (recording, scope) = (&scenario.recording(), Scope::All);
-    let parts = [vec![Part::Whole(scope)], Part::disjoint(recording, scope)].concat();
-    let receipt = &scenario.receipt(recording, parts);
-    Summary::new(View { recording, scope, receipt, annotations: &Default::default(), all: false })
+    summarise(&scenario, &scenario.recording(), |_, _| {})
+}
+
+/// As a sweep of one pass does, without the words and git.
+pub fn summarise(
+    scenario: &Scenario,
+    recording: &Recording,
+    visit: impl FnOnce(View, &[Option<TurnIx>]),
+) -> Summary {
+    let (scope, parts) = (Scope::All, Part::disjoint(recording, Scope::All));
+    let receipt = &scenario.receipt(recording, [&parts[..], &[Part::Lasting(scope)]].concat());
+    let view = View { recording, scope, receipt, annotations: &Default::default(), all: false };
+    let turns: Vec<_> =
+        scope.turns(&recording.timeline).into_iter().map(Some).chain([None]).collect();
+    let mut gathered = Gathered::new(recording, Some(&receipt.work(Part::Lasting(scope)).changes));
+    gathered.add(view, &turns, &parts);
+    visit(view, &turns);
+    Summary::new(view, gathered)
 }
 
 #[test]
