@@ -4,7 +4,10 @@ use bstr::{BString, ByteSlice};
 
 /// What is left of `path` below `folder`, without a leading slash: empty for the folder itself.
 pub fn within<'a>(path: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
-    match path.strip_prefix(folder)? {
+    // Most mounts show a whole filesystem, and that takes no call of memcmp.
+    let rest =
+        if let [b'/'] = folder { path.strip_prefix(b"/") } else { path.strip_prefix(folder) };
+    match rest? {
         rest if rest.is_empty() || folder.ends_with(b"/") => Some(rest),
         rest => rest.strip_prefix(b"/"),
     }

@@ -70,15 +70,17 @@ impl<'a> Past<'a> {
                     && it.is(Act::NAMING, &[At, Above])
                     && (self.when(it) != When::Later || watch.standing(it) != Standing::Outside)
             };
-            let by_events = watch.sightings.iter().rfind(tells).and_then(|last| {
-                match (last.act, last.relation) {
-                    (Act::Make | Act::Arrive, At) => Some(true),
-                    (Act::Arrive, _) => None,
-                    _ => Some(false),
-                }
-            });
+            let by_events = || {
+                watch.sightings.iter().rfind(tells).and_then(|last| {
+                    match (last.act, last.relation) {
+                        (Act::Make | Act::Arrive, At) => Some(true),
+                        (Act::Arrive, _) => None,
+                        _ => Some(false),
+                    }
+                })
+            };
             let by_disk = (*watch.look() != Look::Unknown).then(|| watch.look().stat().is_some());
-            by_disk.or(by_events) == Some(!present)
+            by_disk.or_else(by_events) == Some(!present)
         };
         let refutes = match kind {
             Kind::Deleted | Kind::Renamed => {

@@ -75,6 +75,10 @@ impl Prune {
             return outcome;
         }
         store.folders().iter().filter(|_| !self.dry_run).for_each(|it| conversations::tidy(it));
+        if !self.dry_run && !lines.is_empty() {
+            // It has the commands of what was removed.
+            store.row_cache().inspect(|cache| _ = std::fs::remove_file(cache));
+        }
         let summary = format!("{verb} {} of {total} recordings", lines.len());
         for line in lines.iter().chain(&unreadable).chain(outcome.is_ok().then_some(&summary)) {
             writeln!(std::io::stdout(), "{}", text::safe(line))?;

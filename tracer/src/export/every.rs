@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::Result;
 use foldhash::HashSet;
@@ -14,7 +15,7 @@ use crate::facts::{Header, Seq, Status};
 use crate::journal::store::Store;
 use crate::journal::{is_being_written, is_damage};
 use crate::receipt::Scope;
-use crate::report::follow::{POLL, grown};
+use crate::report::follow::{grown, pause};
 use crate::report::text::safe;
 use crate::report::walk::Walk;
 
@@ -48,6 +49,7 @@ pub fn every(
     let tries = if follow { TRIES } else { 1 };
     let mut open: Vec<_> = wanted.map(|entry| start(job, entry.path, tries)).collect();
     loop {
+        let since = Instant::now();
         for mut recording in std::mem::take(&mut open) {
             match advance(out, job, &mut recording, follow)? {
                 Progress::Waiting => open.push(recording),
@@ -61,7 +63,7 @@ pub fn every(
         if !follow {
             return Ok(());
         }
-        std::thread::sleep(POLL);
+        pause(since);
         let new = stored.iter().filter(|path| !known.contains(*path));
         open.extend(new.map(|path| start(job, path.clone(), TRIES)));
         known = stored.into_iter().collect();

@@ -1,6 +1,7 @@
 //! What the kernel saw a process do.
 
 use bstr::BString;
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::network::{Connect, Listener, Signal};
@@ -245,7 +246,7 @@ pub struct Exec {
     pub uid: u32,
     pub host: BString,
     /// The names in the environment, each followed by a NUL. Values are never stored.
-    pub variables: BString,
+    pub variables: Bytes,
     /// The variables that name a turn, a call or a tool ([`crate::agents::LABELS`]), with their values.
     pub labels: Vec<(String, String)>,
     /// The binary that the kernel mapped, with all links resolved, as the process sees it. There is

@@ -20,6 +20,7 @@ pub mod network;
 pub mod newest;
 mod project;
 pub mod sources;
+pub mod span;
 mod time;
 pub mod version;
 

@@ -1,6 +1,7 @@
 //! Numbers, strings and lists as bytes, the same in every format. No length is believed unchecked.
 
 use bstr::BString;
+use bytes::Bytes;
 
 use crate::facts::{Errno, Fact, FilesystemId, Loss, ProcessId, Time};
 
@@ -43,6 +44,11 @@ pub struct Output {
 }
 
 impl Output {
+    fn slice(&mut self, bytes: &[u8]) {
+        (bytes.len() as u64).put(self);
+        self.bytes.extend_from_slice(bytes);
+    }
+
     /// Leads what `put` writes with its length.
     pub fn record(&mut self, put: impl FnOnce(&mut Output)) {
         let at = self.bytes.len();
@@ -77,6 +83,7 @@ impl<'a> Input<'a> {
         Input { bytes, room, ..Input::default() }
     }
 
+    #[inline(always)]
     pub fn take<T: Stored>(&mut self) -> Result<T, Fault> {
         T::take(self)
     }
@@ -86,12 +93,14 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
+    #[inline]
     fn slice(&mut self) -> Result<&'a [u8], Fault> {
         let length = self.take::<u32>()? as usize;
         self.bytes.split_off(..length).ok_or(Fault::Malformed)
     }
 
     /// Lets `take` read what [`Output::record`] wrote, and goes on behind it whatever comes of that.
+    #[inline(always)]
     pub fn record<T>(
         &mut self,
         take: impl FnOnce(&mut Self) -> Result<T, Fault>,
@@ -118,6 +127,7 @@ impl Stored for u8 {
         out.bytes.push(*self);
     }
 
+    #[inline]
     fn take(input: &mut Input) -> Result<u8, Fault> {
         input.bytes.split_off_first().copied().ok_or(Fault::Malformed)
     }
@@ -179,19 +189,28 @@ stored_as! {
 
 impl Stored for BString {
     fn put(&self, out: &mut Output) {
-        (self.len() as u64).put(out);
-        out.bytes.extend_from_slice(self);
+        out.slice(self);
     }
 
+    #[inline]
     fn take(input: &mut Input) -> Result<BString, Fault> {
         Ok(input.slice()?.into())
     }
 }
 
+impl Stored for Bytes {
+    fn put(&self, out: &mut Output) {
+        out.slice(self);
+    }
+
+    fn take(input: &mut Input) -> Result<Bytes, Fault> {
+        Ok(Bytes::copy_from_slice(input.slice()?))
+    }
+}
+
 impl Stored for String {
     fn put(&self, out: &mut Output) {
-        (self.len() as u64).put(out);
-        out.bytes.extend_from_slice(self.as_bytes());
+        out.slice(self.as_bytes());
     }
 
     fn take(input: &mut Input) -> Result<String, Fault> {
@@ -207,6 +226,7 @@ impl<T: Stored> Stored for Option<T> {
         self.iter().for_each(|it| it.put(out));
     }
 
+    #[inline]
     fn take(input: &mut Input) -> Result<Self, Fault> {
         input.take::<bool>()?.then(|| input.take()).transpose()
     }

@@ -34,7 +34,11 @@ impl Part {
     pub fn span(self, timeline: &Timeline) -> RangeInclusive<Seq> {
         match self {
             Part::Whole(scope) | Part::Lasting(scope) | Part::Certain(scope) => scope,
-            Part::Own(call) => Scope::Call(call),
+            Part::Own(call) => {
+                let call = &timeline.calls[call.0];
+                let turn = &timeline.turns[call.turn.0].span;
+                return call.first.max(*turn.start())..=*turn.end();
+            }
             Part::NoCall(turn) => Scope::innermost(turn, None),
         }
         .span(timeline)

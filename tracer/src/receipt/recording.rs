@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use bstr::{BString, ByteSlice};
+use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
@@ -57,6 +58,8 @@ pub struct Outline {
     network: Gathered,
     began: Option<Time>,
     missing_arguments: HashSet<(ProcessId, u32)>,
+    /// Most commands have the same, and share one copy.
+    variables: HashSet<Bytes>,
     /// The number of the latest mark.
     mark: Seq,
     latest: Time,
@@ -93,17 +96,28 @@ impl Outline {
             timeline: timeline::Builder::new(header, agents),
             began: None,
             missing_arguments: HashSet::default(),
+            variables: HashSet::default(),
             mark: 0,
             latest: 0,
         }
     }
 
     pub fn push(&mut self, seq: Seq, fact: Fact) {
-        let fact = match fact {
+        let mut fact = match fact {
+            Fact::Observation(found) => {
+                self.recording.observations.insert(self.mark, found);
+                return;
+            }
             Fact::Step(step) => return self.versions.add_step(*step),
             Fact::Stored(copy) => return self.versions.add_copy(copy),
             fact => fact,
         };
+        if let Fact::Event(Event { operation: Operation::Exec(exec), .. }) = &mut fact {
+            match self.variables.get(&exec.variables) {
+                Some(known) => exec.variables = known.clone(),
+                None => _ = self.variables.insert(exec.variables.clone()),
+            }
+        }
         let it = &mut self.recording;
         self.latest = self.latest.max(match &fact {
             Fact::Event(Event { time, .. }) | Fact::End(End { time, .. }) => *time,
@@ -137,7 +151,6 @@ impl Outline {
             Fact::Conversation(found) => it.conversations.push(found.clone()),
             Fact::FoundLink(link) => _ = it.links.insert(link.path.clone(), link.inode),
             Fact::Mark(_) => self.mark = seq,
-            Fact::Observation(found) => _ = it.observations.insert(self.mark, found.clone()),
             _ => {}
         }
         self.timeline.push(seq, fact);

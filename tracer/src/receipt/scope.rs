@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Recording;
 use super::timeline::{Basis, CallIx, Elsewhere, Missing, Owner, Timeline, TurnIx};
 use crate::error::{hinted, nearest, suggesting};
+use crate::facts::span::joined;
 use crate::facts::{Loss, Seq, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -158,7 +159,7 @@ impl Scope {
     pub fn span(self, timeline: &Timeline) -> RangeInclusive<Seq> {
         let spans =
             self.turns(timeline).into_iter().map(|turn| timeline.turns[turn.0].span.clone());
-        let union = spans.reduce(|a, b| *a.start().min(b.start())..=*a.end().max(b.end()));
+        let union = spans.reduce(|a, b| joined(&a, &b));
         union.filter(|_| self != Scope::All).unwrap_or(1..=Seq::MAX)
     }
 

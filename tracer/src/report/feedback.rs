@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Report;
+use crate::claims::extract::read;
 use crate::claims::message::Review;
 use crate::claims::{Answer, Reason};
 use crate::collector::hook::Stop;
@@ -23,6 +24,10 @@ pub struct Objection {
 
 impl Objection {
     pub fn to(stop: &Stop) -> Result<Option<Objection>> {
+        let reading = read(&stop.words);
+        if reading.files.is_empty() && reading.outcomes.is_empty() {
+            return Ok(None);
+        }
         let Some(file) = enclosing_recording() else { return Ok(None) };
         let report = Report::open(&file)?;
         let turn = report.recording.timeline.turns.iter().rposition(|turn| {

@@ -1,7 +1,7 @@
 //! Reading a recording while it grows.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use foldhash::HashMap;
@@ -13,7 +13,14 @@ use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Part, Receipt, Recording, Scope};
 
 /// How often new facts are looked for.
-pub const POLL: Duration = Duration::from_millis(200);
+const POLL: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+/// Waits after a look that began at `since`. Each look attributes the processes anew, so the pause
+/// grows with them, and the follower leaves most of a core to the agent.
+pub fn pause(since: Instant) {
+    std::thread::sleep((since.elapsed() * 4).clamp(POLL, LONGEST_PAUSE));
+}
 
 /// Calls `step` whenever the recording has grown, until it or the scope is over. The flag says
 /// that this is the last time. A turn or call that has not begun is waited for.
@@ -24,6 +31,7 @@ pub fn follow(
 ) -> Result<()> {
     let (mut facts, mut scope) = (None, None);
     loop {
+        let since = Instant::now();
         if let Some(report) = grown(path, &mut facts)? {
             let live = report.journal.status() == Status::Live;
             // Found once, so that `last` does not move on.
@@ -39,7 +47,7 @@ pub fn follow(
                 }
             }
         }
-        std::thread::sleep(POLL);
+        pause(since);
     }
 }
 
@@ -85,7 +93,7 @@ impl Report {
     /// What it takes to show the parts that are due.
     pub fn catch_up(&self, scope: Scope, due: &[Due]) -> Result<(Receipt, Annotations)> {
         let timeline = &self.recording.timeline;
-        let first = due.iter().map(|(turn, ..)| *timeline.turns[turn.0].span.start()).min();
+        let first = due.iter().map(|(_, part, _)| *part.span(timeline).start()).min();
         let parts: Vec<_> = due.iter().map(|it| it.1).collect();
         let ends =
             due.iter().filter(|it| matches!(it, (_, Part::NoCall(_), 0)) && scope.call().is_none());

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::sync_channel;
 
 use anyhow::Result;
 
@@ -9,11 +10,16 @@ use super::explain::explain;
 use crate::claims::{Events, Judge};
 use crate::collector::socket::client;
 use crate::error::{nearest, suggesting};
+use crate::facts::span::length;
 use crate::facts::{BatchIndex, Fact, Seq, Status};
 use crate::host::disk::Local;
 use crate::journal::Journal;
 use crate::journal::store::Store;
 use crate::receipt::{Ledger, Outline, Part, Placed, Receipt, Recording};
+
+/// Past this many facts, netting them is worth a second thread, which hands over so many at a time.
+const LONG: Seq = 100_000;
+const CHUNK: usize = 2048;
 
 /// The file of the recording that `--recording` names. By default, that which the caller is inside.
 pub fn find(store: &Store, wanted: Option<&str>) -> Result<PathBuf> {
@@ -95,10 +101,37 @@ impl Report {
         })
     }
 
+    /// The same, while another thread reads on.
+    fn decoded_ahead(
+        &self,
+        span: RangeInclusive<Seq>,
+        mut visit: impl FnMut(&Placed),
+    ) -> Result<()> {
+        let (decoded, chunks) = sync_channel(2);
+        let decode = move || {
+            let mut chunk = Vec::new();
+            self.file_events(span, |placed| {
+                chunk.push(placed);
+                if chunk.len() == CHUNK {
+                    _ = decoded.send(std::mem::replace(&mut chunk, Vec::with_capacity(CHUNK)));
+                }
+            })?;
+            _ = decoded.send(chunk);
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let decoder = std::thread::Builder::new().spawn_scoped(scope, decode)?;
+            chunks.into_iter().for_each(|chunk| chunk.iter().for_each(&mut visit));
+            decoder.join().unwrap_or_else(|it| std::panic::resume_unwind(it))
+        })
+    }
+
     /// Nets the events in `span` for each of the parts.
     pub fn receipt(&self, span: RangeInclusive<Seq>, parts: Vec<Part>) -> Result<Receipt> {
         let (is_wanted, mut ledger) = (!parts.is_empty(), Ledger::new(&self.recording, parts));
-        if is_wanted {
+        if is_wanted && length(&(*span.start()..=self.journal.facts().min(*span.end()))) > LONG {
+            self.decoded_ahead(span, |placed| ledger.push(placed))?;
+        } else if is_wanted {
             self.file_events(span, |placed| ledger.push(&placed))?;
         }
         Ok(ledger.finish())

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::Report;
 use crate::facts::Seq;
+use crate::facts::span::{joined, length};
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Part, Receipt, Scope};
 
@@ -25,10 +26,6 @@ impl Pass {
     pub fn length(&self) -> Seq {
         length(&self.span)
     }
-}
-
-fn length(span: &RangeInclusive<Seq>) -> Seq {
-    span.end().saturating_sub(*span.start())
 }
 
 impl Report {
@@ -50,7 +47,7 @@ impl Report {
             let span = &self.recording.timeline.turns[turn.0].span;
             let span = *span.start()..=self.journal.facts().min(*span.end());
             if let Some(Pass { span: held, turns }) = passes.last_mut() {
-                let both = *held.start().min(span.start())..=*held.end().max(span.end());
+                let both = joined(held, &span);
                 if length(&both) <= most {
                     *held = both;
                     turns.push(Some(turn));

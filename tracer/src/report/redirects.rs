@@ -1,5 +1,7 @@
 //! The files that only caught what a command printed.
 
+use std::cell::Cell;
+
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
 use foldhash::{HashMap, HashSet};
@@ -8,7 +10,7 @@ use super::changes::is_temporary;
 use crate::claims::Judge;
 use crate::claims::focus::Focus;
 use crate::facts::command::{basename, is_among};
-use crate::facts::{Operation, Subject};
+use crate::facts::{BatchIndex, Operation, Subject};
 use crate::paths::{split, upwards};
 use crate::receipt::{Change, Effect};
 
@@ -65,11 +67,9 @@ pub fn inherited<'a>(
     let (mut focus, is_focused) = (Focus::default(), names.len() <= FOCUSED);
     names.values().filter(|_| is_focused).for_each(|name| focus.add_name(name));
     // A file whose folder moved was opened under another name.
-    let mut moved = HashSet::default();
-    events.each(&|run| !is_focused || focus.may_be_in(run), &mut |placed| match &placed
-        .event
-        .operation
-    {
+    let (mut moved, is_settled) = (HashSet::default(), Cell::new(false));
+    let wanted = |run: BatchIndex| !is_settled.get() && (!is_focused || focus.may_be_in(run));
+    events.each(&wanted, &mut |placed| match &placed.event.operation {
         Operation::Write { mapped: false, .. }
         | Operation::Open { write: false, truncated: false, .. } => {}
         operation => {
@@ -77,6 +77,7 @@ pub fn inherited<'a>(
                 moved.insert(to.path.clone());
             }
             operation.names().for_each(|it| _ = names.remove(&(it.filesystem, it.path.clone())));
+            is_settled.set(names.is_empty());
         }
     })?;
     names.retain(|(_, path), _| !upwards(path).any(|it| moved.contains(it.as_bstr())));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use bstr::BString;
+use foldhash::HashSet;
 
 use crate::claims::focus::Focus;
 use crate::claims::glob::reachable;
@@ -71,7 +72,7 @@ pub fn trace(judge: Judge, path: &[u8]) -> Result<Trace> {
     let holds = |name: &Name| aliases.iter().any(|it| below(name, &it.name).is_some());
     let carries = |name: &Name| aliases.iter().any(|it| below(&it.name, name).is_some());
 
-    let (mut parts, mut times, mut removal) = (Vec::new(), BTreeMap::new(), None);
+    let (mut parts, mut times, mut removal) = (HashSet::default(), BTreeMap::new(), None);
     let mut focus = Focus::default();
     aliases.iter().for_each(|alias| focus.add_name(&alias.name));
     events.each(&|run| focus.may_be_in(run), &mut |placed| {
@@ -79,8 +80,7 @@ pub fn trace(judge: Judge, path: &[u8]) -> Result<Trace> {
         let Some(file) = operation.file().filter(|_| placed.event.errno.is_none()) else { return };
         let is_rename = matches!(operation, Operation::Rename { .. });
         if operation.names().any(|name| holds(name) || is_rename && carries(name)) {
-            let part = Part::innermost(&placed.owner);
-            parts.extend((!parts.contains(&part)).then_some(part));
+            parts.insert(Part::innermost(&placed.owner));
             times.insert(placed.seq, placed.event.time);
             if aliases.iter().any(|it| same(&it.name, &file.name)) {
                 removal = Removal::of(recording, &placed);
@@ -89,7 +89,7 @@ pub fn trace(judge: Judge, path: &[u8]) -> Result<Trace> {
     })?;
     if !parts.is_empty() {
         // A temporary file that became this one shows only among all of a call's events.
-        let mut ledger = Ledger::new(recording, parts.clone());
+        let mut ledger = Ledger::new(recording, parts.iter().copied());
         let spans: Vec<_> = parts.iter().map(|part| part.span(&recording.timeline)).collect();
         events.each(&|run| spans.iter().any(|it| run.overlaps(it)), &mut |it| ledger.push(&it))?;
         let receipt = ledger.finish();

@@ -58,7 +58,7 @@ impl Strings {
             .min(self.bytes.len());
         let (arguments, environment) = self.bytes.split_at(arguments);
         let (mut variables, mut labels, mut secrets) =
-            (BString::default(), Vec::<(String, String)>::new(), Vec::new());
+            (Vec::new(), Vec::<(String, String)>::new(), Vec::new());
         for (name, value) in
             environment.split_str("\0").filter_map(|entry| entry.split_once_str("="))
         {
@@ -93,7 +93,7 @@ impl Strings {
             cwd,
             uid,
             host: host.into(),
-            variables,
+            variables: variables.into(),
             labels,
             executable: None,
             script_at: None,

@@ -1,5 +1,6 @@
 //! One claim, with the stretch of the recording that it can speak of.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
@@ -13,7 +14,7 @@ use crate::facts::command::is_among;
 use crate::facts::{Event, Operation, Seq, Time};
 use crate::paths::within;
 use crate::receipt::checks::{Check, Ending, Kind, Lead, Work, typed};
-use crate::receipt::timeline::{Call, Command};
+use crate::receipt::timeline::{Call, Command, Timeline};
 use crate::receipt::{Placed, Recording, Scope};
 
 /// Parts of the names of tools that cannot run a program.
@@ -98,6 +99,16 @@ fn has_word(name: &str, words: &str) -> bool {
     name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| is_among(word.as_bytes(), words))
 }
 
+impl Asked<'_> {
+    /// From the scope's first fact to the last one that came before the claim.
+    pub fn span(&self, timeline: &Timeline) -> RangeInclusive<Seq> {
+        let turn = self.scope.turn(timeline).filter(|_| self.scope.call().is_none());
+        let said_at = turn.and_then(|it| timeline.turns[it.0].said_at).filter(|_| self.is_recorded);
+        let from = if self.scope == Scope::All { 0 } else { *self.scope.span(timeline).start() };
+        from..=said_at.unwrap_or(Seq::MAX)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Case<'a> {
     pub recording: &'a Recording,
@@ -105,7 +116,7 @@ pub struct Case<'a> {
     pub index: &'a Index<'a>,
     pub asked: &'a Asked<'a>,
     pub scope: Scope,
-    /// The scope's first fact, and the last one that came before the claim.
+    /// As [`Asked::span`].
     pub from: Seq,
     pub to: Seq,
     pub start: Time,
@@ -125,30 +136,17 @@ impl<'a> Case<'a> {
         let (start, end) = scope.period(recording);
         let turn = scope.turn(timeline).filter(|_| scope.call().is_none());
         let next = turn.and_then(|it| timeline.turns.get(it.0 + 1)).map(|it| it.started);
-        let said_at =
-            turn.and_then(|it| timeline.turns[it.0].said_at).filter(|_| asked.is_recorded);
+        let (from, to) = asked.span(timeline).into_inner();
         // A harness may hand in the words of all its turns at the end.
         let end = match (turn, end) {
             (Some(_), Some(end)) => next.map_or(Time::MAX, |next| end.max(next - 1)),
             _ => end.unwrap_or(Time::MAX),
         };
-        let others = match said_at.and_then(|it| recording.observations.get(&it)) {
+        let others = match recording.observations.get(&to) {
             Some(stored) => stored.newest.as_ref().map_or(Others::Unknown, Others::Stored),
             None => Others::Today(judge.disk),
         };
-        let from = if scope == Scope::All { 0 } else { *scope.span(timeline).start() };
-        Case {
-            recording,
-            sources,
-            index,
-            asked,
-            scope,
-            from,
-            to: said_at.unwrap_or(Seq::MAX),
-            start,
-            end,
-            others,
-        }
+        Case { recording, sources, index, asked, scope, from, to, start, end, others }
     }
 
     pub fn outcome(&self, finding: Finding) -> Outcome {

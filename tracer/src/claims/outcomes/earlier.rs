@@ -8,7 +8,7 @@ use super::sources::{Others, Sources};
 use super::{git, passed};
 use crate::claims::extract::Outcome as Claim;
 use crate::claims::{Answer, Finding, Judge, Reason};
-use crate::facts::Time;
+use crate::facts::{Seq, Time};
 use crate::receipt::Scope;
 
 /// Shows the recording with this ID to a visitor. False if it cannot be read.
@@ -41,7 +41,8 @@ pub fn look_back(cases: &[Case], outcomes: &mut [Outcome], earlier: Earlier) {
         for id in recording.earlier(conversation).into_iter().flatten().rev() {
             let mut visit = |past: Judge| {
                 is_resumed = past.recording.timeline.resumed.contains(conversation);
-                let (sources, index) = (Sources::read(past)?, Index::new(past.recording));
+                let (sources, index) =
+                    (Sources::read(past, 0..=Seq::MAX)?, Index::new(past.recording));
                 open.retain_mut(|(case, outcome)| {
                     let asked =
                         Asked { scope: Scope::All, is_recorded: false, ..case.asked.clone() };

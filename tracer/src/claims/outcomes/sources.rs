@@ -1,6 +1,7 @@
 //! What became of the project's files, by the recorded tree's work or anyone else's.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -33,6 +34,9 @@ pub enum Others<'a> {
 
 pub struct Sources<'a> {
     recording: &'a Recording,
+    span: RangeInclusive<Seq>,
+    /// The first and the last fact that any answer so far depends on.
+    needed: Cell<(Seq, Seq)>,
     /// The events on the project's files that are not generated.
     events: Vec<Placed>,
     /// Who worked on each file or in each folder, and when.
@@ -44,17 +48,18 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn read(judge: Judge<'a>) -> Result<Sources<'a>> {
+    /// Its answers hold unless it turns out that it [`Sources::lacks`] events outside `span`.
+    pub fn read(judge: Judge<'a>, span: RangeInclusive<Seq>) -> Result<Sources<'a>> {
         let recording = judge.recording;
         let (mut events, mut touched) = (Vec::new(), HashMap::<_, Vec<_>>::default());
         let mut outputs = HashMap::default();
-        judge.events.each(&|_| true, &mut |placed| {
+        judge.events.each(&|run| run.overlaps(&span), &mut |placed| {
             let mut counts = false;
-            for name in placed.event.altered() {
+            for name in placed.event.altered().filter(|_| span.contains(&placed.seq)) {
                 let path = recording.names.shown(name);
                 let Some((root, rest)) = recording.timeline.project.locate(&path) else { continue };
-                let is_generated = |rest| generated(rest).is_some_and(|it| it != Generated::Output);
-                let is_source = match generated(rest) {
+                let kind = generated(rest);
+                let is_source = match kind {
                     None => !rest.starts_with(b".git/") && rest != b".git",
                     // What git tracks is compared, whatever it is called.
                     Some(_) if recording.header.compared => recording.versions.has(name),
@@ -67,12 +72,12 @@ impl<'a> Sources<'a> {
                     Some(_) => false,
                 };
                 counts |= is_source;
-                let folder = split(&path).filter(|_| {
-                    split(&[b"/", rest].concat()).is_none_or(|it| generated(&it.0[1..]).is_none())
-                });
+                let above = rest.rfind_byte(b'/').map(|slash| &rest[..slash]);
+                let folder = split(&path).filter(|_| above.and_then(generated).is_none());
                 let is_naming = !matches!(placed.event.operation, Operation::Write { .. });
-                let own = (is_source || !is_generated(rest) && folder.is_some())
-                    .then_some(path.as_slice());
+                let own = (is_source
+                    || kind.is_none_or(|it| it == Generated::Output) && folder.is_some())
+                .then_some(path.as_slice());
                 for path in own.into_iter().chain(folder.map(|it| it.0).filter(|_| is_naming)) {
                     touched
                         .entry(BString::from(path))
@@ -86,11 +91,23 @@ impl<'a> Sources<'a> {
         })?;
         Ok(Sources {
             recording,
+            needed: Cell::new((*span.start(), *span.end())),
+            span,
             events,
             touched,
             since: RefCell::default(),
             today: OnceCell::new(),
         })
+    }
+
+    /// The span that it would have taken to give its answers so far, if that is wider.
+    pub fn lacks(&self) -> Option<RangeInclusive<Seq>> {
+        let (first, last) = self.needed.get();
+        Some(first..=last).filter(|needed| *needed != self.span)
+    }
+
+    fn need(&self, from: Seq, to: Seq) {
+        self.needed.update(|(first, last)| (first.min(from), last.max(to)));
     }
 
     fn net(&self) -> NetEffects {
@@ -108,6 +125,7 @@ impl<'a> Sources<'a> {
     /// Whether the tree worked on any source between two commands.
     pub fn any_between(&self, first: usize, last: usize) -> bool {
         let commands = &self.recording.timeline.commands;
+        self.need(commands[first].seq, commands[last].seq);
         let between = &self.events[self.upto(commands[first].seq)
             ..self.upto(commands[last].seq.max(commands[first].seq))];
         between
@@ -119,6 +137,7 @@ impl<'a> Sources<'a> {
     pub fn changed_in(&self, scope: Scope, to: Seq) -> Vec<Change> {
         let timeline = &self.recording.timeline;
         let (span, mut net) = (scope.span(timeline), self.net());
+        self.need(*span.start(), to.min(*span.end()));
         let events = self.events[self.upto(span.start().saturating_sub(1))..].iter();
         let events = events.take_while(|it| it.seq <= to.min(*span.end()));
         events.filter(|it| scope.holds(timeline, &it.owner)).for_each(|it| net.push(it));
@@ -161,7 +180,9 @@ impl<'a> Sources<'a> {
 
     /// The sources that are not as they were when a command began, by recorded events.
     pub fn changed_since(&self, command: usize, is_past: impl Fn(&Placed) -> bool) -> Vec<BString> {
-        let first = self.upto(self.recording.timeline.commands[command].seq);
+        let began = self.recording.timeline.commands[command].seq;
+        self.need(began, began);
+        let first = self.upto(began);
         let last = first + self.events[first..].partition_point(is_past);
         let mut since = self.since.borrow_mut();
         let (mut net, next) =
@@ -212,7 +233,13 @@ impl<'a> Sources<'a> {
             let is_explained = || self.explains(it) || it.is_folder && is_for_a_file(at);
             !is_ignored && self.is_source(&it.path) && !is_explained()
         };
-        recent.iter().enumerate().filter(counts).map(|(_, it)| it.path.clone()).collect()
+        let paths: Vec<_> =
+            recent.iter().enumerate().filter(counts).map(|it| it.1.path.clone()).collect();
+        if !paths.is_empty() {
+            // A process that began to write it long before may have gone on.
+            self.need(0, Seq::MAX);
+        }
+        paths
     }
 
     fn explains(&self, file: &Recent) -> bool {

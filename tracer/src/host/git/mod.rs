@@ -84,11 +84,12 @@ impl Git {
     /// For each of `paths`, whether the index, a stash or a commit holds a version of it. Each
     /// repository's history is walked at most once, so ask for all paths together.
     pub fn restorable(&mut self, paths: &[&[u8]]) -> Vec<Restorable> {
-        let mut by_root: HashMap<BString, Vec<usize>> = HashMap::default();
-        for (index, path) in paths.iter().enumerate() {
-            if let Some(root) = self.root_around(path) {
-                by_root.entry(root).or_default().push(index);
+        let (mut by_root, mut first) = (HashMap::<BString, Vec<usize>>::default(), 0);
+        for run in paths.chunk_by(|a, b| folder_around(a) == folder_around(b)) {
+            if let Some(root) = self.root_around(run[0]) {
+                by_root.entry(root).or_default().extend(first..first + run.len());
             }
+            first += run.len();
         }
         let mut answers = vec![Restorable::No; paths.len()];
         let most_commits = self.most_commits;
@@ -109,8 +110,7 @@ impl Git {
 
     /// The root of the work tree that holds `path`. What is in `.git` is in none.
     fn root_around(&mut self, path: &[u8]) -> Option<BString> {
-        let (folder, _) = paths::split(path).filter(|(_, name)| *name != b".git")?;
-        self.root_of(folder)
+        self.root_of(folder_around(path)?)
     }
 
     fn root_of(&mut self, mut folder: &[u8]) -> Option<BString> {
@@ -129,4 +129,8 @@ impl Git {
         self.roots.extend(passed.into_iter().map(|folder| (folder.into(), root.clone())));
         root
     }
+}
+
+fn folder_around(path: &[u8]) -> Option<&[u8]> {
+    Some(paths::split(path).filter(|(_, name)| *name != b".git")?.0)
 }

@@ -1,4 +1,5 @@
 use bstr::BString;
+use bytes::Bytes;
 
 use super::layout::{record, variants};
 use crate::facts::network::{Connect, Listener, Signal};
@@ -61,7 +62,7 @@ record!(Exec {
     cwd: Option<Name>,
     uid: u32,
     host: BString,
-    variables: BString,
+    variables: Bytes,
     labels: Vec<(String, String)>;
     executable: Option<BString>,
     script_at: Option<u32>,
@@ -81,6 +82,7 @@ impl Stored for Event {
         self.errno.put(out);
     }
 
+    #[inline]
     fn take(input: &mut Input) -> Result<Event, Fault> {
         let (time, process) = (input.place.from, input.place.process.ok_or(Fault::Malformed)?);
         Ok(Event { time, process, operation: input.take()?, errno: input.take::<Option<Errno>>()? })

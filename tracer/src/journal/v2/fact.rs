@@ -58,6 +58,7 @@ pub fn put_frame(out: &mut Output, gap: u32, latest: &mut Time, fact: &Fact) {
 }
 
 /// `next` is the first offset that the fact can have.
+#[inline]
 pub fn take_frame(input: &mut Input, next: u64) -> Result<Frame, Fault> {
     let offset = next + u64::from(input.take::<u32>()?);
     let from = input.place.from.wrapping_add_signed(input.take()?);

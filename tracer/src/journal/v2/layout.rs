@@ -20,6 +20,7 @@ macro_rules! record {
                     });
                 }
 
+                #[inline]
                 fn take(input: &mut Input) -> Result<Self, Fault> {
                     input.record(|input| {
                         fields!(take input, $($field: $type,)* ; $($($later: $later_type,)*)?);
@@ -62,6 +63,7 @@ macro_rules! variants {
                     )*}
                 }
 
+                #[inline]
                 fn take(input: &mut Input) -> Result<Self, Fault> {
                     let number: u32 = input.take()?;
                     input.record(|input| match number {

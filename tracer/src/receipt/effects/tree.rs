@@ -107,6 +107,8 @@ pub struct Tree {
     texts: Vec<Rc<[u8]>>,
     /// The last few folders that were looked up, latest first: events come in runs within those.
     recent: Vec<(FilesystemId, Vec<u8>, NodeIx)>,
+    /// And the last slot, since a file is written right after it is opened.
+    latest: Option<SlotIx>,
 }
 
 impl Tree {
@@ -138,6 +140,13 @@ impl Tree {
     }
 
     fn slot_in(&mut self, parent: Parent, text: &[u8]) -> SlotIx {
+        let is_it =
+            |slot: &SlotIx| self.slots[*slot].parent == parent && self.component(*slot) == text;
+        let slot = self.latest.filter(is_it).unwrap_or_else(|| self.any_slot_in(parent, text));
+        *self.latest.insert(slot)
+    }
+
+    fn any_slot_in(&mut self, parent: Parent, text: &[u8]) -> SlotIx {
         let component = self.symbols.get(text).copied().unwrap_or_else(|| {
             let (symbol, text) = (self.texts.len() as u32, Rc::<[u8]>::from(text));
             self.texts.push(text.clone());

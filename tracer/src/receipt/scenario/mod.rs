@@ -100,7 +100,7 @@ impl Scenario {
             cwd: Some(name(".")),
             uid: 1000,
             host: "box".into(),
-            variables: BString::default(),
+            variables: Default::default(),
             labels: labels.iter().map(label).collect(),
             ..Exec::default()
         })))

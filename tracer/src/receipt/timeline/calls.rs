@@ -45,6 +45,8 @@ pub struct Call {
     pub command: Option<String>,
     /// Where it started: by the kernel, or for a call with no process, by the agent's word.
     pub cwd: Option<Folder>,
+    /// No event of it is numbered lower.
+    pub first: Seq,
     pub started: Time,
     pub ended: Option<Time>,
     /// When the last of its processes, or of a nested call's, ended. `None` while one is alive.

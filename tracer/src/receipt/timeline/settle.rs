@@ -157,7 +157,7 @@ impl Walk {
 
     /// When each call, with its processes and nested calls, was at work.
     fn call_extents(&mut self, lives: &[Extent]) -> Vec<Extent> {
-        let Timeline { calls, windows, memberships, .. } = &mut self.timeline;
+        let Timeline { calls, windows, memberships, stream, .. } = &mut self.timeline;
         let mut extents: Vec<_> = windows
             .iter()
             .map(|window| Extent { from: window.began(), to: window.ended() })
@@ -171,6 +171,8 @@ impl Walk {
         for (index, call) in calls.iter_mut().enumerate().rev() {
             let extent = extents[index];
             call.quiet = extent.to.known();
+            // An agent under an editor may tell of a call after its work.
+            call.first = if stream.is_some() { 0 } else { extent.from.seq };
             call.parent.inspect(|parent| extents[parent.0].take_in(extent));
         }
         extents

@@ -237,6 +237,7 @@ impl Walk {
             tool: None,
             command: None,
             cwd: None,
+            first: 0,
             started: 0,
             ended: None,
             quiet: None,

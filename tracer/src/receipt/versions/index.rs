@@ -1,8 +1,7 @@
 //! The steps and copies of a recording, by name and by event.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use bstr::BString;
 use foldhash::HashMap;
 
 use crate::facts::version::{State, Step, Stored, Version};
@@ -22,7 +21,8 @@ pub(super) struct Indexed {
 
 #[derive(Debug, Default)]
 pub struct Versions {
-    names: HashMap<FilesystemId, HashMap<BString, NameIx>>,
+    names: HashMap<FilesystemId, HashMap<Arc<[u8]>, NameIx>>,
+    paths: Vec<(FilesystemId, Arc<[u8]>)>,
     /// For each name, whether it was altered while events were being lost.
     pub(super) doubted: Vec<bool>,
     pub(super) steps: Vec<Indexed>,
@@ -35,7 +35,8 @@ pub struct Versions {
 impl Versions {
     pub fn add_step(&mut self, Step { name, events, before, after, .. }: Step) {
         let names = self.names.entry(name.filesystem).or_default();
-        let name = *names.entry(name.path).or_insert_with(|| {
+        let name = *names.entry(name.path[..].into()).or_insert_with_key(|path| {
+            self.paths.push((name.filesystem, path.clone()));
             self.doubted.push(false);
             self.doubted.len() as NameIx - 1
         });
@@ -77,12 +78,12 @@ impl Versions {
     }
 
     pub(super) fn find(&self, name: &Name) -> Option<NameIx> {
-        self.names.get(&name.filesystem)?.get(&name.path).copied()
+        self.names.get(&name.filesystem)?.get(&name.path[..]).copied()
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = (FilesystemId, &BString, NameIx)> {
-        let all = self.names.iter();
-        all.flat_map(|(&id, names)| names.iter().map(move |(path, &name)| (id, path, name)))
+    pub(super) fn name(&self, name: NameIx) -> Name {
+        let (filesystem, path) = &self.paths[name as usize];
+        Name { filesystem: *filesystem, path: path[..].into(), certain: true }
     }
 
     /// The steps that an event is a part of.

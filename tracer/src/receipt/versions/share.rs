@@ -67,11 +67,8 @@ impl Share {
         self.named(self.by_name(false))
     }
 
-    fn named(&self, mut edits: Edits) -> Vec<(Name, Vec<Edit>)> {
-        let named = self.versions.names().filter_map(|(filesystem, path, name)| {
-            let edits = edits.remove(&name)?;
-            Some((Name { filesystem, path: path.clone(), certain: true }, edits))
-        });
+    fn named(&self, edits: Edits) -> Vec<(Name, Vec<Edit>)> {
+        let named = edits.into_iter().map(|(name, edits)| (self.versions.name(name), edits));
         let mut named: Vec<_> = named.collect();
         named.sort_unstable_by(|(a, _), (b, _)| {
             (a.filesystem, &a.path).cmp(&(b.filesystem, &b.path))

@@ -1,22 +1,84 @@
 //! `list`: a table of recordings.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 use unicode_width::UnicodeWidthStr;
 
 use super::{BOLD, DIM, Layout, Line, PLAIN, RED, YELLOW};
-use crate::render::json::receipt::{List, Listed};
+use crate::render::json::receipt::{Listed, Unreadable};
 use crate::report::text::{self, clip, number, safe};
 
 const LOOK: &str = "NEEDS A LOOK";
 const TITLES: [&str; 10] =
     ["ID", "NAME", "CONTINUES", "STARTED", "STATUS", "TURNS", "CALLS", LOOK, "PROJECT", "COMMAND"];
 
+/// What the table shows of a recording.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Row {
+    id: String,
+    name: String,
+    continues: String,
+    started_at: String,
+    status: String,
+    complete: bool,
+    turns: usize,
+    calls: usize,
+    project: String,
+    command: String,
+    conversations: Vec<String>,
+    /// What needs a look, and whether a claim is contradicted. That depends on git as it is now.
+    #[serde(skip)]
+    pub look: Option<(String, bool)>,
+}
+
+impl Row {
+    pub fn new(listed: &Listed) -> Row {
+        let about = &listed.about;
+        let command: Vec<_> = about.command.iter().map(|word| word.as_str().into()).collect();
+        let status = match (about.status, about.exit) {
+            ("ended_early", _) => "ended early".into(),
+            (_, Some(code)) => format!("exit {code}"),
+            (status, None) => status.to_owned(),
+        };
+        let lossy = !listed.complete && about.status != "ended_early";
+        Row {
+            id: about.id.clone(),
+            name: about.name.clone().unwrap_or_default(),
+            continues: about.continues.clone().unwrap_or_default(),
+            started_at: about.started_at.clone(),
+            status: status + if lossy { ", incomplete" } else { "" },
+            complete: listed.complete,
+            turns: listed.turns,
+            calls: listed.calls,
+            project: about.project.rsplit('/').find(|it| !it.is_empty()).unwrap_or("/").into(),
+            command: about.target.clone().unwrap_or_else(|| text::command(&command)),
+            conversations: listed.conversations.clone(),
+            look: listed.is_judged.then(|| (look(listed), listed.claims.contradicted > 0)),
+        }
+    }
+
+    fn cells(&self, is_earlier: bool, layout: &Layout) -> [String; TITLES.len()] {
+        [
+            format!("{}{}", if is_earlier { "└ " } else { "" }, safe(&self.id)),
+            clip(&safe(&self.name), 24),
+            safe(&self.continues),
+            self.started_at.parse().map(|time| layout.date(time)).unwrap_or_default(),
+            safe(&self.status),
+            number(self.turns as u64),
+            number(self.calls as u64),
+            self.look.as_ref().map_or("?".into(), |it| it.0.clone()),
+            clip(&safe(&self.project), 20),
+            safe(&self.command),
+        ]
+    }
+}
+
 /// Only the first `searched` were looked into.
-pub fn list(list: &List, searched: usize, layout: &Layout) -> String {
+pub fn list(all: &[Row], unreadable: &[Unreadable], searched: usize, layout: &Layout) -> String {
     let mut out = String::new();
     let titles = TITLES;
-    let row = |(listed, is_earlier)| (Some(listed), cells(listed, is_earlier, layout));
-    let rows: Vec<_> = by_conversation(&list.recordings).into_iter().map(row).collect();
+    let row = |(row, is_earlier): (_, _)| (Some(row), Row::cells(row, is_earlier, layout));
+    let rows: Vec<_> = by_conversation(all).into_iter().map(row).collect();
     let widths: [_; TITLES.len()] = std::array::from_fn(|column| {
         let widest = rows.iter().map(|(_, cells)| cells[column].width()).max().unwrap_or(0);
         if widest == 0 { 0 } else { widest.max(titles[column].len()) + 2 }
@@ -32,8 +94,8 @@ pub fn list(list: &List, searched: usize, layout: &Layout) -> String {
                 (None, _) => DIM,
                 (Some(_), "ID") => BOLD,
                 (Some(it), "STATUS") if !it.complete => RED,
-                (Some(it), "STATUS") if it.about.status == "live" => YELLOW,
-                (Some(it), LOOK) if it.claims.contradicted > 0 => RED.bold(),
+                (Some(it), "STATUS") if it.status == "live" => YELLOW,
+                (Some(it), LOOK) if matches!(it.look, Some((_, true))) => RED.bold(),
                 (Some(_), LOOK) => YELLOW,
                 _ => PLAIN,
             };
@@ -47,12 +109,12 @@ pub fn list(list: &List, searched: usize, layout: &Layout) -> String {
         }
         line.end(&mut out);
     }
-    if list.recordings.len() > searched {
+    if all.len() > searched {
         let note =
             format!("Only the newest {searched} were searched for what needs a look (--all).");
         Line::default().add(DIM, note).end(&mut out);
     }
-    for file in &list.unreadable {
+    for file in unreadable {
         Line::default()
             .add(YELLOW.bold(), "warning")
             .add(PLAIN, format!(": {}", safe(&file.error)))
@@ -62,7 +124,7 @@ pub fn list(list: &List, searched: usize, layout: &Layout) -> String {
 }
 
 /// Each conversation where its newest recording is, with whether a recording is an earlier one.
-fn by_conversation(recordings: &[Listed]) -> Vec<(&Listed, bool)> {
+fn by_conversation(recordings: &[Row]) -> Vec<(&Row, bool)> {
     let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::default());
     for listed in recordings {
         let known = listed.conversations.iter().find_map(|id| places.get(id).copied());
@@ -92,27 +154,4 @@ fn look(Listed { claims, needs_a_look, files_searched, .. }: &Listed) -> String 
         0 => text,
         more => format!("{text} +{more}"),
     }
-}
-
-fn cells(listed: &Listed, is_earlier: bool, layout: &Layout) -> [String; TITLES.len()] {
-    let about = &listed.about;
-    let command: Vec<_> = about.command.iter().map(|word| word.as_str().into()).collect();
-    let status = match (about.status, about.exit) {
-        ("ended_early", _) => "ended early".into(),
-        (_, Some(code)) => format!("exit {code}"),
-        (status, None) => status.to_owned(),
-    };
-    let lossy = !listed.complete && about.status != "ended_early";
-    [
-        format!("{}{}", if is_earlier { "└ " } else { "" }, safe(&about.id)),
-        clip(&safe(about.name.as_deref().unwrap_or_default()), 24),
-        safe(about.continues.as_deref().unwrap_or_default()),
-        about.started_at.parse().map(|time| layout.date(time)).unwrap_or_default(),
-        status + if lossy { ", incomplete" } else { "" },
-        number(listed.turns as u64),
-        number(listed.calls as u64),
-        if listed.is_judged { look(listed) } else { "?".into() },
-        clip(&safe(about.project.rsplit('/').find(|it| !it.is_empty()).unwrap_or("/")), 20),
-        about.target.as_ref().map_or_else(|| text::command(&command), safe),
-    ]
 }

@@ -19,7 +19,7 @@ use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthStr;
 
 pub use follow::Follower;
-pub use list::list;
+pub use list::{Row, list};
 pub use notes::Frame;
 pub use place::place;
 pub use receipt::Page;

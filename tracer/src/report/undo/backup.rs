@@ -118,7 +118,7 @@ fn record(path: &Path, header: &Header, roots: &BTreeSet<&BString>, plan: &Plan)
         cwd,
         uid: header.uid,
         host: header.host.as_str().into(),
-        variables: BString::default(),
+        variables: Default::default(),
         labels: Vec::new(),
     })));
     for &root in roots.iter().filter(|root| ***root != header.project) {
