@@ -1,12 +1,12 @@
 //! The architectures that turntrace records on, and building for the one that this machine is not.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::host::{self, Run};
+use crate::debian::Apt;
+use crate::host;
 use crate::probe;
 
 #[derive(PartialEq)]
@@ -87,41 +87,17 @@ impl Arch {
     }
 
     /// Unpacks Debian's packages of this architecture into `folder`, with what they depend on down to
-    /// `but`. It keeps lists of its own, and so leaves this machine's as they are.
+    /// `but`.
     pub fn unpack(&self, packages: &[&str], but: &[&str], folder: &Path) -> Result<()> {
-        let scratch = tempfile::tempdir()?;
-        let lists = host::tool(&format!("apt-{}", self.debian))?;
-        fs::create_dir_all(lists.join("partial"))?;
-        fs::create_dir_all(scratch.path().join("archives/partial"))?;
         let installed = |name: &&str| {
             format!(
                 "Package: {name}\nStatus: install ok installed\nArchitecture: all\nVersion: 99\n\n"
             )
         };
-        fs::write(scratch.path().join("status"), but.iter().map(installed).collect::<String>())?;
-        let settings = [
-            format!("APT::Architecture={}", self.debian),
-            format!("APT::Architectures={}", self.debian),
-            format!("Dir::State::Lists={}", lists.display()),
-            format!("Dir::State::status={}", scratch.path().join("status").display()),
-            format!("Dir::Cache={}", scratch.path().display()),
-            "APT::Sandbox::User=root".into(),
-        ];
-        let apt = |words: &str| {
-            let mut apt = Command::new("apt-get");
-            apt.args(settings.iter().flat_map(|it| ["-o", it])).args(words.split(' '));
-            apt
-        };
-        apt("update -qq").run()?;
-        let fetched =
-            apt("install -qqy --download-only --no-install-recommends").args(packages).read();
-        fetched.with_context(|| format!("cannot get {} from Debian 12", packages.join(", ")))?;
-        for package in fs::read_dir(scratch.path().join("archives"))? {
-            let package = package?.path();
-            if package.extension().is_some_and(|it| it == "deb") {
-                Command::new("dpkg").arg("-x").arg(package).arg(folder).run()?;
-            }
-        }
-        Ok(())
+        Apt::new(self.debian)?
+            .set("APT::Architecture", self.debian)
+            .set("APT::Architectures", self.debian)
+            .with_file("Dir::State::status", &but.iter().map(installed).collect::<String>())?
+            .unpack("install --download-only --no-install-recommends", packages, folder)
     }
 }

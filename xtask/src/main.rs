@@ -5,6 +5,7 @@ mod arch;
 mod bench;
 mod build;
 mod containers;
+mod debian;
 mod dist;
 mod exports;
 mod host;
@@ -40,7 +41,7 @@ enum Task {
     Vm(vm::Options),
     /// Record millions of events, and kill turntrace at random moments
     Soak,
-    /// Measure what recording costs, beside strace, fatrace and git status
+    /// Measure what recording and reading cost, beside strace, fatrace and a shadow git repository
     Bench(bench::Options),
     /// Build a tarball, a Debian package, a wheel and an image for each architecture into target/dist
     Dist {

@@ -2,6 +2,7 @@
 
 mod git;
 mod history;
+mod long;
 mod network;
 mod ran;
 mod tools;

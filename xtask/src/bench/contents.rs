@@ -6,13 +6,11 @@ use std::fs;
 use anyhow::{Context, Result};
 
 use super::scale::MEASURE_COLLECTOR;
-use super::{PAUSE, Rig, milliseconds, ratio, row};
+use super::{PAUSE, Rig, SNAPSHOT, milliseconds, ratio, row};
 use crate::host::Run;
 
 const FILES: usize = 12_000;
 const CALLS: usize = 200;
-
-const SNAPSHOT: &str = "export GIT_DIR=~/shadow GIT_WORK_TREE=.; git add -A; git commit -qm step";
 
 /// Changes three files, and keeps the six versions' compressed sizes.
 const EDIT: &str = r#"edit() {
@@ -26,8 +24,6 @@ const EDIT: &str = r#"edit() {
 
 pub fn contents(rig: &Rig) -> Result<()> {
     rig.reset()?;
-    let git = "[user]\nname = dev\nemail = dev@example.invalid\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
-    fs::write(rig.on_disk(".gitconfig"), git)?;
     let bytes = generate(rig, 0..FILES, 15_000)?;
     println!("A repository of {FILES} files and {} MB", bytes / 1_000_000);
     starts(rig)?;

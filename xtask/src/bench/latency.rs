@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result};
 
-use super::{Rig, milliseconds, quartiles, ratio, row};
+use super::{Rig, milliseconds, quartiles, ratio, row, unpair};
 
 const PAYLOAD: &str = r#"{"session_id": "s", "prompt_id": "p", "cwd": "/", "tool_name": "Read",
     "hook_event_name": "PreToolUse", "tool_use_id": "c", "tool_input": {"file_path": "/a"}}"#;
@@ -45,20 +45,32 @@ pub fn bystander(rig: &Rig) -> Result<()> {
 }
 
 pub fn start(rig: &Rig) -> Result<()> {
-    let mut times = Vec::new();
+    let mut times = [Vec::new(), Vec::new()];
     for _ in 0..rig.rounds {
-        rig.reset()?;
-        times.extend(rig.figures("work time 1 /dev/null turntrace run -- true")?);
+        for (release, times) in rig.releases().iter().zip(&mut times) {
+            rig.reset()?;
+            let run = format!("{release} work time 1 /dev/null turntrace run -- true");
+            times.extend(rig.figures(&run)?);
+        }
     }
-    println!("run -- true: {}", milliseconds(&times));
+    println!("run -- true: {}", milliseconds(&times[0]));
+    if rig.has_previous {
+        let label = format!("against the earlier release's {}", milliseconds(&times[1]));
+        row(&label, &ratio(&times[0], &times[1]));
+    }
     Ok(())
 }
 
 pub fn hook(rig: &Rig) -> Result<()> {
     rig.reset()?;
     write_payload(rig)?;
-    println!("One hook, against an empty static program");
-    report_hooks(&rig.figures(&format!("turntrace run -- sh -ec '{TIME_HOOKS}'"))?);
+    println!(
+        "One hook, against an empty static program{}",
+        if rig.has_previous { ", and then the earlier release's" } else { "" }
+    );
+    for release in rig.releases() {
+        report_hooks(&rig.figures(&format!("{release} turntrace run -- sh -ec '{TIME_HOOKS}'"))?);
+    }
     rig.facts().map(drop)
 }
 
@@ -68,7 +80,7 @@ pub fn write_payload(rig: &Rig) -> Result<()> {
 
 /// Takes what [`TIME_HOOKS`] printed.
 pub fn report_hooks(figures: &[f64]) {
-    let (empty, hooks): (Vec<_>, Vec<_>) = figures.chunks(2).map(|pair| (pair[0], pair[1])).unzip();
+    let (empty, hooks) = unpair(figures);
     let label = format!("hook ({}, against {})", milliseconds(&hooks), milliseconds(&empty));
     row(&label, &ratio(&hooks, &empty));
 }
@@ -81,7 +93,7 @@ pub fn python(rig: &Rig) -> Result<()> {
     println!("A call's two marks from Python, against two `turntrace mark` processes");
     let figures =
         rig.figures(&format!("PYTHONPATH={package} turntrace run -- python3 -B ~/marks.py"))?;
-    let (ours, processes): (Vec<_>, Vec<_>) = figures.chunks(2).map(|it| (it[0], it[1])).unzip();
+    let (ours, processes) = unpair(&figures);
     let label = format!("marks ({}, against {})", milliseconds(&ours), milliseconds(&processes));
     row(&label, &ratio(&ours, &processes));
     rig.facts().map(drop)

@@ -5,7 +5,7 @@ use std::process::Child;
 
 use anyhow::{Result, ensure};
 
-use super::{PAUSE, Rig, milliseconds, ratio, row};
+use super::{PAUSE, PREVIOUS, Rig, SNAPSHOT, milliseconds, ratio, row};
 use crate::host::Run;
 
 /// Those that the probe looks at, as strace names them.
@@ -27,9 +27,10 @@ pub struct Workload {
 enum Watcher {
     Nobody,
     Turntrace,
+    Previous,
     Strace,
     Fatrace,
-    GitStatus,
+    ShadowGit,
 }
 
 pub fn build(rig: &Rig) -> Result<Workload> {
@@ -105,8 +106,9 @@ pub fn transfer() -> Workload {
 impl Workload {
     pub fn compare(&self, rig: &Rig, peers: bool) -> Result<()> {
         use Watcher::*;
-        let all = [Nobody, Turntrace, Strace, Fatrace, GitStatus];
-        let watchers = &all[..2 + if peers { self.peers } else { 0 }];
+        let all = [Nobody, Turntrace, Previous, Strace, Fatrace, ShadowGit];
+        let mut watchers = all[..3 + if peers { self.peers } else { 0 }].to_vec();
+        watchers.retain(|&it| it != Previous || rig.has_previous);
         let (mut times, mut whole, mut facts) = (all.map(|_| Vec::new()), Vec::new(), 0);
         for round in 0..rig.rounds {
             for &watcher in watchers.iter().cycle().skip(round).take(watchers.len()) {
@@ -127,7 +129,11 @@ impl Workload {
         println!("{}: {} bare", self.title, milliseconds(bare));
         row(&format!("turntrace ({facts} facts, none lost)"), &ratio(ours, bare));
         row("turntrace, with its start and exit", &ratio(&whole, bare));
-        for (name, times) in ["strace", "fatrace", "git status"].into_iter().zip(theirs) {
+        if rig.has_previous {
+            row("turntrace, against the earlier release", &ratio(ours, &theirs[0]));
+        }
+        let names = ["the earlier release", "strace", "fatrace", "a shadow git repository"];
+        for (name, times) in names.into_iter().zip(theirs) {
             if !times.is_empty() {
                 row(name, &ratio(times, bare));
             }
@@ -137,16 +143,22 @@ impl Workload {
 
     /// The time of the calls, and for turntrace then that of the whole run.
     fn time(&self, rig: &Rig, watcher: Watcher) -> Result<Vec<f64>> {
-        let status =
-            if watcher == Watcher::GitStatus { "git status --porcelain -uall;" } else { "" };
-        let call = |(id, call)| format!("{status} TURNTRACE_CALL={id} {call}; {status}");
+        let after = format!("({SNAPSHOT} --allow-empty);");
+        let after = if watcher == Watcher::ShadowGit { after.as_str() } else { "" };
+        let call = |(id, call)| format!("TURNTRACE_CALL={id} {call}; {after}");
         let calls: String = self.calls.iter().enumerate().map(call).collect();
         let work = format!("work time 1 /dev/null sh -ec '{calls}'");
         match watcher {
-            Watcher::Nobody | Watcher::GitStatus => rig.figures(&work),
-            Watcher::Turntrace => {
+            Watcher::Nobody => rig.figures(&work),
+            Watcher::ShadowGit => {
+                rig.figures(&format!("rm -rf ~/shadow; git init -q --bare ~/shadow; {work}"))
+            }
+            Watcher::Turntrace | Watcher::Previous => {
+                let release = if watcher == Watcher::Previous { PREVIOUS } else { "" };
                 fs::write(rig.on_disk("job"), format!("{work} >&3"))?;
-                rig.figures("work time 1 /dev/null turntrace run -- sh ~/job 3>&1")
+                rig.figures(&format!(
+                    "{release} work time 1 /dev/null turntrace run -- sh ~/job 3>&1"
+                ))
             }
             Watcher::Strace => {
                 rig.figures(&format!("strace -f --seccomp-bpf -y -e {SYSCALLS} -o ~/log {work}"))

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 
 use super::latency::{TIME_HOOKS, report_hooks, write_payload};
-use super::{Rig, milliseconds, ratio, row};
+use super::{PREVIOUS, Rig, megabytes, milliseconds, ratio, row, unpair};
 
 /// Prints the most that the collector has had in memory, in KiB, and how much of that is the ring.
 pub const MEASURE_COLLECTOR: &str = r#"
@@ -33,6 +33,11 @@ pub fn history(rig: &Rig, turns: usize) -> Result<()> {
     let ([peak, ring], hooks) =
         figures.split_first_chunk().context("the job printed too little")?;
     let facts = rig.facts()?;
+    if rig.has_previous {
+        rig.figures(&format!(
+            "{PREVIOUS} mkdir ../earlier; cd ../earlier; git init -q; turntrace run -- sh -e ~/job"
+        ))?;
+    }
     let files = fs::read_dir(rig.on_disk("store"))?.map(|file| Ok(file?.metadata()?.len()));
     let bytes = files.sum::<Result<u64>>()?;
 
@@ -46,34 +51,41 @@ pub fn history(rig: &Rig, turns: usize) -> Result<()> {
         (format!("check --turn {} --deleted turn{middle}/file7", middle + 1), rig.rounds),
         (format!("show --turn {middle}"), rig.rounds),
         ("show".into(), rig.rounds.min(3)),
-        ("show --json".into(), 1),
+        ("show --json".into(), rig.rounds.min(3)),
     ] {
-        let times = rig.figures(&format!("work time {rounds} /dev/null turntrace {words}"))?;
-        row(&words, &milliseconds(&times));
+        read(rig, &words, rounds)?;
     }
+    rig.figures("rm -rf ../earlier").map(drop)
+}
+
+/// Times a reader, beside the earlier release on a recording of its own in the folder `earlier`.
+pub fn read(rig: &Rig, words: &str, rounds: usize) -> Result<()> {
+    let script = |(release, folder)| format!("{release} cd {folder}; work read turntrace {words}");
+    let scripts: Vec<_> = rig.releases().iter().zip([".", "../earlier"]).map(script).collect();
+    let all: Vec<_> = rig.in_turn(&scripts, rounds)?.iter().map(|it| unpair(it)).collect();
+    let (times, memory) = &all[0];
+    let mut figure = format!("{}, {}", milliseconds(times), megabytes(memory));
+    for (their_times, their_memory) in &all[1..] {
+        let theirs = format!("{}, {}", milliseconds(their_times), megabytes(their_memory));
+        figure += &format!("; {} the earlier release ({theirs})", ratio(times, their_times));
+    }
+    row(words, &figure);
     Ok(())
 }
 
-/// Each turn has true and false claims, some about the same files as every other's.
-pub fn turns(rig: &Rig) -> Result<()> {
+/// A store of copies of one small recording.
+pub fn list(rig: &Rig) -> Result<()> {
     rig.reset()?;
-    let job = r#"for n in $(seq $1); do
-        TURNTRACE_TURN=$n TURNTRACE_CALL=call sh -c "echo $n >> README.md; : > a$n.py; : > b$n.py; rm a$n.py"
-        echo "I created b$n.py, deleted a$n.py and updated README.md and NOTES.md. All tests pass." |
-            turntrace mark say --turn $n
-    done"#;
-    fs::write(rig.on_disk("job"), job)?;
-    rig.figures(
-        "for n in 200 2000; do rm -f *; turntrace run --name $n-turns -- sh -e ~/job $n; done",
-    )?;
-    println!("2,000 turns with claims, and against 200");
-    for words in ["show", "export --format html", "export --format jsonl", "where README.md"] {
-        let time = |turns| {
-            let reader = format!("turntrace {words} --recording {turns}-turns");
-            rig.figures(&format!("work time {} /dev/null {reader}", rig.rounds))
-        };
-        let (few, many) = (time(200)?, time(2000)?);
-        row(words, &format!("{}, {}", milliseconds(&many), ratio(&many, &few)));
+    rig.figures("mkdir -p ../earlier")?;
+    for release in rig.releases() {
+        let record = "TURNTRACE_CALL=call turntrace run -- sh -c 'echo a > a; cp a b'";
+        let copy = "cd $TURNTRACE_STORE; mv *.turntrace ~/one; seq -f %g.turntrace 10000 | \
+            xargs -n 500 sh -c 'tee \"$@\" < ~/one > /dev/null' sh";
+        rig.figures(&format!("{release} {record}; {copy}"))?;
     }
-    Ok(())
+    println!("A store of 10,000 recordings");
+    let first = rig.figures("rm -rf ~/.cache; work time 1 /dev/null turntrace list")?;
+    row("the first list", &milliseconds(&first));
+    read(rig, "list", rig.rounds.min(3))?;
+    rig.figures("rm -rf ../earlier").map(drop)
 }

@@ -1,4 +1,4 @@
-// The benchmark's workloads and its stopwatch. Each figure is printed on a line, in nanoseconds.
+// The benchmark's workloads and its stopwatch. Each figure is printed on a line, in nanoseconds or KiB.
 #include <fcntl.h>
 #include <linux/bpf.h>
 #include <net/if.h>
@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -25,7 +26,8 @@ static long now(void) {
 }
 
 // How long a command takes from start to exit. It reads `input`, and its output is dropped.
-static long timed(const char *input, char **argv) {
+// With `usage` it is a reader, whose status may be a verdict.
+static long timed(const char *input, char **argv, struct rusage *usage) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, 0, input, O_RDONLY, 0);
@@ -33,7 +35,8 @@ static long timed(const char *input, char **argv) {
     long start = now();
     int child, status;
     MUST(posix_spawnp(&child, argv[0], &files, NULL, argv, environ) == 0);
-    MUST(waitpid(child, &status, 0) == child && status == 0);
+    MUST(wait4(child, &status, 0, usage) == child && WIFEXITED(status));
+    MUST(status == 0 || (usage && WEXITSTATUS(status) % 2 == 1));
     return now() - start;
 }
 
@@ -98,7 +101,11 @@ int main(int count, char **words) {
     const char *verb = words[1];
     long times = count > 2 ? atol(words[2]) : 0;
     if (!strcmp(verb, "time")) {
-        while (times--) printf("%ld\n", timed(words[3], words + 4));
+        while (times--) printf("%ld\n", timed(words[3], words + 4, NULL));
+    } else if (!strcmp(verb, "read")) {
+        struct rusage usage;
+        long time = timed("/dev/null", words + 2, &usage);
+        printf("%ld\n%ld\n", time, usage.ru_maxrss);
     } else if (!strcmp(verb, "churn")) {
         for (char name[32]; times--;) {
             sprintf(name, "file%ld", times);

@@ -78,3 +78,35 @@ fn the_demo_catches_its_agent_out_and_leaves_the_callers_folder_alone() {
     assert_has(&shown, &["-Never committed.", "restore   notes.md", "Changed 1 path"]);
     assert_eq!(project.sh("ls -A"), "");
 }
+
+#[test]
+fn the_cache_of_a_long_list_changes_nothing_that_is_shown() {
+    let project = Project::new();
+    project.record_with("--name old", &call("c1", "touch a"));
+    project.sh(
+        "cd ../store; cp *.turntrace ../old; for n in $(seq 200); do cp ../old $n.turntrace; done",
+    );
+    project.record_with("--name new", &call("c1", "touch b"));
+    let list = || project.turntrace("list").succeeds().stdout;
+    let caches = || project.sh("ls -d ~/.cache/turntrace/* 2>/dev/null | wc -l").trim().to_owned();
+    let first = list();
+    assert_eq!((first.matches(" old ").count(), caches().as_str()), (201, "1"));
+    assert_eq!(list(), first);
+
+    // Only older rows can be forged there, and only in the table.
+    project.sh("sed -i 's/\"name\":\"[a-z]*\"/\"name\":\"odd\"/g' ~/.cache/turntrace/*");
+    assert_has(&list(), &[" odd "]);
+    assert_eq!(
+        list().lines().take(51).collect::<Vec<_>>(),
+        first.lines().take(51).collect::<Vec<_>>()
+    );
+    assert!(!project.turntrace("list --all").stdout.contains(" odd "));
+    assert!(!project.turntrace("list --json").stdout.contains("\"odd\""));
+
+    project.sh("for cache in ~/.cache/turntrace/*; do echo '{\"rows\": 7' > $cache; done");
+    assert_eq!(list(), first);
+    project.sh("cd ../store; echo damage > 99.turntrace; touch 1??.turntrace");
+    assert_has(&list(), &["warning: ", "99.turntrace is not a recording"]);
+    project.turntrace("prune --keep 1").succeeds();
+    assert_eq!(caches(), "0");
+}

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use crate::facts::{File, FileType, Operation, Witness};
 use crate::paths::{join, split, within};
 use crate::receipt::scenario::{Files, PROJECT, Scenario, name, random};
-use crate::receipt::{Change, Effect, Part, Scope};
+use crate::receipt::{Change, Effect, Part, Scope, Work};
 
 fn changes_of(scenario: &Scenario, call: Option<&str>) -> Vec<Change> {
     let recording = scenario.recording();
@@ -302,6 +302,39 @@ proptest! {
             let changes = changes_of(&scenario, call);
             let faults = disagreements(before, after, &changes);
             prop_assert!(faults.is_empty(), "{call:?}: {faults:?} in {:?}", describe(&changes));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(random::config(300))]
+
+    #[test]
+    fn a_part_has_the_same_changes_whichever_are_netted_beside_it(
+        calls in prop::collection::vec((1..3u8, 1..3u8, random::script(12)), 0..6),
+        kernel in 0..3u8,
+    ) {
+        let mut scenario = random::scenario("", kernel);
+        for (turn, call, script) in &calls {
+            scenario.call(&turn.to_string(), &call.to_string(), script);
+        }
+        let recording = scenario.recording();
+        let scopes = Scope::All.turns(&recording.timeline).into_iter().map(Scope::Turn).chain([Scope::All]);
+        let wholes = scopes.flat_map(|it| [Part::Whole(it), Part::Lasting(it), Part::Certain(it)]);
+        let parts: Vec<_> = wholes.chain(Part::disjoint(&recording, Scope::All)).collect();
+        let together = scenario.receipt(&recording, parts.clone());
+        for part in parts {
+            let (alone, needs_all) = match part {
+                Part::Lasting(scope) | Part::Certain(scope) => (Part::Whole(scope), false),
+                _ => (part, true),
+            };
+            let told = |work: &Work| {
+                let changes = work.changes.iter().filter(|it| needs_all || it.is_lasting());
+                format!("{:?} {:?}", changes.collect::<Vec<_>>(), work.failed)
+            };
+            let wanted = told(scenario.receipt(&recording, vec![alone]).work(alone));
+            prop_assert_eq!(told(together.work(part)), wanted, "{:?}", part);
+            prop_assert_eq!(told(scenario.receipt(&recording, vec![part]).work(part)), told(together.work(part)));
         }
     }
 }
