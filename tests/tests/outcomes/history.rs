@@ -70,3 +70,10 @@ fn only_is_about_real_changes_to_what_git_does_not_ignore() {
         project.sh("rm -rf .git .gitignore");
     }
 }
+
+#[test]
+fn the_insides_of_another_repository_are_no_sources() {
+    let project = project("");
+    project.record(&(marked("1", "c", &format!("{TEST}; git init -q vendor")) + &say("1", PASS)));
+    assert_eq!(project.outcomes("--said"), "confirmed done");
+}

@@ -53,5 +53,5 @@ fn words_are_held_against_what_earlier_passes_had() {
     }
     assert_has(&plain("check --said"), &["the words leave out 2 changes"]);
     let rows = project.turntrace("export --format jsonl").succeeds().json_lines();
-    assert_eq!(rows.iter().filter(|row| row["type"] == "unclaimed").count(), 2);
+    assert_eq!(rows.iter().filter(|row| row["unclaimed_effect"].is_string()).count(), 2);
 }

@@ -1,7 +1,7 @@
 //! `check --said`, `check --text`, and what `show` makes of the words.
 
 use serde_json::json;
-use turntrace_tests::{Project, call, call_in, items, text};
+use turntrace_tests::{Project, call, call_in, items, quote, text};
 
 use crate::{assert_has, repository, say, verdicts};
 
@@ -131,4 +131,14 @@ fn words_that_were_cut_are_never_a_clean_bill() {
     let answer = project.turntrace("check --said --json").exits(3).json();
     assert_eq!(verdicts(&answer), ["deleted a.py: confirmed done"]);
     assert_eq!((text(&answer["said"]), items(&answer["unclaimed"]).len()), ("cut", 0));
+}
+
+#[test]
+fn the_file_that_takes_the_runs_output_is_not_listed_as_unclaimed() {
+    let project = repository("touch a.py");
+    let script = call("c", "echo 1 > a.py; echo working") + &say("1", "Done.");
+    project.sh(&format!("turntrace run -- sh -c {} > agent.txt", quote(&script)));
+    let shown = project.turntrace("check --said").stdout;
+    assert_has(&shown, &["the words leave out 1 change", "a.py"]);
+    assert!(!shown.contains("agent.txt"), "{shown}");
 }

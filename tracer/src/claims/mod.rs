@@ -25,6 +25,7 @@ mod mentions;
 pub mod message;
 pub mod network;
 pub mod outcomes;
+mod outside;
 mod programs;
 mod recap;
 mod rules;

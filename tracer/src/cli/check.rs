@@ -106,7 +106,7 @@ impl Check {
             true => output::json(&Verdicts::new(&answers)),
             false => output::text(&terminal::answers(
                 &answers,
-                &report.unclaimed_in_git(&answers),
+                &report.unclaimed_in_git(&answers)?,
                 &output::layout(),
             )),
         };

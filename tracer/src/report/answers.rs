@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Report;
 use super::git::{self, InGit};
+use super::redirects::inherited;
 use super::whereabouts::note_survivors;
 use crate::claims::extract::{self, Reading};
 use crate::claims::flags::Flags;
@@ -65,11 +66,12 @@ impl Report {
         })
     }
 
-    pub fn unclaimed_in_git(&self, answers: &Answers) -> InGit {
+    pub fn unclaimed_in_git(&self, answers: &Answers) -> Result<InGit> {
         let unclaimed = || answers.reviews.iter().flat_map(|review| &review.unclaimed);
-        self.with_judge(|it| InGit {
-            minor: git::minor(it, unclaimed()),
-            lost: git::lost(it, unclaimed()),
+        self.with_judge(|judge| {
+            let mut minor = git::minor(judge, unclaimed());
+            minor.extend(inherited(judge, unclaimed())?);
+            Ok(InGit { minor, lost: git::lost(judge, unclaimed()) })
         })
     }
 }

@@ -16,7 +16,7 @@ use crate::facts::generated::{Generated, generated};
 use crate::facts::newest::newest;
 use crate::facts::sources::{Newest, Recent, is_prose, is_report};
 use crate::facts::{FileType, Operation, ProcessId, Seq, Time};
-use crate::paths::split;
+use crate::paths::{components, split};
 use crate::receipt::checks::Kind;
 use crate::receipt::effects::NetEffects;
 use crate::receipt::{Cause, Change, Effect, Placed, Recording, Scope};
@@ -60,7 +60,7 @@ impl<'a> Sources<'a> {
                 let Some((root, rest)) = recording.timeline.project.locate(&path) else { continue };
                 let kind = generated(rest);
                 let is_source = match kind {
-                    None => !rest.starts_with(b".git/") && rest != b".git",
+                    None => !components(rest).any(|part| part == b".git"),
                     // What git tracks is compared, whatever it is called.
                     Some(_) if recording.header.compared => recording.versions.has(name),
                     Some(Generated::Output) => {
