@@ -142,3 +142,11 @@ fn the_file_that_takes_the_runs_output_is_not_listed_as_unclaimed() {
     assert_has(&shown, &["the words leave out 1 change", "a.py"]);
     assert!(!shown.contains("agent.txt"), "{shown}");
 }
+
+#[test]
+fn an_edit_of_an_ignored_file_does_not_hide_its_later_delete() {
+    let project = repository("echo keys > .gitignore; echo old > keys");
+    let turn = |turn, command| call_in(turn, "c", command) + &say(turn, "Done.");
+    project.record(&(turn("1", "echo new > keys") + &turn("2", "rm keys")));
+    assert_has(&project.turntrace("show").stdout, &["unclaimed     deleted keys"]);
+}

@@ -12,7 +12,7 @@ use crate::claims::message::Review;
 use crate::claims::outcomes::{Asked, Outcome};
 use crate::claims::{Answer, Verdict, Voice};
 use crate::host::disk::current_folder;
-use crate::receipt::{Recording, Scope};
+use crate::receipt::{Effect, Recording, Scope};
 
 /// The message whose claims are checked.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +70,9 @@ impl Report {
         let unclaimed = || answers.reviews.iter().flat_map(|review| &review.unclaimed);
         self.with_judge(|judge| {
             let mut minor = git::minor(judge, unclaimed());
-            minor.extend(inherited(judge, unclaimed())?);
+            minor.extend(
+                inherited(judge, unclaimed())?.into_iter().map(|it| (it, Effect::Modified)),
+            );
             Ok(InGit { minor, lost: git::lost(judge, unclaimed()) })
         })
     }

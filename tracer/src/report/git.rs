@@ -19,8 +19,8 @@ const MOST_COMMITS: usize = 1000;
 /// Paths are as the receipt shows them.
 #[derive(Default)]
 pub struct InGit {
-    /// Ignored or generated.
-    pub minor: HashSet<BString>,
+    /// The changes to ignored or generated files.
+    pub minor: HashSet<(BString, Effect)>,
     /// Deleted files of which git has no copy, or of which none was found.
     pub lost: HashMap<BString, Restorable>,
 }
@@ -32,13 +32,17 @@ impl InGit {
         recording: &Recording,
         changes: &'a [Change],
     ) -> (Vec<&'a Change>, Vec<&'a Change>) {
-        let is_minor = |it: &&Change| self.minor.contains(&recording.names.shown(&it.name));
+        let is_minor =
+            |it: &&Change| self.minor.contains(&(recording.names.shown(&it.name), it.effect));
         changes.iter().partition(|it| !self.minor.is_empty() && is_minor(it))
     }
 }
 
 /// The changes to generated files, and the edits of ignored ones that are no settings.
-pub fn minor<'a>(judge: Judge, changes: impl Iterator<Item = &'a Change>) -> HashSet<BString> {
+pub fn minor<'a>(
+    judge: Judge,
+    changes: impl Iterator<Item = &'a Change>,
+) -> HashSet<(BString, Effect)> {
     let Recording { names, timeline, .. } = judge.recording;
     let (mut git, on_disk) = (Git::default(), on_disk(judge));
     let path_if_minor = |change: &Change| {
@@ -52,7 +56,7 @@ pub fn minor<'a>(judge: Judge, changes: impl Iterator<Item = &'a Change>) -> Has
                 && (is_lock_file(&path)
                     || on_disk(&path)
                         .is_some_and(|it| git.is_ignored(&it, change.kind == FileType::Dir)));
-        is_minor.then_some(path)
+        is_minor.then_some((path, change.effect))
     };
     changes.filter_map(path_if_minor).collect()
 }

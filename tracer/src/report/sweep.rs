@@ -15,6 +15,9 @@ use crate::facts::Seq;
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Effect, Part, Receipt, Scope};
 
+/// Netting more facts than this would keep the user waiting.
+const QUICK: Seq = 300_000;
+
 /// What is going to be shown.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
@@ -30,6 +33,13 @@ pub enum Detail {
 }
 
 impl Report {
+    /// The summary of a whole recording, with no lines counted. Of a very large one, it has no
+    /// files but the unclaimed.
+    pub fn quick_summary(&self) -> Result<Summary> {
+        let detail = if self.journal.facts() <= QUICK { Detail::Findings } else { Detail::Words };
+        Ok(self.sweep(Scope::All, detail, |_, _| Ok(()))?.0)
+    }
+
     /// Visits the scope's turns in order, a few at a time, and last what lies outside them. Each view
     /// has the [`Part::disjoint`] of its turns.
     pub fn sweep(

@@ -89,6 +89,8 @@ fn the_cache_of_a_long_list_changes_nothing_that_is_shown() {
     project.record_with("--name new", &call("c1", "touch b"));
     let list = || project.turntrace("list").succeeds().stdout;
     let caches = || project.sh("ls -d ~/.cache/turntrace/* 2>/dev/null | wc -l").trim().to_owned();
+    project.sh("SUDO_UID=61001 SUDO_GID=61001 turntrace list");
+    assert_eq!(caches(), "0");
     let first = list();
     assert_eq!((first.matches(" old ").count(), caches().as_str()), (201, "1"));
     assert_eq!(list(), first);

@@ -11,6 +11,7 @@ use anyhow::Result;
 use self::cache::Cache;
 use super::output;
 use crate::facts::Status;
+use crate::host::invoker::invoking_user;
 use crate::journal::store::{Stamp, Store};
 use crate::render::json::receipt::{self as json, Listed, Unreadable};
 use crate::render::terminal::{self, Row};
@@ -63,7 +64,10 @@ impl List {
 /// The newest `searched` are looked into.
 fn rows(store: &Store, searched: usize) -> Result<Vec<Read<Row>>> {
     let (files, row) = (store.stamped()?, |it: Listed| Row::new(&it));
-    let cache = Cache::open(store.row_cache().filter(|_| files.len() / CACHED >= searched));
+    // Under sudo its folder is the user's, and root must write nothing through a link there.
+    let is_ours = invoking_user() == rustix::process::getuid().as_raw();
+    let cache =
+        Cache::open(store.row_cache().filter(|_| is_ours && files.len() / CACHED >= searched));
     // Those that were written last are mostly the newest, and are never taken from the cache.
     let first = |at, (path, stamp): &(PathBuf, Stamp)| match cache.get(path, *stamp) {
         Some(known) if at >= searched => Read { listed: Some(known), is_sealed: true, error: None },

@@ -10,7 +10,6 @@ mod topic;
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use serde::Serialize;
 
 pub use self::entry::{Entry, listing, without_folders};
@@ -20,17 +19,12 @@ pub use self::topic::Topic;
 use super::deeds::Tone;
 use super::line::{Line, Listing, Piece};
 use super::noise::Tally;
-use super::open::Report;
-use super::sweep::Detail;
 use super::text::{self, count, number, safe};
 use super::view::{Annotations, View};
 use super::wording::claims;
-use crate::facts::Seq;
 use crate::receipt::timeline::Missing;
 use crate::receipt::{Recording, Scope};
 
-/// Netting more facts than this would keep the user waiting.
-const QUICK: Seq = 300_000;
 const UNSEARCHED: &str = "very many changes (only `show` searches them)";
 
 pub struct Summary {
@@ -68,15 +62,6 @@ pub struct Concern {
     pub tone: Tone,
     #[serde(flatten)]
     pub listing: Listing,
-}
-
-impl Report {
-    /// The summary of a whole recording, with no lines counted. Of a very large one, it has no
-    /// files but the unclaimed.
-    pub fn quick_summary(&self) -> Result<Summary> {
-        let detail = if self.journal.facts() <= QUICK { Detail::Findings } else { Detail::Words };
-        Ok(self.sweep(Scope::All, detail, |_, _| Ok(()))?.0)
-    }
 }
 
 impl Summary {
