@@ -90,6 +90,9 @@ impl Names {
 
     /// The path as the recorded command sees it, else as the process that used it did.
     pub fn shown(&self, name: &Name) -> BString {
+        if let Some(mount) = self.only_mount(name) {
+            return through(mount, name);
+        }
         let mut views = [View::Own, View::Sandbox, View::Host].into_iter();
         match views.find_map(|view| self.best(name, view)) {
             Some(mount) => through(mount, name),
@@ -99,7 +102,13 @@ impl Names {
 
     /// Whether the recorded command itself can reach the name, and not only a nested sandbox.
     pub fn is_own(&self, name: &Name) -> bool {
-        self.aliases(name, View::Own).next().is_some()
+        self.only_mount(name).is_some() || self.aliases(name, View::Own).next().is_some()
+    }
+
+    /// Most filesystems show whole, and in one place.
+    fn only_mount(&self, name: &Name) -> Option<&Mount> {
+        let &[index] = &self.showing.get(&name.filesystem)?[..] else { return None };
+        Some(&self.mounts[index]).filter(|it| it.view == View::Own && matches!(it.root[..], [b'/']))
     }
 
     /// Where the host has a container's file, if that is on a bind mount or a volume.

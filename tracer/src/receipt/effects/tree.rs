@@ -102,7 +102,8 @@ pub enum Found {
 pub struct Tree {
     pub nodes: Arena<Node>,
     pub slots: Arena<Slot>,
-    index: HashMap<(Parent, u32), SlotIx>,
+    /// By folder first, so that the part in use stays in the processor's cache.
+    index: HashMap<Parent, HashMap<u32, SlotIx>>,
     symbols: HashMap<Rc<[u8]>, u32>,
     texts: Vec<Rc<[u8]>>,
     /// The last few folders that were looked up, latest first: events come in runs within those.
@@ -153,7 +154,7 @@ impl Tree {
             self.symbols.insert(text, symbol);
             symbol
         });
-        *self.index.entry((parent, component)).or_insert_with(|| {
+        *self.index.entry(parent).or_default().entry(component).or_insert_with(|| {
             let (start, last, overtaken_by) = (Start::Unknown, None, None);
             self.slots.alloc(Slot { parent, component, start, last, taken: false, overtaken_by })
         })
@@ -161,7 +162,7 @@ impl Tree {
 
     /// The slot of `component` in a folder, if the scope has met it.
     pub fn known_slot(&self, parent: Parent, component: u32) -> Option<SlotIx> {
-        self.index.get(&(parent, component)).copied()
+        self.index.get(&parent)?.get(&component).copied()
     }
 
     pub fn holder(&self, slot: SlotIx) -> Option<NodeIx> {

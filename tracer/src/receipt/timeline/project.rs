@@ -27,6 +27,9 @@ impl Project {
 
     /// The root of the innermost work tree that holds `path`, and the path from there.
     pub fn locate<'a>(&self, path: &'a [u8]) -> Option<(&BString, &'a [u8])> {
+        if let [root] = &self.roots[..] {
+            return Some((root, within(path, root)?));
+        }
         let holding = self.roots.iter().filter_map(|root| Some((root, within(path, root)?)));
         holding.min_by_key(|(_, rest)| rest.len())
     }

@@ -93,6 +93,8 @@ impl Versions {
             sorted.sort_unstable();
             sorted
         });
+        // Where too many files change, the steps stop long before the events do.
+        let sorted = if sorted.last().is_some_and(|it| it.0 >= seq) { &sorted[..] } else { &[] };
         let rest = &sorted[sorted.partition_point(|it| it.0 < seq)..];
         rest.iter().take_while(move |it| it.0 == seq).map(|it| it.1)
     }
