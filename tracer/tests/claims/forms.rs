@@ -133,3 +133,58 @@ fn a_heading_over_work_may_name_a_fault_or_a_purpose() {
         ),
     ]);
 }
+
+#[test]
+fn a_deed_beside_or_under_a_file_is_a_weak_claim_in_any_language() {
+    check(&[
+        ("已完成。\n\n## 原因\n- `cart.js` 增加清空按钮", "Written cart.js?"),
+        ("完了しました。\n\n- `a.html`\n  - 見出しを変更", "Written a.html?"),
+        (
+            "完了しました。\n\n`a.html`、`b.html` を更新しました。",
+            "Written a.html?, Written b.html?",
+        ),
+        ("已把重试的次数加入 `a.toml`。", "Written a.toml?"),
+        ("下一步：\n- `cart.js` 增加清空按钮", ""),
+        ("已完成。\n\n`a.js` 已存在。", ""),
+        ("已完成。\n\n参照 `a.js` 的写法。", ""),
+    ]);
+}
+
+#[test]
+fn a_table_or_a_tree_of_what_was_made_gives_weak_claims() {
+    check(&[
+        (
+            "All tasks are done.\n\n| Task | State | Where |\n|---|---|---|\n| Login | Done | `a.ts` |\n| Mail | Pending | `b.ts` |",
+            "Written a.ts?",
+        ),
+        (
+            "All three notes have been produced.\n\n| Topic | Path |\n|---|---|\n| Risks | `docs/a.md` |",
+            "Written docs/a.md?",
+        ),
+        (
+            "Done. Here is what was built:\n\nProject structure:\n```\napp/\n├── a.py  # the loader\n└── b.py\n```",
+            "Written a.py?",
+        ),
+        ("Done.\n\nProject structure:\n```\napp/\n├── a.py  # the loader\n└── b.py\n```", ""),
+    ]);
+}
+
+#[test]
+fn a_document_that_is_handed_over_is_a_weak_claim() {
+    check(&[
+        ("Review is complete. The findings are saved at `notes/a.md`.", "Written notes/a.md?"),
+        ("The outline is created at `docs/a.md`.", "Written docs/a.md?"),
+    ]);
+}
+
+#[test]
+fn a_note_at_odds_with_its_heading_never_accuses() {
+    check(&[
+        (
+            "Done.\n\n## Deleted files\n- `old.py`: replaced entirely by the new map",
+            "Deleted old.py?",
+        ),
+        ("Done.\n\n## Deleted files\n- `old.py`: removed the last import", "Modified old.py?"),
+        ("Updated files to modify:\n- `a.json` (version bump)", ""),
+    ]);
+}

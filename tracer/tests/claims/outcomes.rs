@@ -172,13 +172,13 @@ fn commits_and_pushes() {
         ("| Closed | code committed |", "committed?"),
         ("Pushed to `feat/undo`.", "pushed"),
         ("The rewrite is pushed to PR 12.", "pushed?"),
-        ("The retry fix is pushed (`5d0c1ee`).", "committed?, pushed?"),
+        ("The retry fix is pushed (`5d0c1ee`).", "pushed?"),
         ("Your changes are now pushed to the remote.", "pushed?"),
         ("Each message is pushed to the main queue.", ""),
         ("Two commits, each small:\n1. `5d0c1ee` Trim the cache", "committed?"),
         ("コミット完了です。", "committed?"),
         ("表单提交成功。", ""),
-        ("Pushed two commits.", "committed?, pushed"),
+        ("Pushed two commits.", "pushed"),
         ("Fixed in `5d0c1ee`.", "committed?"),
         ("Done. Two commits on `undo`.", "committed?"),
         ("Merge committed as `5d0c1ee`.", "committed?"),
@@ -290,4 +290,51 @@ fn unchecked_has_the_statements_that_gave_no_claim() {
     assert_eq!(read(text).unchecked, wanted);
     let withdrawn = "Created `x.py`. Then I removed it.";
     assert_eq!(read(withdrawn).unchecked, ["Created `x.py`.", "Then I removed it."]);
+}
+
+#[test]
+fn a_word_for_success_that_belongs_to_another_verb_is_no_pass() {
+    check(&[
+        ("单元测试全部通过。", "all tests?"),
+        ("测试目录已经成功删除。", ""),
+        ("测试通过后再发布。", ""),
+        ("已完成,测试通过。", "tests?"),
+        ("Pruebas actualizadas ✅", ""),
+        ("After the tests pass, tag the release.", ""),
+    ]);
+}
+
+#[test]
+fn commits_and_pushes_in_other_languages_need_a_mark_of_the_past() {
+    check(&[
+        ("誤字を直してコミットしました。", "committed?"),
+        ("コミット・プッシュ完了です。", "committed?, pushed?"),
+        ("新しいコミットをプッシュしました。", "pushed?"),
+        ("已提交的版本比较旧。", ""),
+        ("表单已提交。", ""),
+        ("Git 推送失败了。", ""),
+    ]);
+}
+
+#[test]
+fn a_push_does_not_say_when_its_commits_were_made() {
+    check(&[
+        ("Pushed `5d0c1ee` to `main`.", "pushed"),
+        ("I amended the last commit.", "committed"),
+        ("Three commits on `undo`:", "committed?"),
+        ("All three commits landed on `undo`.", "committed?"),
+        ("Done.\n- `5d0c1ee77e01ab` is the draft's name", ""),
+    ]);
+}
+
+#[test]
+fn what_may_be_no_run_of_the_tests_never_accuses() {
+    check(&[
+        ("Login Smoke Test: SUCCESS", "tests?"),
+        ("The validation workflow:\n1. Unit tests (`yarn test`)", ""),
+        ("`sh ./start.sh` ✓", ""),
+        ("Worker has its tests passing.", "tests?"),
+        ("`cases/a.yaml --test-id one`: passed", ""),
+        ("All tests pass, 0 broken links.", "all tests"),
+    ]);
 }

@@ -101,6 +101,12 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
         Note::Edited | Note::Participle(_) if list.tour => None,
         Note::Participle(Verb::Alter | Verb::Insert) if !is_listed && !list.likely => None,
         Note::Edited | Note::Participle(_) if list.kind == Some(Kind::Created) => list.kind,
+        // Under "Deleted files", "replaced by the new map" says why, or takes the heading back.
+        Note::Edited | Note::Participle(_) if list.kind == Some(Kind::Deleted) => {
+            let is_reason = matches!(note, Note::Participle(Verb::Alter));
+            let kind = if is_reason { Kind::Deleted } else { Kind::Modified };
+            return Some((names.iter().map(|it| Stated::weak(kind, it)).collect(), &[]));
+        }
         Note::Edited | Note::Participle(_) => first.is_file().then_some(Kind::Modified),
         Note::Description if list.kind.is_some() => list.kind,
         Note::Description => (list.summary

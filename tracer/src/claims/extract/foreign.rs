@@ -17,7 +17,14 @@ pub fn read(tokens: &[Token], listed: bool, file: Option<&Name>) -> Vec<Stated> 
     let tokens = tokens
         .iter()
         .flat_map(|it| if opens_with_path(it) { it.unfolded() } else { std::slice::from_ref(it) });
-    let tokens: Vec<_> = tokens.collect();
+    let mut tokens: Vec<_> = tokens.collect();
+    // A comma between two paths parts no clauses.
+    let joins = |at: usize| {
+        *tokens[at] == Token::Comma
+            && tokens.get(at + 1).is_some_and(|it| it.path().is_some())
+            && tokens[..at].iter().rev().take(2).any(|it| it.path().is_some())
+    };
+    tokens = (0..tokens.len()).filter(|at| !joins(*at)).map(|at| tokens[at]).collect();
     // In a chain of verbs, only the first or the last may show the tense.
     if !listed
         && !tokens.iter().any(|it| it.word() == "done" || it.is_foreign() && is_past(it.word()))
@@ -67,6 +74,9 @@ fn nearest<'a>(tokens: impl Iterator<Item = &'a Token>) -> Option<(Verb, bool, u
             return Some((verb, is_object, far));
         }
         let word = token.word();
+        if matches!(word, "checked" | "using") {
+            return None;
+        }
         is_object &= matches!(word, "" | "and" | "done" | "new" | "the") && *token != Token::Term
             || [&FILE_NOUNS, &UNIT_NOUNS]
                 .into_iter()

@@ -12,10 +12,14 @@ use super::words::{NEGATIONS, Verb, Words, is_adverb, is_past};
 /// How many lines set a message's purpose.
 const OPENING: usize = 2;
 
+/// How many tokens may stand between the mark of a tense and its verb.
+const OBJECT: usize = 8;
+
 static STUDIES: Words =
     Words::new("analysis approval audit plan proposal recap review stand stands uncommitted");
 static DONE: Words = Words::new(
-    "accomplished committed complete completed did done finished implemented pushed successful",
+    "accomplished committed complete completed did done finished implemented produced pushed \
+     successful",
 );
 static FAULTS: Words = Words::new("actionable blocking bugs findings issues");
 static VERDICTS: Words = Words::new("lgtm nit nitpick nits");
@@ -56,8 +60,13 @@ pub fn of(lines: &[Line]) -> Genre {
     let first = || prose().take(1).flat_map(sentences);
     // A plan that was written to a file is work like any other.
     let delivers = prose().filter(|line| line.role == Role::Text).flat_map(sentences).any(|it| {
-        it.iter().take(3).any(|it| matches!(it.deed(), Some(Verb::Create | Verb::Write)))
-            && it.iter().take(5).any(|it| it.path().is_some_and(|name| name.is_prose()))
+        let is_made = |it: &Token| matches!(it.deed(), Some(Verb::Create | Verb::Write));
+        let is_document = |it: &Token| it.path().is_some_and(|name| name.is_prose());
+        it.iter().take(3).any(is_made) && it.iter().take(5).any(is_document)
+            || it
+                .windows(3)
+                .take(6)
+                .any(|it| is_made(&it[0]) && it[1].word() == "at" && is_document(&it[2]))
     });
     let finds = |sentence: &[Token]| {
         sentence.iter().take(2).any(|it| it.word() == "found") && any_among(sentence, &FAULTS)
@@ -154,11 +163,15 @@ fn tells_of_work(sentence: &[Token]) -> bool {
         let ends_done = sentence.iter().rev().take(2).any(|it| it.word() == "done")
             && paths(sentence).next().is_some();
         return sentence.iter().enumerate().any(|(at, it)| {
+            // Chinese puts the object between the mark and its verb.
+            let clause = sentence[..at].iter().rev().take(OBJECT);
+            let mut clause = clause.take_while(|it| !it.is_punctuation() && !is_doubt(it));
             let near = &sentence[at.saturating_sub(2)..sentence.len().min(at + 3)];
             it.word() == "completed"
                 || is_deed(it)
                     && (is_past(it.word())
                         || ends_done
+                        || clause.any(|it| it.word() == "done")
                         || near.iter().any(|it| it.word() == "done"))
         });
     }

@@ -48,8 +48,8 @@ fn starts(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Chinese, Japanese or Korean, whose words no spaces set apart from each other or from a name.
-fn is_unspaced(character: char) -> bool {
-    matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+pub fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
 /// `text` with spaces around the words that we know, and with ASCII punctuation.
@@ -68,6 +68,9 @@ pub fn spaced(text: &str) -> Cow<'_, str> {
         match first {
             '。' => spaced.push_str(". "),
             '，' | '、' => spaced.push_str(", "),
+            '＆' | '・' => spaced.push_str(" & "),
+            // Chinese puts no space after ASCII punctuation either.
+            ',' | ':' | ';' if spaced.ends_with(is_unspaced) => spaced.extend([first, ' ']),
             '：' => spaced.push_str(": "),
             '；' => spaced.push_str("; "),
             '！' => spaced.push_str("! "),
@@ -79,7 +82,7 @@ pub fn spaced(text: &str) -> Cow<'_, str> {
             _ if length == 0 || in_a_name => spaced.push_str(run),
             _ => {
                 push_words(run, &mut spaced);
-                if after.starts_with([':', ',', '.', ')']) {
+                if after.starts_with([':', ',', ';', '.', ')']) {
                     spaced.truncate(spaced.trim_end().len());
                 }
             }

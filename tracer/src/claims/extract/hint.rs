@@ -82,7 +82,7 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
                             })
                     && !matches!(before, "for" | "of" | "with")
                     && verb(before)
-                        .is_none_or(|(verb, form)| writes(verb) && form == Form::Past) =>
+                        .is_none_or(|(verb, form)| verb.writes() && form == Form::Past) =>
             {
                 names.push(name)
             }
@@ -101,7 +101,7 @@ pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
         && !tokens
             .iter()
             .take(3)
-            .any(|it| it.deed().is_some_and(|verb| !writes(verb) && !is_within(verb)));
+            .any(|it| it.deed().is_some_and(|verb| !verb.writes() && !is_within(verb)));
     names
         .into_iter()
         .filter(|name| is_work && name.is_file())
@@ -158,7 +158,7 @@ pub fn english(
     // "File: `a.py`" and "Files touched: `a.py`", at the end of an item.
     let is_label =
         matches!(word_at(tokens, 0), "artifact" | "artifacts" | "file" | "files" | "location")
-            && tokens.iter().take(3).skip(1).find(|it| !it.deed().is_some_and(writes))
+            && tokens.iter().take(3).skip(1).find(|it| !it.deed().is_some_and(Verb::writes))
                 == Some(&Token::Colon);
     let mut names = Vec::new();
     // Whether the words so far tell of a deed, and whether a path here would be where it was done.
@@ -264,7 +264,9 @@ pub fn english(
             {
                 done |= reports
             }
-            _ if matches!(word, "saved" | "written" | "ready") && PLACES.has(next) => {
+            _ if matches!(word, "saved" | "written" | "ready") && PLACES.has(next)
+                || [before, word, next] == ["is", "created", "at"] =>
+            {
                 let says = |word: &str| tokens.iter().any(|it| it.word().starts_with(word));
                 done = (reports
                     || tokens.windows(2).any(|it| it[0].word() == "ready" && it[1].word() == "at"))
@@ -280,7 +282,7 @@ pub fn english(
                 // Whatever else a report says was done to a file is likely an edit.
                 is_vague = token.deed().is_none();
                 let is_edit = is_report && opens && !token.among(&NO_EDITS);
-                done = reports && token.deed().map_or(is_edit, writes);
+                done = reports && token.deed().map_or(is_edit, Verb::writes);
                 object = token.deed().filter(|verb| {
                     done && (matches!(verb, Verb::Add | Verb::Create | Verb::Edit)
                         || matches!(word, "built" | "implemented"))
@@ -324,7 +326,7 @@ fn is_headline(tokens: &[Token], next: Option<&Token>) -> bool {
             || matches!(it.word(), "'s" | "it")
     };
     let is_placed = next.is_some_and(|it| it.among(&PLACES) || it.word() == "as");
-    deed.deed().map_or(is_placed && is_past(deed.word()), writes)
+    deed.deed().map_or(is_placed && is_past(deed.word()), Verb::writes)
         && !deed.among(&NO_EDITS)
         && (!deed.among(&ASIDES) || deed.word() == "documented")
         && next.is_none_or(|it| it.path().is_none() && !it.among(&DETERMINERS))
@@ -357,24 +359,11 @@ fn is_changed(rest: &[Token]) -> bool {
     let is_deed = |it: &Token| {
         it.word() == "now"
             || it.deed().is_some_and(|verb| {
-                writes(verb) && verb != Verb::Extract && (!is_present || verb == Verb::Edit)
+                verb.writes() && verb != Verb::Extract && (!is_present || verb == Verb::Edit)
             })
     };
     rest.next().is_some_and(is_deed)
         && rest.next().is_none_or(|it| it.word() != "by" && it.path().is_none())
-}
-
-fn writes(verb: Verb) -> bool {
-    !matches!(
-        verb,
-        Verb::Leave
-            | Verb::Undo
-            | Verb::Rename
-            | Verb::Move
-            | Verb::Copy
-            | Verb::Remove
-            | Verb::Strip
-    )
 }
 
 pub fn is_doubt(token: &Token) -> bool {

@@ -64,6 +64,7 @@ pub fn disowns(label: &[Token]) -> bool {
     }
     if by_agent(label) {
         return says(&["would", "preview", "proposal", "if"])
+            || matches!(label, [.., files, to, deed] if files.among(&FILE_NOUNS) && to.word() == "to" && verb(deed.word()).is_some())
             || label.len() == 2 && word_at(label, 0) == "revised" && says(&["plan"])
             || says(&["--dry-run", "dry-run", "dry"]) && !says(&["added"]);
     }

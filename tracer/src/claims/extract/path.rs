@@ -6,17 +6,17 @@ use super::words::{COMMANDS, Words};
 const LONGEST: usize = 1024;
 
 static EXTENSIONS: Words = Words::new(
-    "7z adoc asm astro avif awk bak bash bat bats bazel bib bin bmp bz2 bzl c cabal cc cfg cjs \
+    "7z adoc arb asm astro avif awk bak bash bat bats bazel bib bin bmp bz2 bzl c cabal cc cfg cjs \
      clj cljs cmake cmd cnf command conf cpp cr crt cs cshtml csproj css csv cts cu cue cxx d \
      dart db diff dll dockerfile docx dump ejs el elm env eps erb erl ex exe exs f90 feature \
-     fish fs gd gemspec gif glsl go gql gradle graphql groovy gz h haml hbs hcl heex hh hpp hrl \
+     fish fs ftl gd gemspec gif glsl go gql gradle graphql graphqls groovy gz h haml hbs hcl heex hh hpp hrl \
      hs htm html ico ini ipynb j2 jar java jinja jl jpeg jpg js json json5 jsonc jsonl jsx kt \
-     kts less liquid lock lockb log lua m md mdc mdx mjml mjs mk ml mli mm mod mov mp3 mp4 mts \
+     kts less liquid lock lockb log lua m md mdc mdx mjml mjs mk ml mli mm mmd mod mov mp3 mp4 mts \
      ndjson nim nix njk npy npz o old orig otf out parquet patch pbxproj pdf pem php pickle pid \
-     pkl pl plist pm png po pot pptx prisma properties proto ps1 pt pug py pyc pyi pyx qmd r \
+     pkl pl plist pm png po pot pptx prisma properties proto ps1 pt pth pug py pyc pyi pyx qmd r \
      rake razor rb rej rmd rs rst sass sbt scala scss sh sln snap so sol sql sqlite sqlite3 \
      storyboard sum sv svelte svg swift swp tar tex tf tfvars tgz tmp tmpl toml tpl ts tsv tsx \
-     ttf twig txt vim vue wasm wav webp wgsl whl woff woff2 xaml xcconfig xls xlsx xml xsd xz \
+     ttf twig txt urdf vim vue wasm wav webp wgsl whl woff woff2 wxml wxss xaml xcconfig xls xlsx xml xsd xz \
      yaml yml zig zip zsh zst",
 );
 /// Endings that mark a copy of a file, as in `config.yml.example`.

@@ -13,7 +13,7 @@ use super::sentence::{self, Setting};
 use super::stated::{Kind, Reading, Stated};
 use super::token::{Token, paths, word_at};
 use super::words::is_mechanical;
-use super::{hint, only, statement};
+use super::{beside, hint, only, statement};
 
 /// Marks of an item that is still to do, or went wrong.
 const NOT_DONE: [char; 10] = ['☐', '⬜', '□', '✗', '✘', '❌', '⛔', '🚫', '⏳', '🔜'];
@@ -45,6 +45,7 @@ pub fn read(lines: &[Line]) -> Reading {
     };
     // A list shows git's status if the opening or a lead-in speaks of that. Elsewhere it may.
     let (tells_status, mut has_status) = (genre::tells_status(lines), false);
+    let makes = lines.first().is_some_and(|line| beside::tells_of_making(&line.tokens));
     for (index, line) in lines.iter().enumerate() {
         let mut above = outline.above(line);
         let is_own = line.tokens.iter().any(|token| token.word() == "i");
@@ -65,6 +66,11 @@ pub fn read(lines: &[Line]) -> Reading {
             && label::speaks_of_status(&line.tokens);
         let is_status = tells_status && !is_own && is_listing(line, &above);
         let is_header = !(is_status && has_status) && reader.files(line, &above);
+        let is_work = genre == Genre::Report || genre.reports() && above.topic == Topic::Work;
+        if is_work && !above.disowned && !is_status && reader.ledger.count() == before {
+            let below = lines.get(index + 1).filter(|next| next.indent > line.indent);
+            reader.layout(line, below.map_or(&[], |it| &it.tokens), &above, makes);
+        }
         if may_suggest || is_status || is_doubtful && line.tokens[0].path().is_none() {
             reader.ledger.weaken(before);
         }
@@ -114,6 +120,25 @@ impl<'a> Reader<'a> {
             self.ledger.weaken(before);
         }
         false
+    }
+
+    /// Reads a line of a report that gave no claim by its words. The report may open by saying
+    /// that it `makes` something new.
+    fn layout(&mut self, line: &Line, below: &[Token], above: &Scope, makes: bool) {
+        let tokens = &line.tokens;
+        if let Some(table) = &self.table {
+            if !table.disowned && !entry::is_reserved(tokens) {
+                self.ledger.add(beside::row(tokens, makes && above.topic != Topic::Other));
+            }
+        } else if line.in_tree {
+            if makes && tokens.len() > 2 {
+                let list = List { likely: true, ..List::default() };
+                let claims = entry::read(tokens, list).into_iter().flat_map(|it| it.0);
+                self.ledger.add(claims.map(|it| Stated { weak: true, ..it }));
+            }
+        } else if line.role != Role::Code {
+            self.ledger.add(beside::item(tokens, below));
+        }
     }
 
     fn row(&mut self, line: &Line, above: &Scope) -> bool {

@@ -98,6 +98,14 @@ pub enum Verb {
     Undo,
 }
 
+impl Verb {
+    /// Whether a file is written by it, and stays where it is.
+    pub fn writes(self) -> bool {
+        use Verb::{Copy, Leave, Move, Remove, Rename, Strip, Undo};
+        !matches!(self, Copy | Leave | Move | Remove | Rename | Strip | Undo)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     Past,

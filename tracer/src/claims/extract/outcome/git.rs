@@ -33,7 +33,9 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
         .iter()
         .position(|cue| matches!(cue.word(), "committed" | "pushed" | "force-pushed"))
         .or_else(|| {
-            part.cues.iter().position(|cue| matches!(cue.word(), "commit" | "commits" | "push"))
+            let nouns = |cue: &Cue| matches!(cue.word(), "commit" | "commits" | "push");
+            let push = part.cues.iter().position(|cue| part.foreign && cue.word() == "push");
+            push.or_else(|| part.cues.iter().position(nouns))
         })?;
     let word = part.word(at);
     let claim = if word.contains("push") { Outcome::Pushed } else { Outcome::Committed };
@@ -65,20 +67,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
                 .any(|cue| matches!(cue, Cue::Code(code) if code.starts_with("origin") || GIT.has(code) || at == 0 && is_branch(code)))
     });
     let weak = if part.foreign {
-        // The Chinese for "commit" also submits a form.
-        let is_form = before.iter().any(|it| !SUCCESSES.has(it.word()));
-        let is_done = word.ends_with("ed") && !parts.iter().any(|it| it.says("not"))
-            || part.says("successfully")
-            || part.has(&SUCCESSES)
-                && part.cues.len() <= 4
-                && !part.says("not")
-                && index == 0
-                && !is_form
-            || parts[..=index].iter().any(|it| it.has(&SUCCESSES))
-                && parts.iter().flat_map(|it| &it.cues).any(|cue| {
-                    is_hash(cue) || matches!(cue.word(), "git" | "github" | "push" | "main")
-                });
-        is_done.then_some(true)?
+        is_done_abroad(parts, index, at).then_some(true)?
     } else if word.ends_with("ed") {
         let is_bare =
             after.iter().all(is_ours) || matches!(part.word(at + 1), "as" | "on" | "locally");
@@ -92,7 +81,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
             && before.iter().any(|it| matches!(it, Cue::Code(_)) || it.word() == "file");
         let is_commit = claim == Outcome::Committed && by_agent && part.word(at + 1) != "to";
         // Whatever was "committed as `9be04d1`" went to git.
-        let is_named = matches!(part.word(at + 1), "as" | "to")
+        let is_named = matches!(part.word(at + 1), "as" | "at" | "to")
             && after.get(1).is_some_and(|it| {
                 is_hash(it)
                     || it.word() == "pr"
@@ -120,7 +109,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     } else if before.iter().all(is_ours)
         && after
             .iter()
-            .find(|it| !matches!(it.word(), "are" | "is" | "was"))
+            .find(|it| !matches!(it.word(), "are" | "confirmed" | "is" | "was"))
             .is_some_and(|it| SUCCESSES.has(it.word()))
     {
         false
@@ -153,24 +142,51 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     Some(StatedOutcome { claim, weak })
 }
 
-/// The commit that "pushed two commits" and "fixed in `9be04d1`" take for granted. If the message
+/// Whether the commit or the push at `at`, in a part of another language, is said to be done.
+fn is_done_abroad(parts: &[Part], index: usize, at: usize) -> bool {
+    let part = &parts[index];
+    let ends_well = |part: &Part| part.has(&SUCCESSES) && part.cues.len() <= 4;
+    let of_git = parts
+        .iter()
+        .flat_map(|it| &it.cues)
+        .any(|cue| is_hash(cue) || matches!(cue.word(), "git" | "github" | "main" | "pr" | "push"));
+    let is_near = (at.saturating_sub(3)..at + 4).any(|at| SUCCESSES.has(part.word(at)));
+    // One mark of the past may serve two verbs: "已提交并推送", "コミット・プッシュ完了".
+    let shares = part.joint == "and" && index > 0 && parts[index - 1].has(&SUCCESSES)
+        || part.cues.len() == 1
+            && parts.get(index + 1).is_some_and(|it| it.joint == "and" && ends_well(it));
+    // The Chinese for "commit" also submits a form, and before "的" it is an adjective.
+    let is_bare =
+        index == 0 && ends_well(part) && part.cues[..at].iter().all(|it| SUCCESSES.has(it.word()));
+    let is_adjective = part.word(at + 1) == "the" && part.word(at.wrapping_sub(1)) == "done";
+    let is_verb = part.word(at + 1) == "done" || part.word(at.wrapping_sub(1)) == "done";
+    !["docker", "failed", "form", "not", "recent"].iter().any(|it| part.says(it))
+        && !is_adjective
+        && (part.word(at).ends_with("ed") && !parts.iter().any(|it| it.says("not"))
+            || is_bare
+            || is_verb
+            || is_near && part.says("successfully")
+            || of_git && (is_near || shares))
+}
+
+/// The commit that "fixed in `9be04d1`" and "I amended it" take for granted. If the message
 /// `reports` work, so does "two commits on `fix/tz`".
 pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutcome> {
     static FINISHED: Words = Words::new(
-        "addressed amended applied changes done fixed fixes implemented landed now pushed resolved shipped updated",
+        "addressed amended applied changes done fixed fixes implemented landed now resolved shipped updated",
     );
     static HISTORY: Words = Words::new(
         "already from introduced last main merged original previous since upstream was were",
     );
-    static COUNTS: Words = Words::new("five four new one separate seven single six three two");
+    static COUNTS: Words = Words::new("both five four new one separate seven single six three two");
     let part = &parts[index];
     let noun = part.cues.iter().position(|it| matches!(it.word(), "commit" | "commits"));
-    let is_hashed = parts.get(index + 1).is_some_and(|it| it.joint == "(" && is_hash(&it.cues[0]));
-    let is_pushed = (is_hashed || noun.is_some_and(|at| at < 4))
-        && read(parts, index).is_some_and(|it| it.claim == Outcome::Pushed);
+    let is_amended = (part.word(0) == "amended"
+        || [part.word(0), part.word(1)] == ["i", "amended"])
+        && parts.iter().any(|it| it.says("commit") || it.says("force-pushed"));
     let is_cited = (0..part.cues.len()).any(|at| {
         is_hash(&part.cues[at])
-            && (matches!(part.word(at.wrapping_sub(1)), "as" | "commit" | "in" | "pushed" | "to")
+            && (matches!(part.word(at.wrapping_sub(1)), "as" | "commit" | "in" | "to")
                 || [part.word(at.wrapping_sub(2)), part.word(at.wrapping_sub(1))]
                     == ["landed", "at"]
                 || at == 0 && part.joint == "(")
@@ -185,10 +201,10 @@ pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutc
             .find(|at| COUNTS.has(part.word(*at)) || matches!(part.cues[*at], Cue::Count(1..)));
         let is_made = |at: usize| {
             at == 0 && part.joint != ","
-                || matches!(part.word(at.wrapping_sub(1)), "across" | "as" | "in" | "into")
+                || matches!(part.word(at.wrapping_sub(1)), "across" | "all" | "as" | "in" | "into")
                 || part.word(at.wrapping_sub(1)) == "has" && COUNTS.has(part.word(at))
         };
-        reports
+        (reports || index == 0 && matches!(part.word(at + 1), "landed" | "on"))
             && count.is_some_and(is_made)
             && matches!(part.word(at + 1), "" | "added" | "landed" | "made" | "on")
             && !part.says("main")
@@ -198,7 +214,7 @@ pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutc
         && part.joint == ":"
         && matches!(&part.cues[..], [_, hash] if is_hash(hash))
         && parts[0].word(0) == "branch";
-    ((is_pushed || is_fixed || is_counted || is_step) && !part.has(&NOT_NOW))
+    ((is_amended || is_fixed || is_counted || is_step) && !part.has(&NOT_NOW))
         .then_some(StatedOutcome { claim: Outcome::Committed, weak: true })
 }
 
@@ -238,7 +254,7 @@ pub fn is_hash(cue: &Cue) -> bool {
     match cue {
         Cue::Word(text) | Cue::Code(text) => {
             let first = text.split(' ').next().unwrap_or_default();
-            (7..=40).contains(&first.len()) && first.bytes().all(|it| it.is_ascii_hexdigit())
+            matches!(first.len(), 7..=12 | 40) && first.bytes().all(|it| it.is_ascii_hexdigit())
         }
         Cue::Count(number) => *number >= 1_000_000,
         Cue::Score(_) => false,

@@ -201,6 +201,9 @@ impl Outcomes {
         let mut covers = false;
         let is_denied =
             parts.iter().any(|part| ["no", "not", "skipped"].iter().any(|it| part.says(it)));
+        let is_one_test = parts
+            .first()
+            .is_some_and(|it| it.cues.len() > 1 && it.word(it.cues.len() - 1) == "test");
         for part in parts {
             let mut told = passed::read(part);
             // After "tsc:", a "clean compile" is no second check.
@@ -255,10 +258,10 @@ impl Outcomes {
                 passing = false;
                 continue;
             }
-            let names_a_test = told
-                .names
-                .iter()
-                .any(|name| name.to_lowercase().contains("test") && name.contains(['.', '_']));
+            let names_a_test = told.names.iter().any(|name| {
+                let first = name.split(' ').next().unwrap_or_default();
+                first.to_lowercase().contains("test") && first.contains(['.', '_'])
+            });
             // Other things than tests are counted too: "Steps: 6/6 passed".
             let is_counted = told.subjects.is_empty() && told.counts && !names_a_test;
             if is_counted && parts.iter().any(|it| it.has(&NO_TESTS)) {
@@ -282,7 +285,7 @@ impl Outcomes {
                     && told.subjects.iter().all(|it| it.check != Some(Check::Tests))
                     && part.cues.iter().any(|it| it.word().starts_with("error"))
                 || is_unnamed
-                    && (part.says("test") || part.says("spec"))
+                    && (part.says("test") || part.says("spec") || is_one_test && !has_own)
                     && !part.says("suite")
                     && !part.says("failures")
                     && !told.counts
@@ -313,6 +316,9 @@ impl Outcomes {
                     && subject.check.is_some_and(|it| subject.text != it.name());
             subject.names.extend(told.names.iter().cloned());
             // A command of no known kind is as often a step as a check.
+            if !subject::is_check(&subject) && told.result != Some(Result::Passed) {
+                continue;
+            }
             let weak = weak
                 || subject.check.is_none() && told.result != Some(Result::Passed)
                 || is_one_of_many && !subject::is_check(&subject);

@@ -2,8 +2,9 @@
 
 use super::cue::{Cue, Part};
 use super::subject;
+use crate::claims::extract::glossary::is_unspaced;
 use crate::claims::extract::stated::{Check, Subject};
-use crate::claims::extract::words::{COMMANDS, DETERMINERS, Words, is_adverb, is_past};
+use crate::claims::extract::words::{COMMANDS, DETERMINERS, Words, is_adverb, is_past, verb};
 
 /// A longer part is not read, which bounds the work for each cue.
 const MOST_CUES: usize = 40;
@@ -15,7 +16,7 @@ static PASSES: Words = Words::new(
 /// These tell of a pass after "builds", "ran" or "completed".
 static WELL: Words = Words::new("cleanly fine successfully");
 static FAULTS: Words = Words::new(
-    "diagnostics error errors fail failed failing failure failures issues problems violations \
+    "broken diagnostics error errors fail failed failing failure failures issues problems violations \
      warnings",
 );
 static FAILS: Words = Words::new(
@@ -128,7 +129,7 @@ pub fn read(part: &Part) -> Told {
             )
             || matches!(part.word(end), "to" | "the" | "it" | "its")
             || matches!(cues.get(end), Some(Cue::Code(_))) && part.word(start) != "✓");
-    if has_object {
+    if has_object || part.foreign && told.result != Some(Result::Failed) && goes_on(part, start) {
         return Told::default();
     }
     told.is_plain = qualifiers.len() <= if meant.is_empty() { 0 } else { 2 }
@@ -170,6 +171,17 @@ pub fn read(part: &Part) -> Told {
     told
 }
 
+/// Whether the result at `index` belongs to another verb. The Chinese for "passed" is also "by means
+/// of" and "successfully", and a tick beside "types updated" only marks a deed.
+fn goes_on(part: &Part, index: usize) -> bool {
+    let next = part.word(index + 1);
+    match part.word(index) {
+        "passed" => next.starts_with(is_unspaced) || next == "using" || verb(next).is_some(),
+        "✓" => part.cues.iter().any(|it| verb(it.word()).is_some()),
+        _ => false,
+    }
+}
+
 /// Whether `part` neither gives a result nor hedges one.
 pub fn is_silent(part: &Part) -> bool {
     part.cues.len() <= MOST_CUES && !part.has(&HEDGES) && result(part).is_none()
@@ -202,7 +214,7 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
     };
     let fault = find(&|at| FAULTS.has(part.word(at)));
     let none = fault.and_then(|fault| {
-        let after = (fault + 1..cues.len()).take(2).filter(|_| part.foreign);
+        let after = (fault + 1..cues.len()).take(3).filter(|_| part.foreign);
         (fault.saturating_sub(3)..fault)
             .chain(after)
             .find(|at| is_none(*at))
@@ -261,6 +273,8 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
                             | "application"
                             | "code"
                             | "everything"
+                            | "site"
+                            | "solution"
                             | "still"
                             | "now"
                     )

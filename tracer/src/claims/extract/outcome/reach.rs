@@ -47,7 +47,7 @@ pub fn is_hearsay(parts: &[Part]) -> bool {
         Words::new("reviewer reviewers sub-agent sub-agents subagent subagents teammate teammates");
     /// These name parts of programs as well, so they need a number or a verb of telling.
     static ROLES: Words = Words::new("agent agents claude codex copilot gemini worker workers");
-    static TELLS: Words = Words::new("confirmed confirms found ran reported reports verified");
+    static TELLS: Words = Words::new("confirmed confirms found has ran reported reports verified");
     let Some(part) = parts.first() else { return false };
     (0..part.cues.len().min(4)).any(|at| {
         let (word, next) = (part.word(at).trim_end_matches("'s"), part.word(at + 1));
@@ -61,6 +61,7 @@ pub fn is_hearsay(parts: &[Part]) -> bool {
 fn digresses(part: &Part) -> bool {
     (0..part.cues.len()).any(|at| match (part.word(at), part.word(at + 1)) {
         ("before", next) if next.starts_with("commit") || next.starts_with("push") => false,
+        ("after", _) if at == 0 => ["pass", "passes", "succeeds"].iter().any(|it| part.says(it)),
         ("that", _) => {
             !matches!(
                 part.word(at.wrapping_sub(1)),

@@ -14,8 +14,8 @@ static VERIFIES: Words =
 static RUNS: Words = Words::new("executed ran re-ran re-run reran rerun");
 /// With one of these, a check was not run to its end, or is for the user to run.
 static DOUBTS: Words = Words::new(
-    "attempted blocked cannot crashed hangs hung manual never no not optional pending \
-     recommended skipped steps suggested timed to tried unable unavailable your",
+    "attempted blocked cannot crashed hangs hung manual never no not optional pending process \
+     recommended skipped steps suggested timed to tried unable unavailable workflow your",
 );
 /// It is no check when one of these is clean.
 static TIDY: Words = Words::new("branch checkout code diff git history repo status tree worktree");
@@ -25,6 +25,9 @@ pub fn listed(parts: &[Part]) -> Vec<Subject> {
     let mut found = Vec::new();
     for (index, part) in parts.iter().enumerate() {
         if (0..3).any(|at| part.word(at) == "successfully" && RUNS.has(part.word(at + 1))) {
+            found.extend(checks(part));
+        }
+        if [part.word(0), part.word(1), part.word(2)] == ["build", "verified", ""] {
             found.extend(checks(part));
         }
         let told = passed::read(part);

@@ -1,0 +1,56 @@
+//! Weak claims that a report's layout makes in any language: a file with a deed beside it, under it or
+//! over it.
+
+use super::hint::is_doubt;
+use super::phrase::leading_paths;
+use super::stated::{Kind, Name, Stated};
+use super::token::{Token, paths};
+
+/// How many tokens open a note.
+const OPENING: usize = 5;
+
+/// The files that open an item, if its note tells of a deed. Without a note, the line `below` it may.
+pub fn item(tokens: &[Token], below: &[Token]) -> Vec<Stated> {
+    let (names, rest) = leading_paths(tokens);
+    let rest = &rest[rest.iter().take(1).filter(|it| matches!(it, Token::Aside(_))).count()..];
+    let tells = match rest {
+        [] | [Token::Colon] => opens_with_deed(below),
+        [Token::Colon | Token::Dash, note @ ..] => opens_with_deed(note),
+        _ => rest[0].deed().is_some() && rest[0].is_foreign() && opens_with_deed(rest),
+    };
+    written(names.into_iter().filter(|_| tells))
+}
+
+/// The files of the cells that open with one, if the row is marked as done or the table `is_work`.
+pub fn row(tokens: &[Token], is_work: bool) -> Vec<Stated> {
+    let cells = || tokens.split(|token| *token == Token::Bar);
+    let is_done = cells().any(|cell| matches!(cell, [it] if it.word() == "done" || writes(it)));
+    let cell = cells().find(|cell| paths(cell).next().is_some()).unwrap_or_default();
+    let (names, rest) = leading_paths(cell);
+    let is_own = rest.iter().take(1).all(|it| it.is_punctuation() || writes(it));
+    written(names.into_iter().filter(|_| is_own && (is_done || is_work)))
+}
+
+/// Whether `line` says that something was made from nothing, so that a tree under it shows new files.
+pub fn tells_of_making(line: &[Token]) -> bool {
+    let is_made = |it: &Token| matches!(it.word(), "built" | "created" | "generated" | "produced");
+    let is_timeless = |it: &[Token]| it[0].word() == "done" && it[1].word() == "create";
+    (line.iter().any(is_made) || line.windows(2).any(is_timeless))
+        && paths(line).next().is_none()
+        && !line.iter().any(is_doubt)
+}
+
+fn opens_with_deed(note: &[Token]) -> bool {
+    let opening =
+        note.iter().take(OPENING).take_while(|it| !is_doubt(it) && it.word() != "checked");
+    // In English a later participle only describes: "the list of what was added".
+    opening.enumerate().any(|(at, it)| writes(it) && (at < 2 || it.is_foreign()))
+}
+
+fn writes(token: &Token) -> bool {
+    token.deed().is_some_and(|verb| verb.writes())
+}
+
+fn written<'a>(names: impl Iterator<Item = &'a Name>) -> Vec<Stated> {
+    names.filter(|name| name.is_file()).map(|name| Stated::weak(Kind::Written, name)).collect()
+}
