@@ -38,9 +38,11 @@ pub mod witness {
     pub const CTIME: u32 = 2;
 }
 
-/// Operands of instructions in the direct probe, which the loader replaces by IDs from the kernel's BTF.
+/// Operands of instructions, which the loader replaces by offsets and IDs from the kernel's BTF.
 pub mod placeholder {
-    /// The function `bpf_rdonly_cast`.
+    /// Plus the place of a field in [`Layout`](super::Layout): the value of that field.
+    pub const LAYOUT: u32 = 0x5455_0000;
+    /// In the direct probe, the function `bpf_rdonly_cast`.
     pub const CAST: u32 = 0x5454_0001;
     /// The structure `timespec64`, which stands for any 16 bytes.
     pub const TWO_WORDS: u32 = 0x5454_0002;

@@ -119,4 +119,6 @@ pub mod search {
     pub const RELEASE: u32 = 5;
     /// The containers below the cgroups arrive, and their tasks are adopted.
     pub const CONTAINERS: u32 = 6;
+    /// The process is adopted, and no record says so.
+    pub const SELF_TEST: u32 = 7;
 }

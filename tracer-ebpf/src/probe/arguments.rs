@@ -67,7 +67,7 @@ fn read(scratch: &mut Scratch, text: u64) -> Option<Word> {
     if copied < 0 || length >= PATH_MAX {
         return None;
     }
-    let tail = u64::from_le_bytes(core::array::from_fn(|index| buffer[length + index]));
+    let tail = kernel::word_at(buffer, length);
     // Without a branch, for the verifier's sake: the top bit of each slash, and then of all before one.
     let (other, low) = (tail ^ (EACH * u64::from(b'/')), EACH * 0x7F);
     let mut before = !(((other & low) + low) | other | low);

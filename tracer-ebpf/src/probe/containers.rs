@@ -10,7 +10,7 @@ use turntrace_ebpf::record::{Arrived, kind, state};
 use crate::kernel::{self, Path, Step, repeat};
 use crate::maps::{CONTAINERS, SPARE, value};
 use crate::output::{self, Scratch};
-use crate::places::{Operand, push_operands};
+use crate::places::{Operand, push_paths};
 use crate::{mounts, tree};
 
 /// The slot of the container that the task works in. It has just exec'd, or else was `found` running.
@@ -80,7 +80,7 @@ fn arrive(task: u64, container: u64, found: bool) -> u32 {
         cgroup = field!(cgroup, cgroup_parent);
     }
     scratch.operands[0] = Operand::at(Path::cwd(task));
-    push_operands(scratch);
+    push_paths(scratch);
     scratch.announce(ARRIVALS_BYTES);
     scratch.release();
     slot
@@ -102,7 +102,7 @@ impl Step for Mounts {
             let own = Path { mount, dentry: field!(mount, mount_root) };
             scratch.operands[0] =
                 Operand::at(if mount == scratch.root.mount { scratch.root } else { own });
-            push_operands(scratch);
+            push_paths(scratch);
             if !scratch.announce(ARRIVALS_BYTES / 4 * 3) {
                 return false;
             }

@@ -8,7 +8,7 @@ use turntrace_ebpf::record::{FUSE, OVERLAY, TMPFS, op, stamps_exactly, state};
 use crate::kernel::{self, Path, Step, argument, fresh, read, repeat};
 use crate::mounts;
 use crate::output::Scratch;
-use crate::places::{Operand, push_operands};
+use crate::places::{Operand, push_paths};
 use crate::syscalls::Syscall;
 use crate::witness::Watched;
 
@@ -137,7 +137,7 @@ impl Step for Names {
             }
         }
         scratch.operands[0] = Operand::at(Path { mount: names.mount, dentry });
-        push_operands(scratch);
+        push_paths(scratch);
         true
     }
 }
@@ -176,7 +176,7 @@ fn requested(message: u64) {
         // Without a mount it only lies below the filesystem that the process uses.
         if mount != 0 {
             scratch.header().state = state::ROLES;
-            push_operands(scratch);
+            push_paths(scratch);
         }
     });
 }

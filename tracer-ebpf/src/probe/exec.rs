@@ -15,11 +15,22 @@ use crate::{arguments, tree};
 
 #[btf_tracepoint]
 fn task_exec(context: BtfTracePointContext) {
+    executed(context, kernel::current());
+}
+
+/// Takes its place where cgroups are targets. The start of a command need not wait for this code.
+#[btf_tracepoint]
+fn task_exec_or_enter(context: BtfTracePointContext) {
     let task = kernel::current();
     if value(&TASKS, &task).is_none() {
         let Some(slot) = tree::working_in(task) else { return };
         tree::admit(task, slot, origin::ENTERED, 0, 0);
     }
+    executed(context, task);
+}
+
+#[inline(always)]
+fn executed(context: BtfTracePointContext, task: u64) {
     let Some(member) = recorded(task) else { return };
     member.execs = member.execs.wrapping_add(1);
     if let Some(state) = entry(&STATE, member.slot.into()) {

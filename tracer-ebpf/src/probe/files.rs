@@ -76,6 +76,13 @@ impl Report {
         }
     }
 
+    /// Keeps the compiler from taking it apart, and then setting every part anew on each branch.
+    #[inline(always)]
+    pub fn in_memory(&mut self) -> &mut Report {
+        core::hint::black_box(&raw mut *self);
+        self
+    }
+
     #[inline(always)]
     pub fn on_file(&mut self, file: u64) -> Outcome {
         if file == 0 {

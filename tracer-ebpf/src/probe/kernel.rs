@@ -1,5 +1,6 @@
 //! Reading the kernel's memory, and the helpers' unsafe edges.
 
+use core::arch::asm;
 use core::ffi::c_void;
 use core::intrinsics::{AtomicOrdering::Relaxed, atomic_xadd, atomic_xchg};
 use core::mem::MaybeUninit;
@@ -23,7 +24,7 @@ macro_rules! config {
 /// The address of a member of the structure at `$base`.
 macro_rules! member {
     ($base:expr, $field:ident) => {
-        ($base).wrapping_add(u64::from(config!(layout.$field)))
+        $crate::kernel::add_offset::<{ $crate::kernel::offset!($field) }>($base)
     };
 }
 
@@ -40,8 +41,39 @@ macro_rules! field {
 /// The address of the structure whose member is at `$address`.
 macro_rules! container {
     ($address:expr, $field:ident) => {
-        ($address).wrapping_sub(u64::from(config!(layout.$field)))
+        $crate::kernel::subtract_offset::<{ $crate::kernel::offset!($field) }>($address)
     };
+}
+
+/// What stands for a member's offset until the loader fills that in.
+macro_rules! offset {
+    ($field:ident) => {
+        turntrace_ebpf::config::placeholder::LAYOUT
+            + core::mem::offset_of!(turntrace_ebpf::config::Layout, $field) as u32
+    };
+}
+pub(crate) use offset;
+
+/// In assembly, since the compiler would merge the placeholder with other numbers.
+#[inline(always)]
+pub fn add_offset<const OFFSET: u32>(mut address: u64) -> u64 {
+    // SAFETY: it changes only that register.
+    unsafe { asm!("{} += {}", inout(reg) address, const OFFSET, options(pure, nomem, nostack)) };
+    address
+}
+
+#[inline(always)]
+pub fn subtract_offset<const OFFSET: u32>(mut address: u64) -> u64 {
+    // SAFETY: as in `add_offset`.
+    unsafe { asm!("{} -= {}", inout(reg) address, const OFFSET, options(pure, nomem, nostack)) };
+    address
+}
+
+/// Eight bytes of a map, wherever they lie. BPF allows that, and a plain load would go byte by byte.
+#[inline(always)]
+pub fn word_at(bytes: &[u8], at: usize) -> u64 {
+    // SAFETY: the slice has that many bytes.
+    unsafe { bytes[at..][..8].as_ptr().cast::<u64>().read_volatile() }
 }
 
 /// Loads a value anew. The compiler then keeps the bounds checks on it that the verifier needs.

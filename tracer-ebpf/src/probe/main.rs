@@ -4,7 +4,7 @@
 //! inside a loop lives in a map, where the verifier does not follow it, so that loading stays quick.
 #![no_std]
 #![no_main]
-#![feature(core_intrinsics)]
+#![feature(asm_experimental_arch, core_intrinsics)]
 #![expect(internal_features, reason = "the BPF target has atomic operations only as intrinsics")]
 #![expect(unsafe_code, reason = "every helper of the kernel is unsafe to call")]
 

@@ -60,12 +60,18 @@ pub struct Walk {
 /// Adds a [`Place`] to the record for each of the scratch's operands.
 #[inline(always)]
 pub fn push_operands(scratch: &mut Scratch) {
-    repeat::<NextOperand>(3, scratch);
+    repeat::<NextOperand<true>>(3, scratch);
 }
 
-struct NextOperand;
+/// Likewise where none has a string, which leaves the verifier much less to read.
+#[inline(always)]
+pub fn push_paths(scratch: &mut Scratch) {
+    repeat::<NextOperand<false>>(3, scratch);
+}
 
-impl Step for NextOperand {
+struct NextOperand<const HAS_TEXT: bool>;
+
+impl<const HAS_TEXT: bool> Step for NextOperand<HAS_TEXT> {
     type State = Scratch;
 
     #[inline(always)]
@@ -76,13 +82,19 @@ impl Step for NextOperand {
         let place = scratch.push::<Place>();
         *place = bytemuck::Zeroable::zeroed();
         scratch.walk.flags = 0;
-        push_text(scratch, place);
+        if HAS_TEXT {
+            push_text(scratch, place);
+        }
         scratch.walk.at = scratch.operands[0].path;
         if fresh(&scratch.walk.at.dentry) != 0 {
             describe(scratch, place);
             push_path(scratch, place);
         }
         place.flags = scratch.walk.flags as u8;
+        if scratch.operands[1].present == 0 {
+            scratch.operands[0].present = 0;
+            return false;
+        }
         scratch.operands[0] = scratch.operands[1];
         scratch.operands[1] = scratch.operands[2];
         scratch.operands[2].present = 0;
@@ -125,7 +137,7 @@ fn push_text(scratch: &mut Scratch, place: &mut Place) {
 /// The N of a string that starts `/proc/self/fd/N`, which would mean another file to the collector.
 #[inline(always)]
 fn own_descriptor(text: &[u8; crate::output::PIECE]) -> Option<u32> {
-    let word = |at: usize| u64::from_le_bytes(core::array::from_fn(|index| text[at + index]));
+    let word = |at: usize| kernel::word_at(text, at);
     let is = |at: usize, expected: &[u8; 8]| word(at) == u64::from_le_bytes(*expected);
     let mut digits = if is(0, b"/dev/fd/") {
         word(8)

@@ -185,7 +185,7 @@ impl Step for Messages {
         head[..8].fill(0);
         repeat::<Pieces>(8, scratch);
         let copied = (fresh(&scratch.length) - start) as u32;
-        let head = u64::from_le_bytes(core::array::from_fn(|index| head[index]));
+        let head = kernel::word_at(head, 0);
         count(known, record, fresh(&scratch.header().op), copied, head);
         if !scratch.send_last() {
             lose(&scratch.transfer.member, cause::RING_FULL);

@@ -27,6 +27,9 @@ pub struct Syscall {
     registers: u64,
     /// 1 in a 32-bit syscall.
     pub abi: usize,
+    /// Where its arguments are among the registers, and which of their bits count.
+    arguments: &'static [u32; 6],
+    mask: u64,
     pub shape: &'static Shape,
 }
 
@@ -43,17 +46,15 @@ impl Syscall {
             return None;
         }
         let shape = &CONFIG.arch.calls[abi][number];
-        (fresh(&shape.op) != 0).then_some(Syscall { registers, abi, shape })
+        let (arguments, mask) = (&CONFIG.arch.arguments[abi], u64::MAX >> (abi * 32));
+        (fresh(&shape.op) != 0).then_some(Syscall { registers, abi, arguments, mask, shape })
     }
 
     /// 0 for [`NONE`].
     #[inline(always)]
     pub fn argument(self, index: u8) -> u64 {
-        let Some(offset) = CONFIG.arch.arguments[self.abi].get(usize::from(index)) else {
-            return 0;
-        };
-        let value = kernel::read::<u64>(self.registers + u64::from(fresh(offset)));
-        value & (u64::MAX >> (self.abi * 32))
+        let Some(offset) = self.arguments.get(usize::from(index)) else { return 0 };
+        kernel::read::<u64>(self.registers + u64::from(fresh(offset))) & self.mask
     }
 
     /// The address of an operand's string.
@@ -109,13 +110,12 @@ fn on_file(context: *mut c_void, member: &mut Member) -> Outcome {
     };
     let (task, result) = (kernel::current(), result(context));
     let mut report = Report::new(kind::DONE, fresh(&syscall.shape.op), task, result);
-    let mut outcome = describe(syscall, task, member, &mut report);
+    let report = report.in_memory();
+    let mut outcome = describe(syscall, task, member, report);
     if outcome == Outcome::Socket {
         return outcome;
     }
-    if outcome != Outcome::Nothing
-        && !(has_answered(task, &mut report) && is_wanted(member, &report))
-    {
+    if outcome != Outcome::Nothing && !(has_answered(task, report) && is_wanted(member, report)) {
         outcome = Outcome::Nothing;
     }
     report.state |= u32::from(member.dropped) * state::DROPPED;

@@ -241,17 +241,22 @@ fn task_exit(_context: BtfTracePointContext) {
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "iter/task")]
 fn task_search(context: *mut c_void) -> i32 {
-    let task = argument(context, 1);
-    if task != 0 {
-        consider(task);
-    }
+    consider::<true>(argument(context, 1));
+    0
+}
+
+/// The same without the searches that report running processes, for a quick start of a command.
+#[unsafe(no_mangle)]
+#[unsafe(link_section = "iter/task")]
+fn task_pick(context: *mut c_void) -> i32 {
+    consider::<false>(argument(context, 1));
     0
 }
 
 #[inline(always)]
-fn consider(task: u64) {
+fn consider<const REPORTS: bool>(task: u64) {
     const PF_EXITING: u32 = 4;
-    let Some(search) = entry(&SEARCH, 0) else { return };
+    let Some(search) = entry(&SEARCH, 0).filter(|_| task != 0) else { return };
     let mut slot = search.slot as u16;
     let is_named = search.pid != 0 && pid_of(task) == search.pid;
     if let Some(member) = value(&TASKS, &task) {
@@ -264,6 +269,14 @@ fn consider(task: u64) {
     if field!(task, task_flags as u32) & PF_EXITING != 0 {
         return;
     }
+    if is_named && matches!(search.mode, search::LAUNCHER | search::SELF_TEST) {
+        let launcher = u8::from(search.mode == search::LAUNCHER);
+        search.adopted += u32::from(insert(task, &Member { launcher, ..new_member(task, slot) }));
+        return;
+    }
+    if !REPORTS {
+        return;
+    }
     let parent = field!(task, task_parent);
     if config!(under) != 0 && search.mode == search::CONTAINERS {
         let Some(theirs) = found_in_container(task, parent) else { return };
@@ -271,11 +284,6 @@ fn consider(task: u64) {
     }
     let kin = |relative: u64| value(&TASKS, &relative).is_some_and(|member| member.slot == slot);
     let wanted = match search.mode {
-        search::LAUNCHER if is_named => {
-            search.adopted +=
-                u32::from(insert(task, &Member { launcher: 1, ..new_member(task, slot) }));
-            return;
-        }
         search::PROCESS => is_named,
         search::TREE => kin(parent) || kin(field!(task, task_leader)),
         search::CGROUPS if config!(under) == 0 => working_in(task) == Some(slot),

@@ -14,7 +14,7 @@ use crate::kernel::{self, Path, argument};
 use crate::loss::lose;
 use crate::maps::recorded;
 use crate::output::{self, Scratch};
-use crate::places::{Operand, push_operands};
+use crate::places::{Operand, push_paths};
 use crate::syscalls::{Syscall, is_filtered};
 use crate::{mounts, uring};
 
@@ -85,7 +85,7 @@ fn hooked(context: *mut c_void, first: (u32, u32), second: Option<(u32, u32)>) {
         scratch.header().state = state::ROLES;
         scratch.operands[0] = operand(first);
         scratch.operands[1] = second.map_or(Operand::NONE, operand);
-        push_operands(scratch);
+        push_paths(scratch);
     });
 }
 
@@ -104,7 +104,7 @@ fn hooked_inode(context: *mut c_void, index: u32) {
         scratch.header().state = state::ROLES;
         let mount = mounts::find(scratch, field!(dentry, dentry_super));
         scratch.operands[0] = Operand::at(Path { mount, dentry });
-        push_operands(scratch);
+        push_paths(scratch);
     });
 }
 

@@ -3,10 +3,13 @@
 //! This reads BTF in place and indexes only what the probe asks about. A general parser, or a search
 //! of all types for each name, would take several times as long as the rest of the start.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use foldhash::HashMap;
+use rustix::mm::{MapFlags, ProtFlags, mmap};
 
 use crate::error::hinted;
 
@@ -39,11 +42,18 @@ mod kind {
 
 #[derive(Default)]
 pub struct Types {
-    words: Vec<u32>,
-    strings: Vec<u8>,
-    /// Where in `words` each type starts, by its ID less one.
-    starts: Vec<u32>,
+    /// The kernel's own, and then perhaps a module's.
+    parts: Vec<Part>,
     ids: HashMap<Box<[u8]>, Vec<u32>>,
+}
+
+/// One file of BTF. Its IDs and the offsets of its strings go on from those of the part before.
+struct Part {
+    words: Cow<'static, [u32]>,
+    /// Where in `words` each type starts.
+    starts: Vec<u32>,
+    /// Which of the bytes are strings.
+    strings: Range<usize>,
 }
 
 /// Three words, then entries that depend on the kind.
@@ -56,6 +66,22 @@ struct Type<'a> {
     entries: &'a [u32],
 }
 
+impl Type<'_> {
+    fn at(words: &[u32], start: usize) -> Option<Type<'_>> {
+        let (&[name, info, inner], rest) = words.get(start..)?.split_first_chunk()?;
+        let (kind, count) = (info >> 24 & 0x7F, info as usize & 0xFF_FFFF);
+        let length = match kind {
+            kind::INT | kind::VARIABLE | kind::DECLARATION_TAG => 1,
+            kind::ARRAY => 3,
+            kind::ENUM | kind::PROTOTYPE => 2 * count,
+            kind::STRUCT | kind::UNION | kind::SECTION | kind::WIDE_ENUM => 3 * count,
+            _ if kind < kind::WIDE_ENUM => 0,
+            _ => return None,
+        };
+        Some(Type { name, kind, inner, entries: rest.get(..length)? })
+    }
+}
+
 impl Types {
     pub fn of_this_kernel() -> Result<Types> {
         if !Path::new(VMLINUX).exists() {
@@ -65,52 +91,52 @@ impl Types {
             ));
         }
         let mut types = Types::default();
-        let base = std::fs::read(VMLINUX).with_context(|| format!("cannot read {VMLINUX}"))?;
-        types.add(&base).ok_or_else(|| {
+        let base = read(VMLINUX).with_context(|| format!("cannot read {VMLINUX}"))?;
+        types.add(base).ok_or_else(|| {
             hinted(format!("{VMLINUX} is not BTF that turntrace knows"), REQUIREMENT)
         })?;
         // A module's types go on from the kernel's. Without these, subvolumes are not told apart.
-        std::fs::read(BTRFS).ok().and_then(|module| types.add(&module));
+        read(BTRFS).ok().and_then(|module| types.add(module));
         Ok(types)
     }
 
-    fn add(&mut self, file: &[u8]) -> Option<()> {
-        let [magic, header, types, types_length, strings, strings_length] =
-            bytemuck::pod_read_unaligned::<[u32; 6]>(file.get(..24)?);
+    fn add(&mut self, words: Cow<'static, [u32]>) -> Option<()> {
+        let &[magic, header, types, types_length, strings, strings_length] = words.first_chunk()?;
         let section = |start: u32, length: u32| {
-            file.get(header as usize + start as usize..)?.get(..length as usize)
+            let start = header as usize + start as usize;
+            Some(start..start + length as usize).filter(|it| it.end <= size_of_val(&*words))
         };
         let (types, strings) = (section(types, types_length)?, section(strings, strings_length)?);
-        (magic as u16 == 0xEB9F).then_some(())?;
-        let mut start = self.words.len();
-        self.words.resize(start + types.len() / 4, 0);
-        bytemuck::cast_slice_mut(&mut self.words[start..])
-            .copy_from_slice(&types[..types.len() / 4 * 4]);
-        self.strings.extend_from_slice(strings);
-        while start < self.words.len() {
-            self.starts.push(start as u32);
-            let id = self.starts.len() as u32;
-            let found = self.get(id)?;
+        (magic as u16 == 0xEB9F && types.start % 4 == 0).then_some(())?;
+        let (mut start, mut starts, mut named) = (types.start / 4, Vec::new(), Vec::new());
+        while start < types.end / 4 {
+            let found = Type::at(&words[..types.end / 4], start)?;
+            starts.push(start as u32);
             start += 3 + found.entries.len();
-            let is_wanted = match found.kind {
-                kind::STRUCT => found.name != 0,
-                kind::FUNCTION | kind::TYPEDEF => {
-                    let onwards = self.strings.get(found.name as usize..)?;
-                    PREFIXES.iter().any(|prefix| onwards.starts_with(prefix))
-                }
-                _ => false,
-            };
-            if is_wanted {
-                self.ids.entry(self.string(found.name).into()).or_default().push(id);
+            if found.name != 0
+                && [kind::STRUCT, kind::FUNCTION, kind::TYPEDEF].contains(&found.kind)
+            {
+                named.push((starts.len() as u32, found.name, found.kind == kind::STRUCT));
+            }
+        }
+        let before = self.count() as u32;
+        self.parts.push(Part { words, starts, strings });
+        for (id, name, is_structure) in named {
+            if is_structure || PREFIXES.iter().any(|it| self.onwards(name).starts_with(it)) {
+                self.ids.entry(self.string(name).into()).or_default().push(before + id);
             }
         }
         Some(())
     }
 
+    fn count(&self) -> usize {
+        self.parts.iter().map(|part| part.starts.len()).sum()
+    }
+
     /// BTF that has only the functions and typedefs of the index, each under its own ID. That is all
     /// that aya needs for attaching, and it reads and searches this many times as fast as the whole.
     pub fn for_attaching(&self) -> Vec<u8> {
-        let mut types = vec![[0, kind::POINTER << 24, 0]; self.starts.len()];
+        let mut types = vec![[0, kind::POINTER << 24, 0]; self.count()];
         let mut strings = vec![0];
         for (name, ids) in &self.ids {
             for &id in ids {
@@ -124,23 +150,30 @@ impl Types {
     }
 
     fn get(&self, id: u32) -> Option<Type<'_>> {
-        let start = *self.starts.get(id.checked_sub(1)? as usize)? as usize;
-        let (&[name, info, inner], rest) = self.words.get(start..)?.split_first_chunk()?;
-        let (kind, count) = (info >> 24 & 0x7F, info as usize & 0xFF_FFFF);
-        let length = match kind {
-            kind::INT | kind::VARIABLE | kind::DECLARATION_TAG => 1,
-            kind::ARRAY => 3,
-            kind::ENUM | kind::PROTOTYPE => 2 * count,
-            kind::STRUCT | kind::UNION | kind::SECTION | kind::WIDE_ENUM => 3 * count,
-            _ if kind < kind::WIDE_ENUM => 0,
-            _ => return None,
-        };
-        Some(Type { name, kind, inner, entries: rest.get(..length)? })
+        let mut index = id.checked_sub(1)? as usize;
+        for part in &self.parts {
+            match part.starts.get(index) {
+                Some(&start) => return Type::at(&part.words, start as usize),
+                None => index -= part.starts.len(),
+            }
+        }
+        None
+    }
+
+    /// The strings from this offset on.
+    fn onwards(&self, offset: u32) -> &[u8] {
+        let mut offset = offset as usize;
+        for Part { words, strings, .. } in &self.parts {
+            match offset.checked_sub(strings.len()) {
+                Some(rest) => offset = rest,
+                None => return &bytemuck::cast_slice(words)[strings.start + offset..strings.end],
+            }
+        }
+        &[]
     }
 
     fn string(&self, offset: u32) -> &[u8] {
-        let onwards = self.strings.get(offset as usize..).unwrap_or_default();
-        std::ffi::CStr::from_bytes_until_nul(onwards).unwrap_or_default().to_bytes()
+        std::ffi::CStr::from_bytes_until_nul(self.onwards(offset)).unwrap_or_default().to_bytes()
     }
 
     /// The IDs of the types that have this name.
@@ -217,6 +250,26 @@ impl Types {
     }
 }
 
+/// Maps the file where the kernel allows that, since it hands it out only a page for each read.
+#[expect(unsafe_code, reason = "only a mapping spares copying several megabytes")]
+fn read(path: &str) -> std::io::Result<Cow<'static, [u32]>> {
+    let file = std::fs::File::open(path)?;
+    let length = file.metadata()?.len() as usize;
+    // SAFETY: the mapping is new, aligned and never removed, and it ends with a whole page. The
+    // kernel's types do not change.
+    let mapped = unsafe {
+        mmap(std::ptr::null_mut(), length, ProtFlags::READ, MapFlags::PRIVATE, &file, 0)
+            .map(|start| std::slice::from_raw_parts(start.cast(), length.div_ceil(4)))
+    };
+    mapped.map(Cow::Borrowed).or_else(|_| Ok(words(&std::fs::read(path)?)))
+}
+
+fn words(bytes: &[u8]) -> Cow<'static, [u32]> {
+    let mut words = vec![0; bytes.len().div_ceil(4)];
+    bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+    words.into()
+}
+
 fn file(types: &[u32], strings: &[u8]) -> Vec<u8> {
     let length = size_of_val(types) as u32;
     let header = [0x1_EB9F, 24, 0, length, length, strings.len() as u32];
@@ -248,7 +301,7 @@ mod tests {
     #[test]
     fn members_and_arguments_are_found() {
         let mut types = Types::default();
-        types.add(&sample()).unwrap();
+        types.add(words(&sample())).unwrap();
         assert_eq!(
             ["outer.p.y", "outer.gone|pair.y", "outer.a.x"].map(|path| types.offset(path)),
             [Some(12), Some(4), None]
@@ -260,7 +313,7 @@ mod tests {
     #[test]
     fn the_btf_for_attaching_keeps_a_functions_id() {
         let mut types = Types::default();
-        types.add(&sample()).unwrap();
+        types.add(words(&sample())).unwrap();
         let btf = aya::Btf::parse(&types.for_attaching(), aya::Endianness::default()).unwrap();
         let function = (kind::FUNCTION).try_into().unwrap();
         assert_eq!(btf.id_by_type_name_kind("bpf_f", function).unwrap(), 8);
@@ -268,7 +321,18 @@ mod tests {
 
     #[test]
     fn a_file_that_is_cut_short_is_refused() {
-        let whole = sample();
-        assert!((0..whole.len()).all(|length| Types::default().add(&whole[..length]).is_none()));
+        let whole = words(&sample());
+        let is_refused = |length| Types::default().add(whole[..length].to_vec().into()).is_none();
+        assert!((0..whole.len()).all(is_refused));
+    }
+
+    #[test]
+    fn a_modules_types_go_on_from_the_kernels() {
+        let mut types = Types::default();
+        types.add(words(&sample())).unwrap();
+        // `struct extra { struct pair p; }`, eight bytes in, with one new string.
+        let module = file(&[26, kind::STRUCT << 24 | 1, 16, 14, 2, 64], b"extra\0");
+        types.add(words(&module)).unwrap();
+        assert_eq!((types.named("extra").next(), types.offset("extra.p.y")), (Some(9), Some(12)));
     }
 }

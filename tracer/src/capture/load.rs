@@ -32,7 +32,7 @@ impl Probe {
 
     fn choose_witness(&mut self, forced: Option<Witness>, thorough: bool) -> Result<()> {
         self.self_test.io_uring = self.settings.has_io_uring;
-        self.adopt_process(SLOT, std::process::id())
+        self.adopt_named(search::SELF_TEST, SLOT, std::process::id())
             .context("the probe does not see this process")?;
         let mut chosen = None;
         for witness in [Witness::Fentry, Witness::Ctime] {

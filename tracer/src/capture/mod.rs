@@ -8,6 +8,7 @@ pub mod decode;
 mod ioctls;
 mod load;
 mod losses;
+mod object;
 mod options;
 mod probe;
 mod programs;

@@ -7,6 +7,8 @@ pub struct Options {
     /// The ring's size in bytes.
     pub buffer: u32,
     pub reads: bool,
+    /// Whether processes that are already running may be adopted.
+    pub running: bool,
     /// Whether cgroups may be adopted.
     pub cgroups: bool,
     /// Whether they stand for each container below them.
@@ -22,6 +24,7 @@ impl Default for Options {
         Options {
             buffer: 1 << 20,
             reads: false,
+            running: true,
             cgroups: false,
             under: false,
             witness: None,

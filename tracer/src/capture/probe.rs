@@ -116,7 +116,7 @@ impl Probe {
         self.adopt_named(search::PROCESS, slot, pid)
     }
 
-    fn adopt_named(&mut self, mode: u32, slot: Slot, pid: u32) -> Result<()> {
+    pub(super) fn adopt_named(&mut self, mode: u32, slot: Slot, pid: u32) -> Result<()> {
         match self.run_search(mode, slot, pid)? {
             Search { taken: 1.., .. } => bail!("process {pid} belongs to another target"),
             Search { adopted: 0, .. } => bail!("there is no process {pid}"),
@@ -165,7 +165,7 @@ impl Probe {
             AsPod(Search { mode, slot: slot.into(), pid, ..Search::default() }),
             0,
         )?;
-        self.programs.search()?;
+        self.programs.search(self.settings.search)?;
         Ok(self.search.get(&0, 0)?.0)
     }
 

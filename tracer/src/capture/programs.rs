@@ -1,19 +1,31 @@
 //! Loading the probe's programs into the kernel, and attaching them.
 
+use std::sync::Mutex;
+use std::thread::ScopedJoinHandle;
+
 use anyhow::{Context, Result, anyhow, bail};
 use aya::maps::{Map, MapError};
 use aya::programs::links::FdLink;
 use aya::programs::{Iter, Program, ProgramFd};
 use aya::{Btf, Ebpf, EbpfLoader, VerifierLogLevel};
-use object::{Object, ObjectSection, SectionKind};
-use turntrace_ebpf::config::placeholder;
 use turntrace_ebpf::maps::{ARRIVALS_BYTES, SCRATCHES_PER_CPU};
-use turntrace_ebpf::object::{DIRECT, PORTABLE};
 
+use super::object::fitted;
 use super::options::Options;
-use super::settings::{Cast, Hook, SOCKET_STATE, Settings};
+use super::settings::{Hook, SOCKET_STATE, Settings};
+use crate::facts::Witness;
 
-const SEARCH: Hook = ("task_search", "task");
+/// The programs that take the verifier longest, the slowest last. They go first, so that the cores end together.
+const SLOW: [&str; 8] = [
+    "fuse_request",
+    "ctime",
+    "uring_submit",
+    "task_exec",
+    "task_exec_or_enter",
+    "task_search",
+    "uring_complete",
+    "syscall_exit",
+];
 
 /// Keeps a program attached until it is dropped.
 pub type Attachment = Box<dyn std::any::Any + Send>;
@@ -30,42 +42,50 @@ pub struct Programs {
 impl Programs {
     /// Makes the maps and loads the backbone, in the quickest variant that the kernel takes.
     pub fn open(options: &Options) -> Result<(Programs, Settings)> {
-        let (settings, btf, mut loader) = std::thread::scope(|scope| -> Result<_> {
-            let loader = std::thread::Builder::new().spawn_scoped(scope, loader_without_btf)?;
+        let (settings, types, mut loader) = std::thread::scope(|scope| -> Result<_> {
+            let loader = std::thread::Builder::new().spawn_scoped(scope, || {
+                aya::features();
+                Ok(loader_without_btf())
+            })?;
             let (settings, types) = Settings::for_this_kernel(options)?;
-            let btf = Btf::parse(&types.for_attaching(), aya::Endianness::default())?;
-            aya::features();
-            Ok((
-                settings,
-                btf,
-                loader.join().map_err(|_| anyhow!("cannot parse the kernel's BTF"))?,
-            ))
+            Ok((settings, types, join(loader)?))
         })?;
         let cpus = aya::util::nr_cpus().map_err(|(path, error)| anyhow!(error).context(path))?;
-        let is_logging = tracing::enabled!(tracing::Level::TRACE);
-        let level = if is_logging { aya_log::Level::Trace as u8 } else { 0 };
         loader
             .btf(None)
-            .override_global(aya_log::LEVEL, &level, true)
-            .map_max_entries("AYA_LOGS", if is_logging { 1 << 20 } else { 1 })
             .verifier_log_level(VerifierLogLevel::DEBUG)
             .override_global("CONFIG", bytemuck::bytes_of(&*settings.config), true)
             .map_max_entries("RING", options.buffer)
             .map_max_entries("ARRIVALS", if options.under { ARRIVALS_BYTES } else { 1 })
             .map_max_entries("SCRATCH", cpus as u32 * SCRATCHES_PER_CPU);
-        let hooks = [&settings.backbone[..], &[SEARCH]].concat();
-        let mut open = |object: &[u8]| -> Result<Ebpf> {
-            let mut ebpf = loader.load(object)?;
-            load(&mut ebpf, &btf, &hooks).map(|()| ebpf)
+        let is_logging = tracing::enabled!(tracing::Level::TRACE);
+        loader.map_max_entries("AYA_LOGS", if is_logging { 1 << 20 } else { 1 });
+        let level = if is_logging { aya_log::Level::Trace as u8 } else { 0 };
+        loader.override_global(aya_log::LEVEL, &level, is_logging);
+        let mut open = |cast| -> Result<_> {
+            let parse = || Ok(Btf::parse(&types.for_attaching(), aya::Endianness::default())?);
+            let (mut ebpf, btf) = std::thread::scope(|scope| -> Result<_> {
+                let btf = std::thread::Builder::new().spawn_scoped(scope, parse)?;
+                Ok((loader.load(&fitted(&settings.config.layout, cast)?)?, join(btf)?))
+            })?;
+            let needed = [&settings.backbone[..], &[settings.search]].concat();
+            // The witness shares the cores with the rest. If it is refused, trying it will say so.
+            let witness = likely_witness(&mut ebpf, &btf, &settings, options.witness);
+            load(&mut ebpf, &btf, &[&needed, witness].concat())
+                .or_else(|_| load(&mut ebpf, &btf, &needed))
+                .map(|()| (ebpf, btf))
         };
-        let direct = settings.cast.context("this kernel has no bpf_rdonly_cast");
-        let direct = direct.and_then(|cast| open(&self::direct(cast)?));
+        let direct = match settings.cast {
+            _ if is_logging => Err(anyhow!("only that one has a log")),
+            None => Err(anyhow!("this kernel has no bpf_rdonly_cast")),
+            cast => open(cast),
+        };
         match &direct {
             Ok(_) => tracing::debug!("the direct probe is loaded"),
             Err(error) => tracing::debug!("loading the portable probe: {}", reason(error)),
         }
         let is_direct = direct.is_ok();
-        let mut ebpf = direct.or_else(|_| open(PORTABLE))?;
+        let (mut ebpf, btf) = direct.or_else(|_| open(None))?;
         let mut log = is_logging.then(|| aya_log::EbpfLogger::init(&mut ebpf)).transpose()?;
         let flush_log = Box::new(move || log.iter_mut().for_each(|log| log.flush()));
         Ok((Programs { ebpf, btf, is_direct, flush_log }, settings))
@@ -97,8 +117,8 @@ impl Programs {
     }
 
     /// Runs the search once for every task.
-    pub fn search(&mut self) -> Result<()> {
-        let program: &mut Iter = self.program(SEARCH.0)?.try_into()?;
+    pub fn search(&mut self, (name, _): Hook) -> Result<()> {
+        let program: &mut Iter = self.program(name)?.try_into()?;
         let link = program.attach()?;
         std::io::copy(&mut program.take_link(link)?.into_file()?, &mut std::io::sink())?;
         Ok(())
@@ -114,6 +134,23 @@ impl Programs {
     }
 }
 
+/// The hooks of the witness that will be tried first and not refused out of hand.
+fn likely_witness<'a>(
+    ebpf: &mut Ebpf,
+    btf: &Btf,
+    settings: &'a Settings,
+    forced: Option<Witness>,
+) -> &'a [Hook] {
+    let is_allowed = |witness| forced.is_none_or(|forced| forced == witness);
+    match (&settings.fentry, &settings.ctime) {
+        (Ok(hooks), _) if is_allowed(Witness::Fentry) && load(ebpf, btf, &hooks[..1]).is_ok() => {
+            hooks
+        }
+        (_, Ok(hooks)) if is_allowed(Witness::Ctime) => hooks,
+        _ => &[],
+    }
+}
+
 /// A new loader parses all of the kernel's BTF, for relocations that Rust cannot emit, unless it cannot
 /// find that. So this gives its thread another root folder, where it may: that saves a sixth of the start.
 fn loader_without_btf<'a>() -> EbpfLoader<'a> {
@@ -123,51 +160,40 @@ fn loader_without_btf<'a>() -> EbpfLoader<'a> {
     EbpfLoader::new()
 }
 
-/// The direct object with its placeholders filled in.
-fn direct(cast: Cast) -> Result<Vec<u8>> {
-    const CALL: u8 = 0x85;
-    const MOVE: [u8; 2] = [0xB4, 0xB7];
-    /// In the source register's place: the callee is a function of the kernel, and no helper.
-    const KERNEL_FUNCTION: u64 = 2 << 12;
-    let fill = |word: [u8; 8]| {
-        let (opcode, word) = (word[0], u64::from_le_bytes(word));
-        let with = |operand: u32| u64::from(operand) << 32 | u64::from(word as u32);
-        match (word >> 32) as u32 {
-            placeholder::CAST if opcode == CALL => with(cast.function) | KERNEL_FUNCTION,
-            placeholder::TWO_WORDS if MOVE.contains(&opcode) => with(cast.two_words),
-            _ => word,
+/// Loads those that are not loaded yet, on every core: the verifier takes most of the start. It
+/// stops at the first that is refused.
+fn load(ebpf: &mut Ebpf, btf: &Btf, hooks: &[Hook]) -> Result<()> {
+    let place = |name: &str| hooks.iter().find(|hook| hook.0 == name).copied();
+    let unloaded = ebpf.programs_mut().filter(|(_, program)| program.fd().is_err());
+    let mut queue: Vec<_> = unloaded.filter_map(|(name, it)| Some((place(name)?, it))).collect();
+    queue.sort_by_key(|((name, _), _)| SLOW.iter().position(|slow| slow == name));
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(queue.len());
+    let queue = Mutex::new(queue);
+    let work = || {
+        while let Some(((name, place), program)) = queue.lock().ok().and_then(|mut it| it.pop()) {
+            let outcome = match program {
+                Program::BtfTracePoint(program) => program.load(place, btf),
+                Program::FEntry(program) => program.load(place, btf),
+                Program::Iter(program) => program.load(place, btf),
+                Program::RawTracePoint(program) => program.load(),
+                _ => bail!("{name} is of an unknown type"),
+            };
+            if outcome.is_err() {
+                let _ = queue.lock().map(|mut queue| queue.clear());
+            }
+            outcome.with_context(|| place)?;
         }
+        Ok(())
     };
-    let mut bytes = DIRECT.to_vec();
-    for section in object::File::parse(DIRECT)?.sections() {
-        if let (SectionKind::Text, Some((start, length))) = (section.kind(), section.file_range()) {
-            let (instructions, _) = bytes[start as usize..][..length as usize].as_chunks_mut();
-            instructions.iter_mut().for_each(|word| *word = fill(*word).to_le_bytes());
-        }
-    }
-    Ok(bytes)
+    std::thread::scope(|scope| {
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
+        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
+        work().and(others.into_iter().try_for_each(join))
+    })
 }
 
-/// Loads those that are not loaded yet, side by side: the verifier takes most of the start.
-fn load(ebpf: &mut Ebpf, btf: &Btf, hooks: &[Hook]) -> Result<()> {
-    std::thread::scope(|scope| {
-        let mut loading = Vec::new();
-        for (name, program) in ebpf.programs_mut().filter(|(_, program)| program.fd().is_err()) {
-            let Some(&(_, place)) = hooks.iter().find(|hook| hook.0 == name) else { continue };
-            let load = move || {
-                let outcome = match program {
-                    Program::BtfTracePoint(program) => program.load(place, btf),
-                    Program::FEntry(program) => program.load(place, btf),
-                    Program::Iter(program) => program.load(place, btf),
-                    Program::RawTracePoint(program) => program.load(),
-                    _ => bail!("{name} is of an unknown type"),
-                };
-                outcome.with_context(|| place)
-            };
-            loading.push(std::thread::Builder::new().spawn_scoped(scope, load)?);
-        }
-        loading.into_iter().try_for_each(|it| it.join().map_err(|_| anyhow!("loading failed"))?)
-    })
+fn join<T>(thread: ScopedJoinHandle<Result<T>>) -> Result<T> {
+    thread.join().map_err(|_| anyhow!("loading failed"))?
 }
 
 fn attach(program: &mut Program, place: &str) -> Result<Attachment> {
@@ -195,24 +221,5 @@ pub fn reason(error: &anyhow::Error) -> String {
             format!("the kernel refuses it: {refusal}")
         }
         _ => format!("{error:#}"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_placeholder_is_filled_and_nothing_else_changes() {
-        let filled = direct(Cast { function: 7, two_words: 9 }).unwrap();
-        let mut operands = std::collections::BTreeSet::new();
-        for (before, after) in DIRECT.as_chunks().0.iter().zip(filled.as_chunks().0) {
-            let [before, after] = [*before, *after].map(u64::from_le_bytes);
-            let operand = (before >> 32) as u32;
-            if [placeholder::CAST, placeholder::TWO_WORDS].contains(&operand) || before != after {
-                operands.insert((operand, after >> 32));
-            }
-        }
-        assert_eq!(operands, [(placeholder::CAST, 7), (placeholder::TWO_WORDS, 9)].into());
     }
 }

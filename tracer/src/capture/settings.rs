@@ -18,6 +18,8 @@ pub type Hook = (&'static str, &'static str);
 pub struct Settings {
     pub config: Box<Config>,
     pub backbone: Vec<Hook>,
+    /// The program that goes through all tasks.
+    pub search: Hook,
     /// For each witness its hooks, or what the kernel lacks for it.
     pub fentry: Result<Vec<Hook>, String>,
     pub ctime: Result<Vec<Hook>, String>,
@@ -107,7 +109,10 @@ impl Settings {
         let mut backbone = vec![
             ("task_exit", "sched_process_exit"),
             ("task_new", "task_newtask"),
-            ("task_exec", "sched_process_exec"),
+            (
+                if options.cgroups { "task_exec_or_enter" } else { "task_exec" },
+                "sched_process_exec",
+            ),
             ("syscall_exit", "sys_exit"),
             ("signal_sent", "signal_generate"),
             SOCKET_STATE,
@@ -128,7 +133,8 @@ impl Settings {
         };
         let cast = types.function("bpf_rdonly_cast").zip(types.named("timespec64").next());
         let cast = cast.map(|(function, two_words)| Cast { function, two_words });
-        Ok((Settings { config, backbone, fentry, ctime, has_io_uring, cast }, types))
+        let search = (if options.running { "task_search" } else { "task_pick" }, "task");
+        Ok((Settings { config, backbone, search, fentry, ctime, has_io_uring, cast }, types))
     }
 }
 

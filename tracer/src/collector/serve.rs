@@ -58,7 +58,8 @@ pub fn serve(front: UnixStream) -> Result<Ending> {
                 .map(|()| Ending::Told)
         }
         Some(Order::Run(order)) => {
-            let (plan, command) = *order;
+            let (mut plan, command) = *order;
+            plan.options.running = false;
             let asker = Asker::of_peer(&peer, &plan)?;
             let launcher = asker.process.0;
             record(plan, asker, Some(&command), front.clone(), orders, |service, _| {
