@@ -26,8 +26,10 @@ pub struct Share {
     versions: Arc<Versions>,
     /// How many of each step's events it has taken.
     taken: HashMap<StepIx, u32>,
-    /// The first event on each name that no step accounts for, as when the collector was killed.
-    uncovered: HashMap<NameIx, Seq>,
+    /// The first of each run of events on a name that no step accounts for, as when the collector was
+    /// killed, and the names that are in such a run.
+    uncovered: Vec<(NameIx, Seq)>,
+    in_gap: HashSet<NameIx>,
     /// The steps in which it renamed something.
     moves: HashSet<StepIx>,
 }
@@ -50,8 +52,10 @@ impl Share {
             self.moves.extend(steps.clone());
         }
         for name in placed.event.altered().filter_map(|name| versions.find(name)) {
-            if !steps.clone().any(|step| versions.steps[step as usize].name == name) {
-                self.uncovered.entry(name).or_insert(placed.seq);
+            if steps.clone().any(|step| versions.steps[step as usize].name == name) {
+                self.in_gap.remove(&name);
+            } else if self.in_gap.insert(name) {
+                self.uncovered.push((name, placed.seq));
             }
         }
     }
@@ -84,7 +88,7 @@ impl Share {
             let edit = Edit { first: step.first, before: step.before, after: step.after };
             (step.name, if is_own { edit } else { unknown(step.first) }, self.moves.contains(index))
         });
-        let uncovered = self.uncovered.iter().map(|(&name, &seq)| (name, unknown(seq), false));
+        let uncovered = self.uncovered.iter().map(|&(name, seq)| (name, unknown(seq), false));
         let mut all: Vec<_> = taken.chain(uncovered).collect();
         // Of the two ends of a rename, the old name comes first.
         all.sort_unstable_by_key(|(_, edit, _)| (edit.first, edit.before == State::Absent));

@@ -95,3 +95,10 @@ fn a_file_that_others_changed_under_another_name_does_not_bring_that_back_as_the
     };
     assert_eq!((with('1'), with('2')), ((vec![Some(true)], 1), (vec![None], 2)));
 }
+
+#[test]
+fn a_step_between_two_events_that_are_in_none_gives_neither_end() {
+    let events = [write("/a"), write("/a"), write("/a")];
+    let known = net(&events, &[("/a", &[2], ['1', '2'])], &[1, 2, 3]).changes()[0].compared();
+    assert_eq!((known.size_before, known.size), (None, None));
+}
