@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 
 use turntrace_tests::{Project, call};
 
-use crate::{commit, compared, marked};
+use crate::{Person, commit, compared, marked};
 
 fn stored(project: &Project) -> u64 {
     project.recordings().iter().map(|it| it.metadata().unwrap().len()).sum()
@@ -131,4 +131,28 @@ fn comparing_goes_on_after_a_flood_of_new_files() {
         project.start("", &(flood + &marked("1", "c2", "sed -i s/x/y/ a"))).finish().succeeds();
     assert!(done.stderr.contains("warning: very many files are new"), "{}", done.stderr);
     assert_eq!(compared(&project, project.receipt().call("c2"), "a"), "same 2 2");
+}
+
+#[test]
+fn a_folder_is_heard_again_after_a_flood_and_during_one_if_it_has_a_file() {
+    let project = Project::new();
+    project.sh("mkdir empty moved kept; echo a > kept/a; echo b > kept/b");
+    let saves = ["echo person > kept/a", "echo person | tee empty/a > there/a"];
+    let _person = Person::new(&project, &saves);
+    // A folder is silenced only once the names that are still followed have been read.
+    let flood = |folder: &str| {
+        let burst =
+            |n| format!("seq -f {folder}/{n}-%g 3000 | xargs touch; rm {folder}/*-*; sleep 0.2");
+        (0..4).map(burst).collect::<Vec<_>>().join("\n") + "\n"
+    };
+    let floods = ["empty", "moved", "kept"].map(flood).concat();
+    let first = floods + Person::ACTS + "echo agent > kept/b; mv moved there";
+    let second = "for f in empty/a there/a kept/a; do echo x > $f; done; echo x > empty/new";
+    let receipt =
+        project.record(&(marked("1", "c1", &first) + Person::ACTS + &marked("1", "c2", second)));
+    assert_eq!(compared(&project, receipt.call("c1"), "kept/b"), "differs 2 6");
+    for path in ["empty/a", "there/a", "kept/a"] {
+        assert_eq!(compared(&project, receipt.call("c2"), path), "differs 7 2", "{path}");
+    }
+    assert_eq!(compared(&project, receipt.call("c2"), "empty/new"), "differs ? 2");
 }

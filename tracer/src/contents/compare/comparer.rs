@@ -7,7 +7,7 @@ use super::baseline::Baseline;
 use super::due::{Occasion, QUIET, Reads};
 use super::intake::Intake;
 use super::limits::{self, Cap};
-use super::mute::{mute, unmute};
+use super::mute::{mute, silence, unmute};
 use super::project::{Project, Tools};
 use super::settle::Settler;
 use super::steps::Steps;
@@ -109,6 +109,9 @@ impl Comparer {
             is_settled: pause == Some(Pause::Baseline),
             _busy,
         });
+        if let Some(project) = &self.project {
+            self.tools.watch.end_silence(|path| project.disk.folder(path));
+        }
         self.intake.begin_call();
         self.reads = Reads::default();
     }
@@ -213,6 +216,7 @@ impl Comparer {
         if !is_edge && is_behind && self.rest == REST[1] {
             mute(project, tools);
         }
+        silence(project, tools, intake);
         if marked == Clock::MAX && self.waiters.iter().all(|it| it.is_settled) {
             let rest: Vec<_> = project.pending.groups.keys().copied().collect();
             let mut settler = Settler { project, tools, intake, steps, open: HashMap::default() };

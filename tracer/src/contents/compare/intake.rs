@@ -8,6 +8,9 @@ use super::project::{Project, Tools};
 use super::watch::Notice;
 use crate::paths::{join, within};
 
+/// So many notices at a time are a flood.
+const FLOOD: usize = 64;
+
 #[derive(Default)]
 pub struct Intake {
     /// How many names have been met for the first time: since a call began or ended, and in all.
@@ -22,11 +25,18 @@ pub struct Intake {
     pub has_lost: bool,
     /// When the last notice was taken.
     pub heard: Clock,
+    /// One of very many names that were heard of, and are not followed.
+    pub flooding: Option<BString>,
 }
 
 impl Intake {
     pub fn begin_call(&mut self) {
         self.new_in_call = 0;
+    }
+
+    /// Without copies: whether no new name is followed until a call begins or ends.
+    pub fn is_full(&self) -> bool {
+        self.new_in_call >= limits::NEW_IN_A_CALL || self.new >= limits::NEW
     }
 
     fn admits(&mut self, project: &mut Project, tools: &mut Tools, path: &[u8]) -> bool {
@@ -42,7 +52,7 @@ impl Intake {
         }
         let is_full = match tools.scratch {
             Some(_) => project.pending.len() >= limits::PENDING_NEW || self.new >= limits::GAINED,
-            None => self.new_in_call >= limits::NEW_IN_A_CALL || self.new >= limits::NEW,
+            None => self.is_full(),
         };
         if is_full && tools.warned.contains(&Cap::New) || !project.compares(path) {
             return false;
@@ -121,9 +131,15 @@ impl Intake {
         let carried: Vec<_> = carried.map(|path| (path, Notice::Carried)).collect();
         let time = now();
         self.heard = if heard.notices.is_empty() { self.heard } else { time };
+        let mut refused = 0;
         for (path, notice) in heard.notices.into_iter().chain(carried) {
             if self.admits(project, tools, &path) {
                 project.pending.hear(&path, notice, time);
+                continue;
+            }
+            refused += 1;
+            if refused == FLOOD {
+                self.flooding = Some(path);
             }
         }
         heard.came.into_iter().for_each(|folder| self.walk(project, tools, folder));

@@ -1,7 +1,7 @@
-//! Stops hearing of writes in a folder while the tree streams into a file there, since each notice
-//! slows the write that causes it. Nothing is read meanwhile, and change times make up for it.
+//! Stops hearing what is not needed, since each notice slows the syscall that causes it.
 
 use super::act::now;
+use super::intake::Intake;
 use super::project::{Project, Tools};
 use super::watch::Notice;
 use crate::facts::FileType;
@@ -10,7 +10,22 @@ use crate::paths::{join, split};
 /// With more open files than this, it is no stream.
 const MOST: usize = 16;
 
-/// Does nothing unless all that is pending is open.
+/// Stops hearing of a flooded folder in which no name is followed, or can be until a call begins or
+/// ends. Every notice of it would be dropped.
+pub fn silence(project: &mut Project, tools: &mut Tools, intake: &mut Intake) {
+    let Some(name) = intake.flooding.take() else { return };
+    let Some((path, _)) = split(&name) else { return };
+    let is_idle = tools.scratch.is_none()
+        && intake.is_full()
+        && project.files.in_folder(path).next().is_none()
+        && project.pending.below(path).next().is_none();
+    if is_idle && project.disk.folder(path).is_some_and(|it| !tools.watch.silence(path, &it)) {
+        intake.drop_all(project, tools);
+    }
+}
+
+/// Stops hearing of writes in a folder while the tree streams into a file there. Nothing is read
+/// meanwhile, and change times make up for it. Does nothing unless all that is pending is open.
 pub fn mute(project: &Project, tools: &mut Tools) {
     let groups = project.pending.groups.values();
     if groups.len() > MOST || !groups.clone().all(|it| it.tally.is_open()) {

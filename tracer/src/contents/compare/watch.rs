@@ -52,6 +52,8 @@ pub struct Watch {
     /// Each folder's watch, and since when it has had it.
     folders: BTreeMap<BString, (i32, Clock)>,
     muted: Vec<i32>,
+    /// Those of which only moves are heard.
+    silenced: Vec<i32>,
 }
 
 /// The paths below a folder sort within this.
@@ -67,6 +69,7 @@ impl Watch {
             paths: HashMap::default(),
             folders: BTreeMap::new(),
             muted: Vec::new(),
+            silenced: Vec::new(),
         })
     }
 
@@ -95,6 +98,26 @@ impl Watch {
     /// Where the muted folders are now. To add one again ends that.
     pub fn take_muted(&mut self) -> Vec<BString> {
         self.muted.drain(..).filter_map(|id| self.paths.get(&id).cloned()).collect()
+    }
+
+    /// False if `folder` is no longer the one that is watched there, so that another may have gone unheard.
+    pub fn silence(&mut self, path: &[u8], folder: &Folder) -> bool {
+        let Some(&(id, _)) = self.folders.get(path.as_bstr()) else { return true };
+        self.silenced.extend((!self.silenced.contains(&id)).then_some(id));
+        inotify::add_watch(&self.inotify, path_of(&folder.0), WatchFlags::MOVE) == Ok(id)
+    }
+
+    /// Hears all of those folders again. One that is not found at its path loses its watch.
+    pub fn end_silence(&mut self, find: impl Fn(&[u8]) -> Option<Folder>) {
+        for id in std::mem::take(&mut self.silenced) {
+            let Some(path) = self.paths.get(&id).cloned() else { continue };
+            let is_added = find(&path).is_some_and(|folder| self.add(&path, &folder));
+            if !is_added || self.folders.get(&path).is_none_or(|it| it.0 != id) {
+                self.paths.remove(&id);
+                self.forget(&path, id);
+                let _ = inotify::remove_watch(&self.inotify, id);
+            }
+        }
     }
 
     pub fn since(&self, folder: &[u8]) -> Option<Clock> {
