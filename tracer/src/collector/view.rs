@@ -2,19 +2,20 @@
 
 use std::fs::File;
 use std::io::{Read, Seek};
+use std::mem::MaybeUninit;
 use std::net::IpAddr;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use bstr::BString;
-use rustix::fs::{AtFlags, Dir, DirEntry, Mode, OFlags, ResolveFlags};
+use rustix::fs::{AtFlags, Mode, OFlags, RawDir, ResolveFlags};
 
 use super::orders::bytes_of;
 use crate::capture::decode::LiveSystem;
 use crate::facts::FileType;
 use crate::facts::MountEntry;
-use crate::facts::disk::{Disk, Look};
+use crate::facts::disk::{Disk, Look, Visitor};
 use crate::host::disk::stat;
 use crate::host::mountinfo;
 use crate::host::rights::{self, User};
@@ -140,14 +141,38 @@ impl Disk for View {
     }
 
     fn list(&self, folder: &[u8]) -> Vec<(BString, bool)> {
-        let entries = self.reopen(folder, FileType::Dir).and_then(|it| Dir::new(it).ok());
-        let entries = entries.into_iter().flatten().map_while(Result::ok).take(MOST_LISTED);
-        let describe = |it: DirEntry| (it.file_name().to_bytes().into(), it.file_type().is_dir());
-        let mut names: Vec<(BString, _)> = entries.map(describe).collect();
-        names.retain(|(name, _)| name != "." && name != "..");
-        names.sort();
-        names
+        self.reopen(folder, FileType::Dir).map(|folder| names(&folder)).unwrap_or_default()
     }
+
+    /// From the open folder, which is several times as quick as following each whole path.
+    fn visit(&self, folder: &[u8], each: &mut Visitor) {
+        let Some(folder) = self.reopen(folder, FileType::Dir) else { return };
+        self.with_rights(|| {
+            for (name, is_folder) in names(&folder) {
+                each(&name, is_folder, &|| {
+                    let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::NO_AUTOMOUNT;
+                    let found = rustix::fs::statat(&folder, name.as_slice(), flags).ok()?;
+                    Some(
+                        i128::from(found.st_ctime) * 1_000_000_000
+                            + i128::from(found.st_ctime_nsec),
+                    )
+                });
+            }
+            Some(())
+        });
+    }
+}
+
+/// Those in a folder, in order, and whether each is a folder.
+fn names(folder: &File) -> Vec<(BString, bool)> {
+    let (mut buffer, mut names) = ([MaybeUninit::uninit(); 32 << 10], Vec::new());
+    let mut entries = RawDir::new(folder, &mut buffer);
+    while let Some(Ok(entry)) = entries.next().filter(|_| names.len() < MOST_LISTED) {
+        names.push((BString::from(entry.file_name().to_bytes()), entry.file_type().is_dir()));
+    }
+    names.retain(|(name, _)| name != "." && name != "..");
+    names.sort_unstable();
+    names
 }
 
 impl LiveSystem for View {

@@ -10,6 +10,8 @@ use crate::paths::{components, join, normalize, split, upwards, within};
 /// The kernel's own limit on links in one path.
 const MOST_LINKS: usize = 40;
 
+pub type Visitor<'a> = dyn FnMut(&[u8], bool, &dyn Fn() -> Option<i128>) + 'a;
+
 /// A view of the files. Paths are absolute.
 pub trait Disk {
     /// Does not follow a symbolic link in the last component.
@@ -23,6 +25,13 @@ pub trait Disk {
     /// The names in a folder, in order, and whether each is a folder.
     fn list(&self, _folder: &[u8]) -> Vec<(BString, bool)> {
         Vec::new()
+    }
+
+    /// Hands over each name in a folder, whether it is a folder, and a way to ask when it last changed.
+    fn visit(&self, folder: &[u8], each: &mut Visitor) {
+        for (name, is_folder) in self.list(folder) {
+            each(&name, is_folder, &|| Some(self.look(&join(folder, &name)).stat()?.changed));
+        }
     }
 
     /// The device that holds a resolved path, and the path within it. `None` unless device numbers

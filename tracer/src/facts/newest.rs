@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use bstr::BString;
 
-use super::command::{basename, is_among};
+use super::command::is_among;
 use super::disk::Disk;
 use super::generated::generated;
 use super::sources::{Newest, Recent};
@@ -18,31 +18,22 @@ const MOST_NAMES: usize = 30_000;
 pub fn newest(disk: &dyn Disk, roots: &[BString], mut since: i128, most: usize) -> Newest {
     let (mut files, mut names) = (Vec::new(), 0);
     for root in roots.iter().filter(|root| *root != "/") {
-        let mut open = VecDeque::from([(root.clone(), true)]);
-        while let Some((path, is_folder)) = open.pop_front() {
-            let changed = disk.look(&path).stat().map(|it| it.changed).filter(|it| *it > since);
-            files.extend(changed.map(|changed| Recent {
-                path: path.clone(),
-                changed,
-                is_folder,
-                is_ignored: false,
-            }));
-            let inside =
-                if is_folder && names < MOST_NAMES { disk.list(&path) } else { Vec::new() };
-            names += inside.len();
-            let is_source = |path: &BString| {
-                let name = basename(path);
-                // An agent keeps its notes and its other work trees in its own folder.
-                !is_among(name, ".git .claude .codex .gemini .opencode .pi .qwen .idea .vscode")
-                    && !roots.contains(path)
-                    && (name == b"bin" || generated(name).is_none())
-            };
-            open.extend(
-                inside
-                    .into_iter()
-                    .map(|(name, it)| (join(&path, &name), it))
-                    .filter(|it| is_source(&it.0)),
-            );
+        let mut note = |path: &dyn Fn() -> BString, is_folder, changed: Option<i128>| {
+            let changed = changed.filter(|it| *it > since);
+            let recent = |changed| Recent { path: path(), changed, is_folder, is_ignored: false };
+            files.extend(changed.map(recent));
+        };
+        note(&|| root.clone(), true, disk.look(root).stat().map(|it| it.changed));
+        let mut open = VecDeque::from([root.clone()]);
+        while let Some(folder) = open.pop_front().filter(|_| names < MOST_NAMES) {
+            disk.visit(&folder, &mut |name, is_folder, changed| {
+                names += 1;
+                let path = || join(&folder, name);
+                if is_source(name) && !(is_folder && roots.contains(&path())) {
+                    note(&path, is_folder, changed());
+                    open.extend(is_folder.then(path));
+                }
+            });
         }
     }
     files.sort_by_key(|it| Reverse(it.changed));
@@ -56,4 +47,11 @@ pub fn newest(disk: &dyn Disk, roots: &[BString], mut since: i128, most: usize) 
             i128::MAX
         },
     }
+}
+
+fn is_source(name: &[u8]) -> bool {
+    // An agent keeps its notes and its other work trees in its own folder.
+    let is_a_tools = name.starts_with(b".")
+        && is_among(name, ".git .claude .codex .gemini .opencode .pi .qwen .idea .vscode");
+    !is_a_tools && (name == b"bin" || generated(name).is_none())
 }
