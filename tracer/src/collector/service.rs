@@ -52,11 +52,13 @@ pub struct Service {
     pub is_serving: bool,
 }
 
-/// The name at which an open recording is reached, and the tasks that serve it: in our own network
-/// namespace, and perhaps in its target's.
+/// The name at which an open recording is reached, and the tasks that serve it.
 struct Sockets {
     name: String,
-    servers: Vec<AbortHandle>,
+    /// In our own network namespace.
+    outer: AbortHandle,
+    /// In its target's, if that has another.
+    inner: Option<AbortHandle>,
 }
 
 impl Service {
@@ -161,7 +163,7 @@ impl Service {
         }
         let owner = Some(self.user.uid).filter(|_| !self.plan.options.under);
         let server = tokio::spawn(server::serve(listener, slot, owner, self.questions.clone()));
-        self.open.insert(slot, Sockets { name, servers: vec![server.abort_handle()] });
+        self.open.insert(slot, Sockets { name, outer: server.abort_handle(), inner: None });
         Ok(began)
     }
 
@@ -179,7 +181,7 @@ impl Service {
             Ok(listener) => {
                 let server =
                     tokio::spawn(server::serve(listener, slot, None, self.questions.clone()));
-                sockets.servers.push(server.abort_handle());
+                sockets.inner.replace(server.abort_handle()).inspect(AbortHandle::abort);
                 Ok(())
             }
             Err(error) => self.tell(Notice::Warning(format!(
@@ -196,8 +198,7 @@ impl Service {
     /// Has the files of a target that has ended read for the last time, and lets go of them.
     pub fn leave(&mut self, slot: Slot, view: View) -> Result<()> {
         // A listener would keep the target's network namespace.
-        let inside = self.open.get_mut(&slot).into_iter().flat_map(|it| it.servers.drain(1..));
-        inside.for_each(|server| server.abort());
+        self.open.get_mut(&slot).and_then(|it| it.inner.take()).inspect(AbortHandle::abort);
         self.drain()?;
         self.wait(vec![slot], Pause::End, Some(Instant::now() + END_PATIENCE))?;
         self.recorder.submit(move |it| {
@@ -244,7 +245,8 @@ impl Service {
         self.recorder.submit(move |recorder| {
             recorder.close(slot, None, early, ended);
             // Not before, or a reader would take it for a recording that was cut off.
-            sockets.iter().flat_map(|it| &it.servers).for_each(AbortHandle::abort);
+            let servers = sockets.iter().flat_map(|it| it.inner.iter().chain([&it.outer]));
+            servers.for_each(AbortHandle::abort);
         })
     }
 

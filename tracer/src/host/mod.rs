@@ -7,4 +7,5 @@ pub mod git;
 pub mod invoker;
 pub mod mountinfo;
 pub mod observe;
+pub mod process;
 pub mod rights;

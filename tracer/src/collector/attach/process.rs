@@ -14,6 +14,7 @@ use tokio::net::unix::pipe;
 use tokio::sync::Notify;
 
 use crate::collector::orders::bytes_of;
+use crate::host::process;
 use crate::host::rights::status_field;
 
 /// A PID, which may stand for another process at any moment. See [`Pinned`].
@@ -49,16 +50,13 @@ impl Process {
         std::iter::successors(Some(self), |it| it.parent()).take(1 << 15).any(|it| it == other)
     }
 
-    /// A number of `/proc/PID/stat`, counted as its manual does.
     fn stat(self, field: usize) -> Option<u64> {
-        // The second is the program's name, which may hold anything.
-        let stat = self.read("stat");
-        stat.rsplit_once_str(") ")?.1.to_str().ok()?.split(' ').nth(field - 3)?.parse().ok()
+        process::stat(self.0, field)
     }
 
     /// In clock ticks since boot.
     pub fn started(self) -> Option<u64> {
-        self.stat(22)
+        process::started(self.0)
     }
 
     pub fn is_ending(self) -> bool {

@@ -153,8 +153,7 @@ pub fn enclosing_socket(patience: Duration) -> Option<String> {
 
 fn age_of_first_process() -> Option<Duration> {
     const TICK: Duration = Duration::from_millis(10);
-    let stat = std::fs::read_to_string("/proc/1/stat").ok()?;
-    let started: u64 = stat.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()?;
+    let started = crate::host::process::started(1)?;
     let now = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
     Duration::try_from(now).ok()?.checked_sub(TICK.checked_mul(started.try_into().ok()?)?)
 }
