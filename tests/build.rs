@@ -20,6 +20,7 @@ fn main() {
     for (name, command) in [
         ("sys", &cc),
         ("churn", &format!("{cc} -static")),
+        ("edit", &cc),
         ("uring", &cc),
         ("net", &cc),
         ("fuse", &cc),

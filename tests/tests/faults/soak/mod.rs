@@ -1,22 +1,24 @@
 //! Load and kills, each held against what the workload really did. `cargo xtask soak` runs these at
 //! full size; otherwise they run at a hundredth of it.
 
+mod kills;
+mod truth;
+mod versions;
+
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
-use std::thread::sleep;
-use std::time::{Duration, SystemTime};
 
-use rustix::process::{Signal, kill_process};
-use turntrace_tests::{Filesystem, Project, binary, call, items, until_exists, wait_until};
+use turntrace_tests::{Filesystem, Project, binary, call, items, until_exists};
 
-use crate::{Collector, Stepper};
+use crate::Stepper;
 
 fn scaled(full: usize, least: usize) -> usize {
     if std::env::var_os("TURNTRACE_TEST_SOAK").is_some() { full } else { (full / 100).max(least) }
 }
 
-/// How many successful events of each call have a path in the project, by operation.
+/// How many successful events of each call have a path in the project, by operation. Writes in a row
+/// count as one, since any exec or mark has the next reported again.
 fn count_events(project: &Project) -> BTreeMap<(String, String), u64> {
     let mut export = project.command(binary());
     let mut export = export
@@ -25,6 +27,7 @@ fn count_events(project: &Project) -> BTreeMap<(String, String), u64> {
         .spawn()
         .unwrap();
     let (mut counts, root) = (BTreeMap::new(), project.root.to_str().unwrap());
+    let mut writing = BTreeMap::new();
     // Millions of rows, in a build that is not optimised: no JSON parser.
     let field =
         |row: &'_ str, key: &str| Some(row.split_once(key)?.1.split_once('"')?.0.to_owned());
@@ -32,12 +35,12 @@ fn count_events(project: &Project) -> BTreeMap<(String, String), u64> {
         if field(&row, "\"path\":\"").is_some_and(|path| path.starts_with(root))
             && row.contains("\"errno\":null")
         {
-            *counts
-                .entry((
-                    field(&row, "\"call\":\"").unwrap_or_default(),
-                    field(&row, "\"op\":\"").unwrap(),
-                ))
-                .or_default() += 1;
+            let (call, op) = (field(&row, "\"call\":\""), field(&row, "\"op\":\"").unwrap());
+            let call = call.unwrap_or_default();
+            let was_writing = writing.insert(call.clone(), op == "write") == Some(true);
+            if !(was_writing && op == "write") {
+                *counts.entry((call, op)).or_default() += 1;
+            }
         }
     }
     assert!(export.wait().unwrap().success());
@@ -158,79 +161,4 @@ fn many_recordings_at_once() {
         );
     }
     println!("{count} recordings, each with exactly its own changes");
-}
-
-#[test]
-fn kills_at_random_moments() {
-    const FILES: usize = 30;
-    let (kills, mut random) = (scaled(200, 4), fastrand::Rng::with_seed(8));
-    let (mut span, mut outcomes) = (Duration::from_secs(1), BTreeMap::<_, usize>::new());
-    for _ in 0..kills {
-        let project = Project::new();
-        project.sh(&format!("touch kept; seq {FILES} | xargs touch"));
-        // Some runs are long enough to show that only the last second can be missing.
-        let pause = if random.usize(..8) == 0 { 0.07 } else { 0.003 };
-        let work = format!(
-            "touch ~/began; for n in $(seq {FILES}); do rm $n; : > ~/$n; sleep {pause}; done; touch ~/ended"
-        );
-        let begun = SystemTime::now();
-        let run = project.start("", &call("c1", &work));
-        let mut collector = None;
-        wait_until("the collector starts", || {
-            collector = Collector::of(run.pid());
-            collector.is_some()
-        });
-        let collector = collector.unwrap();
-        sleep((span + Duration::from_secs_f64(pause * FILES as f64)).mul_f64(random.f64()));
-        // Neither has been waited for, so neither ID can be another's yet, unless the front process has ended.
-        let victim = if random.bool() && Collector::of(run.pid()).is_some() {
-            collector.0
-        } else {
-            run.pid()
-        };
-        let killed = SystemTime::now();
-        let _ = kill_process(victim, Signal::KILL);
-        run.finish();
-        collector.wait_until_gone();
-        let made =
-            |name: &str| project.home.join(name).metadata().and_then(|it| it.modified()).ok();
-        wait_until("the workload is over, or never began", || {
-            let is_running = project
-                .sh("ls -l /proc/[0-9]*/cwd 2> /dev/null || true")
-                .matches(project.root.to_str().unwrap())
-                .count()
-                > 2;
-            made("ended").is_some() || !(made("began").is_some() || is_running)
-        });
-        let Some(began) = made("began") else {
-            assert!(project.path("1").exists());
-            *outcomes.entry("before the command ran").or_default() += 1;
-            continue;
-        };
-        span = began.duration_since(begun).unwrap_or(span).mul_f64(1.3);
-
-        project.turntrace("verify").succeeds();
-        let receipt = project.receipt();
-        let seen = project.changes(&receipt);
-        assert!(
-            seen.len() == FILES || receipt["complete"] == false,
-            "a silent loss: {:#}",
-            *receipt
-        );
-        for n in (1..=FILES).filter(|n| !seen.contains(&format!("deleted {n}"))) {
-            let age = killed.duration_since(made(&n.to_string()).unwrap()).unwrap_or_default();
-            // A busy machine may keep the collector from running, so only the soak holds it to its second.
-            assert!(
-                scaled(1, 0) == 0 || age < Duration::from_secs(1),
-                "a delete {age:?} before the kill is missing"
-            );
-        }
-        let claims = (1..=FILES)
-            .flat_map(|n| [(format!("--deleted {n}"), true), (format!("--untouched {n}"), false)]);
-        judge(&project, "", &claims.chain([("--deleted kept".into(), false)]).collect::<Vec<_>>());
-        *outcomes
-            .entry(if receipt["complete"] == true { "whole" } else { "ended early" })
-            .or_default() += 1;
-    }
-    println!("{kills} kills: {outcomes:?}");
 }
