@@ -5,17 +5,18 @@ use std::io::{Read, Seek};
 use std::mem::MaybeUninit;
 use std::net::IpAddr;
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use bstr::BString;
-use rustix::fs::{AtFlags, Mode, OFlags, RawDir, ResolveFlags};
+use rustix::fs::{AtFlags, Mode, OFlags, RawDir, ResolveFlags, Stat};
 
 use super::orders::bytes_of;
 use crate::capture::decode::LiveSystem;
 use crate::facts::FileType;
 use crate::facts::MountEntry;
-use crate::facts::disk::{Disk, Look, Visitor};
+use crate::facts::disk::{Dated, Disk, Look};
 use crate::host::disk::stat;
 use crate::host::mountinfo;
 use crate::host::rights::{self, User};
@@ -24,6 +25,9 @@ use rustix::io::Errno;
 
 /// How many entries of a folder are read.
 const MOST_LISTED: usize = 100_000;
+/// How many folders are worth more threads, and how many of those there may be.
+const MANY_FOLDERS: usize = 16;
+const MOST_THREADS: usize = 8;
 
 /// Holds the view's root and mount table open, so that they outlast its processes. Its copies
 /// share them.
@@ -111,6 +115,19 @@ impl View {
         self.with_rights(|| File::open(format!("/proc/self/fd/{}", found.as_raw_fd())).ok())
     }
 
+    /// From the open folder, which takes one syscall for a file where its whole path takes three.
+    fn dated(&self, folder: &[u8], wanted: fn(&[u8]) -> bool) -> Option<Vec<Dated>> {
+        let folder = self.reopen(folder, FileType::Dir)?;
+        let date = |(name, is_folder): (BString, bool)| {
+            let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::NO_AUTOMOUNT;
+            let found = wanted(&name).then(|| rustix::fs::statat(&folder, name.as_slice(), flags));
+            let changed =
+                |it: Stat| i128::from(it.st_ctime) * 1_000_000_000 + i128::from(it.st_ctime_nsec);
+            (name, is_folder, found.and_then(Result::ok).map(changed))
+        };
+        self.with_rights(|| Some(names(&folder).into_iter().map(date).collect()))
+    }
+
     /// The start of a regular file.
     pub fn read_small(&self, path: &[u8]) -> Option<Vec<u8>> {
         self.read_up_to(path, 8 << 10)
@@ -144,22 +161,34 @@ impl Disk for View {
         self.reopen(folder, FileType::Dir).map(|folder| names(&folder)).unwrap_or_default()
     }
 
-    /// From the open folder, which is several times as quick as following each whole path.
-    fn visit(&self, folder: &[u8], each: &mut Visitor) {
-        let Some(folder) = self.reopen(folder, FileType::Dir) else { return };
-        self.with_rights(|| {
-            for (name, is_folder) in names(&folder) {
-                each(&name, is_folder, &|| {
-                    let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::NO_AUTOMOUNT;
-                    let found = rustix::fs::statat(&folder, name.as_slice(), flags).ok()?;
-                    Some(
-                        i128::from(found.st_ctime) * 1_000_000_000
-                            + i128::from(found.st_ctime_nsec),
-                    )
-                });
+    /// On several cores, since a hook waits for a look at every file of the project.
+    fn list_dated(
+        &self,
+        folders: &[BString],
+        wanted: fn(&[u8]) -> bool,
+        most: usize,
+    ) -> Vec<Vec<Dated>> {
+        let (next, met) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let take = || {
+            let index = (met.load(Relaxed) < most).then(|| next.fetch_add(1, Relaxed))?;
+            let list = self.dated(folders.get(index)?, wanted).unwrap_or_default();
+            met.fetch_add(list.len(), Relaxed);
+            Some((index, list))
+        };
+        let work = || std::iter::from_fn(take).collect::<Vec<_>>();
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if folders.len() < MANY_FOLDERS { 1 } else { cores().min(MOST_THREADS) };
+        let mut lists = std::thread::scope(|scope| {
+            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
+            let others: Vec<_> = (1..threads).filter_map(spawn).collect();
+            let mut lists = work();
+            for other in others {
+                lists.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             }
-            Some(())
+            lists
         });
+        lists.sort_unstable_by_key(|(index, _)| *index);
+        lists.into_iter().map(|(_, list)| list).collect()
     }
 }
 

@@ -10,7 +10,8 @@ use crate::paths::{components, join, normalize, split, upwards, within};
 /// The kernel's own limit on links in one path.
 const MOST_LINKS: usize = 40;
 
-pub type Visitor<'a> = dyn FnMut(&[u8], bool, &dyn Fn() -> Option<i128>) + 'a;
+/// A name in a folder, whether it is a folder, and when it last changed.
+pub type Dated = (BString, bool, Option<i128>);
 
 /// A view of the files. Paths are absolute.
 pub trait Disk {
@@ -27,11 +28,25 @@ pub trait Disk {
         Vec::new()
     }
 
-    /// Hands over each name in a folder, whether it is a folder, and a way to ask when it last changed.
-    fn visit(&self, folder: &[u8], each: &mut Visitor) {
-        for (name, is_folder) in self.list(folder) {
-            each(&name, is_folder, &|| Some(self.look(&join(folder, &name)).stat()?.changed));
-        }
+    /// Likewise for each of several folders, with the times of the names that are `wanted`. Once it
+    /// has met `most` names, it may give no more folders.
+    fn list_dated(
+        &self,
+        folders: &[BString],
+        wanted: fn(&[u8]) -> bool,
+        most: usize,
+    ) -> Vec<Vec<Dated>> {
+        let mut met = 0;
+        let list = |folder: &BString| {
+            let names = (met < most).then(|| self.list(folder))?;
+            met += names.len();
+            let date = |(name, is_folder): (BString, bool)| {
+                let look = wanted(&name).then(|| self.look(&join(folder, &name)));
+                (name, is_folder, look.and_then(|it| Some(it.stat()?.changed)))
+            };
+            Some(names.into_iter().map(date).collect())
+        };
+        folders.iter().map_while(list).collect()
     }
 
     /// The device that holds a resolved path, and the path within it. `None` unless device numbers

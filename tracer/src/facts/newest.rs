@@ -1,7 +1,6 @@
 //! The search for the files that changed last.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
 
 use bstr::BString;
 
@@ -24,16 +23,19 @@ pub fn newest(disk: &dyn Disk, roots: &[BString], mut since: i128, most: usize) 
             files.extend(changed.map(recent));
         };
         note(&|| root.clone(), true, disk.look(root).stat().map(|it| it.changed));
-        let mut open = VecDeque::from([root.clone()]);
-        while let Some(folder) = open.pop_front().filter(|_| names < MOST_NAMES) {
-            disk.visit(&folder, &mut |name, is_folder, changed| {
-                names += 1;
-                let path = || join(&folder, name);
-                if is_source(name) && !(is_folder && roots.contains(&path())) {
-                    note(&path, is_folder, changed());
-                    open.extend(is_folder.then(path));
+        let mut level = vec![root.clone()];
+        while !level.is_empty() && names < MOST_NAMES {
+            let lists = disk.list_dated(&level, is_source, MOST_NAMES - names);
+            for (folder, list) in std::mem::take(&mut level).iter().zip(lists) {
+                names += list.len();
+                for (name, is_folder, changed) in list {
+                    let path = || join(folder, &name);
+                    if !is_folder || is_source(&name) && !roots.contains(&path()) {
+                        note(&path, is_folder, changed);
+                        level.extend(is_folder.then(path));
+                    }
                 }
-            });
+            }
         }
     }
     files.sort_by_key(|it| Reverse(it.changed));
