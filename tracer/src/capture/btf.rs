@@ -4,11 +4,11 @@
 //! of all types for each name, would take several times as long as the rest of the start.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use foldhash::HashMap;
 use rustix::mm::{MapFlags, ProtFlags, mmap};
 
 use crate::error::hinted;
@@ -44,7 +44,8 @@ mod kind {
 pub struct Types {
     /// The kernel's own, and then perhaps a module's.
     parts: Vec<Part>,
-    ids: HashMap<Box<[u8]>, Vec<u32>>,
+    /// The IDs of those that can be asked about, each after the hash of its name, in order.
+    ids: Vec<(u32, u32)>,
 }
 
 /// One file of BTF. Its IDs and the offsets of its strings go on from those of the part before.
@@ -119,30 +120,27 @@ impl Types {
                 named.push((starts.len() as u32, found.name, found.kind == kind::STRUCT));
             }
         }
-        let before = self.count() as u32;
+        let before: u32 = self.parts.iter().map(|part| part.starts.len() as u32).sum();
         self.parts.push(Part { words, starts, strings });
         for (id, name, is_structure) in named {
             if is_structure || PREFIXES.iter().any(|it| self.onwards(name).starts_with(it)) {
-                self.ids.entry(self.string(name).into()).or_default().push(before + id);
+                self.ids.push((hash(self.string(name)), before + id));
             }
         }
+        self.ids.sort_unstable();
         Some(())
     }
 
-    fn count(&self) -> usize {
-        self.parts.iter().map(|part| part.starts.len()).sum()
-    }
-
-    /// BTF that has only the functions and typedefs of the index, each under its own ID. That is all
-    /// that aya needs for attaching, and it reads and searches this many times as fast as the whole.
-    pub fn for_attaching(&self) -> Vec<u8> {
-        let mut types = vec![[0, kind::POINTER << 24, 0]; self.count()];
-        let mut strings = vec![0];
-        for (name, ids) in &self.ids {
-            for &id in ids {
+    /// BTF that has only these functions and typedefs, each under its own ID. That is all that aya
+    /// needs for attaching, and it reads and searches this many times as fast as the whole.
+    pub fn for_attaching(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {
+        let (mut types, mut strings) = (Vec::new(), vec![0]);
+        for name in names {
+            for id in self.named(name.as_ref()) {
                 if let Some(found) = self.get(id).filter(|found| found.kind != kind::STRUCT) {
+                    types.resize(types.len().max(id as usize), [0, kind::POINTER << 24, 0]);
                     types[id as usize - 1] = [strings.len() as u32, found.kind << 24, 0];
-                    strings.extend(name.iter().chain(b"\0"));
+                    strings.extend(name.as_ref().bytes().chain([0]));
                 }
             }
         }
@@ -178,7 +176,12 @@ impl Types {
 
     /// The IDs of the types that have this name.
     pub fn named(&self, name: &str) -> impl Iterator<Item = u32> {
-        self.ids.get(name.as_bytes()).into_iter().flatten().copied()
+        let hash = hash(name.as_bytes());
+        let rest = &self.ids[self.ids.partition_point(|it| it.0 < hash)..];
+        let is_it =
+            |id: &u32| self.get(*id).is_some_and(|it| self.string(it.name) == name.as_bytes());
+        let ids = rest.iter().take_while(|it| it.0 == hash).map(|it| it.1);
+        ids.filter(is_it).collect::<Vec<_>>().into_iter()
     }
 
     /// The type and those that it refers to, in turn.
@@ -264,6 +267,10 @@ fn read(path: &str) -> std::io::Result<Cow<'static, [u32]>> {
     mapped.map(Cow::Borrowed).or_else(|_| Ok(words(&std::fs::read(path)?)))
 }
 
+fn hash(name: &[u8]) -> u32 {
+    foldhash::fast::FixedState::default().hash_one(name) as u32
+}
+
 fn words(bytes: &[u8]) -> Cow<'static, [u32]> {
     let mut words = vec![0; bytes.len().div_ceil(4)];
     bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
@@ -314,7 +321,8 @@ mod tests {
     fn the_btf_for_attaching_keeps_a_functions_id() {
         let mut types = Types::default();
         types.add(words(&sample())).unwrap();
-        let btf = aya::Btf::parse(&types.for_attaching(), aya::Endianness::default()).unwrap();
+        let btf =
+            aya::Btf::parse(&types.for_attaching(["bpf_f"]), aya::Endianness::default()).unwrap();
         let function = (kind::FUNCTION).try_into().unwrap();
         assert_eq!(btf.id_by_type_name_kind("bpf_f", function).unwrap(), 8);
     }

@@ -13,6 +13,7 @@ use turntrace_ebpf::record::{kind, op, stamps_exactly};
 use super::options::Options;
 use super::probe::Probe;
 use super::programs::{Attachment, reason};
+use super::settings::NO_WITNESS;
 use super::units::Slot;
 use crate::error::hinted;
 use crate::facts::Witness;
@@ -60,7 +61,7 @@ impl Probe {
         }
         let (witness, attachments) = match chosen {
             Some(chosen) => chosen,
-            None => (Witness::None, self.attach(&[("syscall_enter", "sys_enter")])?),
+            None => (Witness::None, self.attach(&[NO_WITNESS])?),
         };
         tracing::debug!("the witness is {}", witness.name());
         self.self_test.witness = witness;

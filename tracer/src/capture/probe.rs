@@ -49,9 +49,9 @@ impl Probe {
     /// Loads all but a witness.
     pub(super) fn load_backbone(options: &Options) -> Result<Probe> {
         Options::check_buffer(options.buffer.into()).map_err(|reason| anyhow!(reason))?;
-        let (mut programs, settings) = Programs::open(options)?;
+        let (mut programs, settings, ring) = Programs::open(options)?;
         let mut probe = Probe {
-            ring: programs.take_map("RING")?,
+            ring,
             control: programs.take_map("CONTROL")?,
             search: programs.take_map("SEARCH")?,
             cgroups: programs.take_map("CGROUPS")?,

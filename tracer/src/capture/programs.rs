@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::thread::ScopedJoinHandle;
 
 use anyhow::{Context, Result, anyhow, bail};
-use aya::maps::{Map, MapError};
+use aya::maps::{Map, MapData, MapError, RingBuf};
 use aya::programs::links::FdLink;
 use aya::programs::{Iter, Program, ProgramFd};
 use aya::{Btf, Ebpf, EbpfLoader, VerifierLogLevel};
@@ -41,7 +41,7 @@ pub struct Programs {
 
 impl Programs {
     /// Makes the maps and loads the backbone, in the quickest variant that the kernel takes.
-    pub fn open(options: &Options) -> Result<(Programs, Settings)> {
+    pub fn open(options: &Options) -> Result<(Programs, Settings, RingBuf<MapData>)> {
         let (settings, types, mut loader) = std::thread::scope(|scope| -> Result<_> {
             let loader = std::thread::Builder::new().spawn_scoped(scope, || {
                 aya::features();
@@ -63,7 +63,8 @@ impl Programs {
         let level = if is_logging { aya_log::Level::Trace as u8 } else { 0 };
         loader.override_global(aya_log::LEVEL, &level, is_logging);
         let mut open = |cast| -> Result<_> {
-            let parse = || Ok(Btf::parse(&types.for_attaching(), aya::Endianness::default())?);
+            let places = || types.for_attaching(settings.places());
+            let parse = || Ok(Btf::parse(&places(), aya::Endianness::default())?);
             let (mut ebpf, btf) = std::thread::scope(|scope| -> Result<_> {
                 let btf = std::thread::Builder::new().spawn_scoped(scope, parse)?;
                 Ok((loader.load(&fitted(&settings.config.layout, cast)?)?, join(btf)?))
@@ -71,9 +72,16 @@ impl Programs {
             let needed = [&settings.backbone[..], &[settings.search]].concat();
             // The witness shares the cores with the rest. If it is refused, trying it will say so.
             let witness = likely_witness(&mut ebpf, &btf, &settings, options.witness);
-            load(&mut ebpf, &btf, &[&needed, witness].concat())
-                .or_else(|_| load(&mut ebpf, &btf, &needed))
-                .map(|()| (ebpf, btf))
+            let ring = ebpf.take_map("RING").context("the probe has no ring")?;
+            // Mapping it takes a while too, and leaves its descriptor open for the programs.
+            let ring = std::thread::scope(|scope| {
+                let map = || Ok(RingBuf::try_from(ring)?);
+                let ring = std::thread::Builder::new().spawn_scoped(scope, map)?;
+                let loaded = load(&mut ebpf, &btf, &[&needed, witness].concat())
+                    .or_else(|_| load(&mut ebpf, &btf, &needed));
+                join(ring).and_then(|ring| loaded.map(|()| ring))
+            })?;
+            Ok((ebpf, btf, ring))
         };
         let direct = match settings.cast {
             _ if is_logging => Err(anyhow!("only that one has a log")),
@@ -85,10 +93,10 @@ impl Programs {
             Err(error) => tracing::debug!("loading the portable probe: {}", reason(error)),
         }
         let is_direct = direct.is_ok();
-        let (mut ebpf, btf) = direct.or_else(|_| open(None))?;
+        let (mut ebpf, btf, ring) = direct.or_else(|_| open(None))?;
         let mut log = is_logging.then(|| aya_log::EbpfLogger::init(&mut ebpf)).transpose()?;
         let flush_log = Box::new(move || log.iter_mut().for_each(|log| log.flush()));
-        Ok((Programs { ebpf, btf, is_direct, flush_log }, settings))
+        Ok((Programs { ebpf, btf, is_direct, flush_log }, settings, ring))
     }
 
     /// Attaches each program, and hands `watch` those of which a skipped run loses an event.

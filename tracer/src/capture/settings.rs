@@ -62,6 +62,9 @@ const CTIME_HOOKS: [Hook; 3] =
 /// a connection then has no result, and says so.
 pub const SOCKET_STATE: Hook = ("socket_state", "inet_sock_set_state");
 
+/// Stands in where there is no witness.
+pub const NO_WITNESS: Hook = ("syscall_enter", "sys_enter");
+
 const FUSE_HOOK: Hook = ("fuse_request", "fuse_request_send");
 
 /// Whether this kernel could run the probe, as far as that shows without privilege.
@@ -135,6 +138,14 @@ impl Settings {
         let cast = cast.map(|(function, two_words)| Cast { function, two_words });
         let search = (if options.running { "task_search" } else { "task_pick" }, "task");
         Ok((Settings { config, backbone, search, fentry, ctime, has_io_uring, cast }, types))
+    }
+
+    /// The names by which the kernel's BTF knows the places of the hooks.
+    pub fn places(&self) -> impl Iterator<Item = String> {
+        let tracepoints = self.backbone.iter().chain([&NO_WITNESS]);
+        let functions = self.fentry.iter().flatten().map(|hook| hook.1.into());
+        let search = format!("bpf_iter_{}", self.search.1);
+        tracepoints.map(|hook| format!("btf_trace_{}", hook.1)).chain(functions).chain([search])
     }
 }
 

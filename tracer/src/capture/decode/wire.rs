@@ -78,8 +78,9 @@ impl<'a> Place<'a> {
     /// The path within the filesystem, unless a concurrent rename tore a name while it was being read.
     pub fn path(&self) -> Option<BString> {
         let sound = |part: &[u8]| !matches!(part, b"" | b"." | b"..") && !part.contains(&0);
-        (self.path.is_empty() || self.path.strip_suffix(b"/")?.split_str("/").all(sound))
-            .then(|| turn(self.path))
+        (self.path.is_empty()
+            || self.path.strip_suffix(b"/")?.split(|&byte| byte == b'/').all(sound))
+        .then(|| turn(self.path))
     }
 
     /// The mount's root and point as they are in the record, for comparing.

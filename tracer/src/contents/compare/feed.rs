@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
 use super::act::{Act, Clock, Deed, Stamp};
@@ -108,7 +108,7 @@ impl Feed {
         let ours = self.showings.iter().filter(|it| it.filesystem == name.filesystem);
         let (showing, rest) =
             ours.filter_map(|it| Some((it, within(&name.path, &it.name)?))).next()?;
-        if rest.starts_with(b".git/") || rest.contains_str("/.git/") {
+        if rest.split_inclusive(|&byte| byte == b'/').any(|part| part == b".git/") {
             return None;
         }
         let path = join(&showing.path, rest);
