@@ -5,16 +5,18 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError::Timeout, channel};
 use std::time::Duration;
 
+use fastrand::Rng;
 use turntrace_tests::{Filesystem, Project, quote};
 
 use super::truth::{Server, Truth, Versions, edit, files};
 use super::{count_events, scaled};
 
 const FOLDERS: [&str; 4] = ["a", "b", "c", "d"];
+const CALLS: usize = 8;
 
 /// Saves one file after another, in place or by a rename, until the channel closes. Gives how many.
-fn save_until(root: &Path, over: Receiver<()>) -> usize {
-    let (mut random, mut saves) = (fastrand::Rng::with_seed(5), 0);
+fn save_until(root: &Path, mut random: Rng, over: Receiver<()>) -> usize {
+    let mut saves = 0;
     while over.recv_timeout(Duration::from_millis(random.u64(..100))) == Err(Timeout) {
         let folder = root.join(FOLDERS[random.usize(..FOLDERS.len())]);
         let (lock, file) = (File::open(&folder).unwrap(), format!("f{}", random.usize(..16)));
@@ -27,17 +29,21 @@ fn save_until(root: &Path, over: Receiver<()>) -> usize {
     saves
 }
 
-#[test]
-fn every_version_and_connection_is_right_or_said_to_be_unknown() {
-    let mut project = Project::new();
-    project.move_to(Filesystem::Tmpfs);
-    let server = Server::start(&project);
-    project.sh(&FOLDERS.map(files).concat());
-    let (each, mut random) = (scaled(100, 4), fastrand::Rng::with_seed(3));
-    // The calls are long and short in turn.
-    let long = scaled(5_000_000, 0).div_ceil(FOLDERS.len() * each / 2);
-    let mut writer = |folder| {
-        let mut call = |number: usize| {
+#[derive(Debug, Default)]
+struct Totals {
+    events: u64,
+    connections: u64,
+    saves: usize,
+    /// Of the events and connections, and how many the recordings count as lost.
+    unseen: u64,
+    lost: u64,
+    versions: Versions,
+}
+
+/// Shell in which each folder gets `CALLS` calls, long and short in turn, side by side with the others.
+fn script(random: &mut Rng, long: usize) -> String {
+    let writer = |folder| {
+        let call = |number: usize| {
             let id = format!("{folder}{number}");
             let events = if number.is_multiple_of(2) { long } else { random.usize(1..100) };
             let work = edit(folder, &id, random.u32(..1 << 30), events);
@@ -49,22 +55,27 @@ fn every_version_and_connection_is_right_or_said_to_be_unknown() {
                 mark("begin --pid $$") + &work + &mark("end")
             }
         };
-        format!("sh -ec {} &\n", quote(&(0..each).map(&mut call).collect::<String>()))
+        format!("sh -ec {} &\n", quote(&(0..CALLS).map(call).collect::<String>()))
     };
-    let script = FOLDERS.map(&mut writer).concat() + "wait";
+    FOLDERS.map(writer).concat() + "wait"
+}
+
+fn record_and_check(seed: u64, events: usize, totals: &mut Totals) {
+    let (mut project, mut random) = (Project::new(), Rng::with_seed(seed));
+    project.move_to(if seed.is_multiple_of(2) { Filesystem::Tmpfs } else { Filesystem::Ext4 });
+    let server = Server::start(&project);
+    project.sh(&FOLDERS.map(files).concat());
+    let script = script(&mut random, events.div_ceil(FOLDERS.len() * CALLS / 2));
     let (root, (running, over)) = (project.root.clone(), channel());
-    let person = std::thread::spawn(move || save_until(&root, over));
-    let done = project.start("--contents", &script).finish();
+    let person = std::thread::spawn(move || save_until(&root, random, over));
+    let done = project.start("--contents", &script).finish().succeeds();
     drop(running);
-    let saves = person.join().unwrap();
-    let warnings: Vec<_> = done.stderr.lines().filter(|it| it.contains("warning:")).collect();
-    println!("{warnings:?}");
-    done.succeeds();
+    totals.saves += person.join().unwrap();
+    done.stderr.lines().filter(|it| it.contains("warning:")).for_each(|it| println!("{it}"));
     project.turntrace("verify").succeeds();
 
-    let (receipt, counts) = (project.receipt(), count_events(&project));
-    let (mut events, mut connections, mut unseen, mut versions) = (0, 0, 0, Versions::default());
-    for (folder, number) in FOLDERS.iter().flat_map(|it| (0..each).map(move |n| (it, n))) {
+    let (receipt, counts, mut unseen) = (project.receipt(), count_events(&project), 0);
+    for (folder, number) in FOLDERS.iter().flat_map(|it| (0..CALLS).map(move |n| (it, n))) {
         let id = format!("{folder}{number}");
         let (call, truth) = (receipt.call(&id), Truth::of(&project, folder, &id));
         let own = counts.iter().filter(|((call, op), _)| *call == id && op != "chdir");
@@ -75,16 +86,24 @@ fn every_version_and_connection_is_right_or_said_to_be_unknown() {
             missing + lacking == 0 || call["complete"] == false,
             "a silent loss: {id} lacks {missing} events and {lacking} connections"
         );
-        truth.check(&project, call, &mut versions);
-        (events, connections) = (events + truth.events, connections + made);
+        truth.check(&project, call, &mut totals.versions);
+        totals.events += truth.events;
+        totals.connections += made;
         unseen += missing + lacking;
     }
     let lost = receipt["lost_events"].as_u64().unwrap();
-    println!(
-        "{events} events, {connections} connections and {saves} saves of a person: {unseen} unseen, \
-         {lost} counted as lost, {versions:?}"
-    );
-    assert!(lost >= unseen);
+    assert!(lost >= unseen, "{unseen} unseen, and {lost} counted as lost");
+    (totals.unseen, totals.lost) = (totals.unseen + unseen, totals.lost + lost);
+}
+
+#[test]
+fn every_version_and_connection_is_right_or_said_to_be_unknown() {
+    // Several, since each call's patch takes a command that opens its whole recording.
+    let (recordings, mut totals) = (scaled(20, 1), Totals::default());
+    for seed in 0..recordings {
+        record_and_check(seed as u64, scaled(5_000_000, 0) / recordings, &mut totals);
+    }
+    println!("{totals:?}");
     // To call everything unknown would pass the rest.
-    assert!(versions.right * scaled(1, 10) >= versions.unknown, "{versions:?}");
+    assert!(totals.versions.right * scaled(1, 10) >= totals.versions.unknown);
 }
