@@ -94,12 +94,18 @@ impl Truth {
         let id = &self.id;
         let diff = project.turntrace(&format!("diff --call {id}"));
         let (mut shown, said) = (versions(&diff.stdout), &diff.stderr);
-        let is_whole = call["complete"] == true;
+        let (is_cut, is_flagged) = (call["complete"] == false, diff.status.code() == Some(3));
         for (path, edits) in &self.edits {
             let (before, after) = (&edits[0][0], &edits[edits.len() - 1][1]);
             let about = format!("{path} of {id}, against {edits:?}: {diff:?}");
             match shown.remove(path) {
-                Some(shown) if edits.len() == 1 => assert_eq!(shown, edits[0], "{about}"),
+                Some([start, end]) if edits.len() == 1 => {
+                    // A recording that ends in the middle of a write has the file as it was then.
+                    let is_half = end.as_ref().zip(after.as_ref()).is_some_and(|(end, after)| {
+                        after.starts_with(end.trim_end_matches(',')) && is_cut && is_flagged
+                    });
+                    assert!(start == *before && (end == *after || is_half), "wrong: {about}");
+                }
                 // The others' lines are taken out by a merge, so only the start is a version.
                 Some([start, end]) => {
                     let is_own = |line: &str| {
@@ -111,8 +117,8 @@ impl Truth {
                 }
                 None if before == after => continue,
                 None => {
-                    let is_said = said.contains(&format!("left out {path}:")) || !is_whole;
-                    assert!(is_said && diff.status.code() == Some(3), "a silent loss: {about}");
+                    let is_said = said.contains(&format!("left out {path}:")) || is_cut;
+                    assert!(is_said && is_flagged, "a silent loss: {about}");
                     count.unknown += 1;
                     continue;
                 }
@@ -120,7 +126,7 @@ impl Truth {
             count.right += 1;
         }
         // A recording that ended between a write and its rename has the temporary file.
-        shown.retain(|path, _| is_whole || !path.ends_with("/new"));
+        shown.retain(|path, _| !is_cut || !path.ends_with("/new"));
         assert!(shown.is_empty(), "{id} did not change {shown:?}");
         self.check_sizes(project, call);
     }
@@ -133,7 +139,9 @@ impl Truth {
             let ends = [("size_before", &edits[0][0]), ("size", &edits[edits.len() - 1][1])];
             for (field, version) in ends {
                 let (size, real) = (change[field].as_u64(), version.as_ref().map(String::len));
-                let is_right = size.is_none() || size == real.map(|it| it as u64);
+                let real = real.map(|it| it as u64);
+                let is_half = field == "size" && call["complete"] == false && size < real;
+                let is_right = size.is_none() || size == real || is_half;
                 assert!(is_right, "{field} of {change} in {}, against {edits:?}", self.id);
             }
             assert!(change["same"] != true, "{change} in {}, against {edits:?}", self.id);
