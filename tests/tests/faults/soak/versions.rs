@@ -61,6 +61,7 @@ fn script(random: &mut Rng, long: usize) -> String {
 }
 
 fn record_and_check(seed: u64, events: usize, totals: &mut Totals) {
+    println!("seed {seed}");
     let (mut project, mut random) = (Project::new(), Rng::with_seed(seed));
     project.move_to(if seed.is_multiple_of(2) { Filesystem::Tmpfs } else { Filesystem::Ext4 });
     let server = Server::start(&project);
