@@ -73,6 +73,8 @@ pub struct Truth {
 pub struct Versions {
     pub right: usize,
     pub unknown: usize,
+    /// Also said to be unknown, as somebody else wrote between two of the call's edits.
+    pub shared: usize,
 }
 
 impl Truth {
@@ -119,7 +121,7 @@ impl Truth {
                 None => {
                     let is_said = said.contains(&format!("left out {path}:")) || is_cut;
                     assert!(is_said && is_flagged, "a silent loss: {about}");
-                    count.unknown += 1;
+                    *if edits.len() == 1 { &mut count.unknown } else { &mut count.shared } += 1;
                     continue;
                 }
             }

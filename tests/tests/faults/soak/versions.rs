@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError::Timeout, channel};
 use std::time::Duration;
 
 use fastrand::Rng;
-use turntrace_tests::{Filesystem, Project, quote};
+use turntrace_tests::{Filesystem, Project, items, quote};
 
 use super::truth::{Server, Truth, Versions, edit, files};
 use super::{count_events, scaled};
@@ -93,6 +93,7 @@ fn record_and_check(seed: u64, events: usize, totals: &mut Totals) {
         unseen += missing + lacking;
     }
     let lost = receipt["lost_events"].as_u64().unwrap();
+    items(&receipt["losses"]).iter().for_each(|loss| println!("{loss}"));
     assert!(lost >= unseen, "{unseen} unseen, and {lost} counted as lost");
     (totals.unseen, totals.lost) = (totals.unseen + unseen, totals.lost + lost);
 }
