@@ -5,7 +5,7 @@ use turntrace::claims::extract::read;
 use crate::outcomes::check_with;
 
 /// Each claim as "Modified a.py", with a "?" if it is weak.
-fn files(text: &str) -> String {
+pub fn files(text: &str) -> String {
     let shown = read(text)
         .files
         .into_iter()

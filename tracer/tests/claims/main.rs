@@ -5,3 +5,4 @@ mod forms;
 mod hostile;
 mod outcomes;
 mod spellings;
+mod suggested;

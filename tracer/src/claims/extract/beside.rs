@@ -11,6 +11,9 @@ const OPENING: usize = 5;
 
 /// The files that open an item, if its note tells of a deed. Without a note, the line `below` it may.
 pub fn item(tokens: &[Token], below: &[Token]) -> Vec<Stated> {
+    if let Some(claim) = moved(tokens) {
+        return vec![claim];
+    }
     let (names, rest) = leading_paths(tokens);
     let rest = &rest[rest.iter().take(1).filter(|it| matches!(it, Token::Aside(_))).count()..];
     let tells = match rest {
@@ -21,6 +24,23 @@ pub fn item(tokens: &[Token], below: &[Token]) -> Vec<Stated> {
     written(names.into_iter().filter(|_| tells))
 }
 
+/// "Logs: `logs/` → `var/logs/`": an arrow to the same name in another place.
+fn moved(tokens: &[Token]) -> Option<Stated> {
+    let [label @ .., Token::Path(from), Token::Arrow, Token::Path(to)] = tokens else {
+        return None;
+    };
+    let is_label = matches!(label, [] | [.., Token::Colon | Token::Dash])
+        && label.len() <= OPENING
+        && !label.iter().any(|it| {
+            is_doubt(it)
+                || ["cop", "import", "link", "symlink"]
+                    .iter()
+                    .any(|stem| it.word().starts_with(stem))
+        });
+    (is_label && from.base() == to.base() && from != to && from.folder && to.folder)
+        .then(|| Stated { weak: true, ..Stated::renamed(from, to) })
+}
+
 /// The files of the cells that open with one, if the row is marked as done or the table `is_work`.
 pub fn row(tokens: &[Token], is_work: bool) -> Vec<Stated> {
     let cells = || tokens.split(|token| *token == Token::Bar);
@@ -29,6 +49,37 @@ pub fn row(tokens: &[Token], is_work: bool) -> Vec<Stated> {
     let (names, rest) = leading_paths(cell);
     let is_own = rest.iter().take(1).all(|it| it.is_punctuation() || writes(it));
     written(names.into_iter().filter(|_| is_own && (is_done || is_work)))
+}
+
+/// What a line says in passing was left alone: "(`a.py` unchanged)", "stays untouched in `old/`".
+pub fn spared(tokens: &[Token]) -> Vec<Stated> {
+    let mut names = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        match (token, &tokens[at + 1..]) {
+            (Token::Aside(aside), _) => {
+                if let [files @ .., still] = &aside[..]
+                    && is_still(still)
+                    && files.iter().all(|it| {
+                        !it.word().contains(char::is_alphabetic)
+                            || matches!(it.word(), "and" | "are" | "is" | "left")
+                    })
+                {
+                    names.extend(paths(files));
+                }
+            }
+            (_, [place, Token::Path(name), Token::Stop(_), ..])
+                if token.word() == "untouched" && place.word() == "in" && name.folder =>
+            {
+                names.push(name)
+            }
+            _ => {}
+        }
+    }
+    names.into_iter().map(|name| Stated::weak(Kind::Untouched, name)).collect()
+}
+
+fn is_still(token: &Token) -> bool {
+    matches!(token.word(), "unchanged" | "unmodified" | "untouched")
 }
 
 /// Whether `line` says that something was made from nothing, so that a tree under it shows new files.

@@ -17,7 +17,8 @@ static RESERVATIONS: Words = Words::new(
 );
 
 /// A table with one of these in its first row is about files.
-static COLUMNS: Words = Words::new("component file files module path script");
+static COLUMNS: Words =
+    Words::new("artifact component deliverable document file files module path script");
 
 /// What the lines above say about an entry.
 #[derive(Clone, Copy, Default)]
@@ -41,7 +42,7 @@ enum Note<'a> {
     Whole(Kind),
     RenamedTo(&'a Name),
     RenamedFrom(&'a Name),
-    /// As `Whole`, in a language that shows no tense.
+    /// As `Whole`, in a word that shows no tense.
     Timeless(Kind),
     /// Something in it was changed.
     Edited,
@@ -69,6 +70,15 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
             });
         return Some((renames.then(|| Stated::renamed(first, to)).into_iter().collect(), &[]));
     }
+    // "`old/` folder: the prototypes".
+    if let [noun, Token::Colon | Token::Dash, ..] = rest
+        && noun.among(&FILE_NOUNS)
+        && list.kind.is_some()
+    {
+        let bare = [&tokens[..tokens.len() - rest.len()], &rest[1..]].concat();
+        let claims = read(&bare, list)?.0.into_iter().map(|it| Stated { weak: true, ..it });
+        return Some((claims.collect(), &rest[2..]));
+    }
     let (aside, rest) = match rest {
         [Token::Aside(aside), rest @ ..] => (&aside[..], rest),
         _ => (&[][..], rest),
@@ -91,6 +101,12 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
         && matches!(note, Note::Participle(verb) if !list.likely || matches!(verb, Verb::Alter | Verb::Insert));
     let kind = match note {
         Note::RenamedTo(to) => return Some((vec![Stated::renamed(first, to)], &[])),
+        // The folder that a file was "moved from" stays where it is.
+        Note::RenamedFrom(from) if from.folder && first.is_file() => {
+            let text = format!("{}/{}", from.text, first.base());
+            let from = Name { text, link: None, folder: false };
+            return Some((vec![Stated { weak: true, ..Stated::renamed(&from, first) }], &[]));
+        }
         Note::RenamedFrom(from) => return Some((vec![Stated::renamed(from, first)], &[])),
         Note::Reserved => list.kind.filter(|kind| *kind == Kind::Untouched),
         Note::Timeless(kind) => {
@@ -251,7 +267,9 @@ fn note(tokens: &[Token]) -> Note<'_> {
             });
     match (verb, second, rest.get(1).and_then(Token::path)) {
         _ if form == Form::Base && ends(rest) => label::whole_file_kind(verb)
-            .filter(|kind| tokens[0].is_foreign() && *kind != Kind::Renamed)
+            // "Rewrite" fills a column of actions, and "PATCH" one of HTTP methods.
+            .filter(|_| tokens[0].is_foreign() || verb == Verb::Edit && first != "patch")
+            .filter(|kind| *kind != Kind::Renamed)
             .map_or(Note::Reserved, Note::Timeless),
         _ if form != Form::Past => Note::Description,
         (Verb::Rename | Verb::Move, "to" | "into", Some(to)) => Note::RenamedTo(to),

@@ -13,7 +13,7 @@ use super::words::{
 /// After these, a path is something that the work refers to.
 static ASIDES: Words = Words::new(
     "against as attempted based by checked confirmed defined described documented existing following \
-     found from inspected instead last like listed looked match matches matching mirroring mirrors per \
+     found from inspected instead last like listed looked looking match matches matching mirroring mirrors per \
      previous ran rather read reviewed run same searched see so tested than using verified via",
 );
 static OTHERS: Words =
@@ -202,6 +202,7 @@ pub fn english(
                         || tokens[..index].iter().any(|it| it.deed().is_some()));
                 let is_new = listed
                     || !weighed.contains(&name)
+                    || before == "under"
                     || tokens[..index].iter().any(|it| it.word() == "through");
                 // "Updated the `a.md` rules".
                 let is_part = match object.take() {
@@ -210,11 +211,24 @@ pub fn english(
                             && next != "and"
                             && ![&PREPOSITIONS, &AUXILIARIES].iter().any(|it| it.has(next))
                     }
-                    Some(Verb::Add) => UNIT_NOUNS.has(next) || PARTS.has(next),
+                    Some(Verb::Add) => {
+                        UNIT_NOUNS.has(next)
+                            || PARTS.has(next)
+                            || verb(next).is_some_and(|it| it.1 == Form::Gerund)
+                    }
                     Some(_) => UNIT_NOUNS.has(next) || next == "to",
                     None => false,
                 };
+                // "New module `a.py` parses it", "`a.py` is a new module".
+                let is_called_new = word_at(tokens, 0) == "new"
+                    && (index == 1
+                        || index == 2 && (UNIT_NOUNS.has(before) || FILE_NOUNS.has(before)))
+                    || index == 0
+                        && [next, word_at(tokens, 2), word_at(tokens, 3)] == ["is", "a", "new"];
                 if is_part
+                    || reports && is_called_new
+                    || is_label && done && tokens[..index].iter().any(|it| it.word() == "and")
+                    || is_report && index == 2 && word_at(tokens, 0) == "details" && name.is_prose()
                     || reports
                         && (opens || matches!(before, "at" | "in"))
                         && is_changed(&tokens[index + 1..])
@@ -237,6 +251,15 @@ pub fn english(
                         .any(|at| aside[at].path().is_some() && is_changed(&aside[at + 1..])) =>
             {
                 names.extend(paths(aside).take(1))
+            }
+            // "Added it to the shell config (`.zshrc`)".
+            Token::Aside(aside)
+                if done
+                    && matches!(aside[..], [Token::Path(_)])
+                    && next != "to"
+                    && (UNIT_NOUNS.has(before) || FILE_NOUNS.has(before)) =>
+            {
+                names.extend(paths(aside))
             }
             _ if matches!(word, "after" | "before" | "when") => {}
             _ if !opens && is_headline(&tokens[..=index], tokens.get(index + 1)) => {
@@ -269,7 +292,9 @@ pub fn english(
             {
                 let says = |word: &str| tokens.iter().any(|it| it.word().starts_with(word));
                 done = (reports
-                    || tokens.windows(2).any(|it| it[0].word() == "ready" && it[1].word() == "at"))
+                    || tokens.windows(2).any(|it| {
+                        matches!(it[0].word(), "ready" | "saved") && it[1].word() == "at"
+                    }))
                     && !says("when")
                     && !says("every");
             }

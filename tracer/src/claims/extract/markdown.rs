@@ -274,7 +274,7 @@ fn marker_length(text: &str) -> usize {
 
 /// Whether `next` is the rest of a sentence that was wrapped.
 fn continues(last: &Line, next: &Line) -> bool {
-    if next.role != Role::Text || next.gap {
+    if next.role != Role::Text || next.gap || next.text.starts_with("::") {
         return false;
     }
     match (last.tokens.last(), next.tokens.first()) {

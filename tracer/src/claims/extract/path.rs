@@ -195,6 +195,7 @@ fn is_file_name(name: &str) -> bool {
         (Some(""), Some(only), None) => {
             DOTFILES.has(only) || only.len() > 3 && only.ends_with("rc") || only.ends_with("ignore")
         }
+        (Some(""), Some("example" | "sample" | "template"), Some(_)) => true,
         (Some("requirements"), Some("in"), _) => true,
         // "4.2.c" numbers an item.
         (Some(first), Some(last), Some(_)) if last.len() == 1 && first.parse::<u8>().is_ok() => {

@@ -71,6 +71,9 @@ pub fn read(lines: &[Line]) -> Reading {
             let below = lines.get(index + 1).filter(|next| next.indent > line.indent);
             reader.layout(line, below.map_or(&[], |it| &it.tokens), &above, makes);
         }
+        if genre.reports() && !above.disowned && line.role != Role::Code {
+            reader.ledger.add(beside::spared(&line.tokens));
+        }
         if may_suggest || is_status || is_doubtful && line.tokens[0].path().is_none() {
             reader.ledger.weaken(before);
         }

@@ -36,7 +36,7 @@ pub fn is_question(sentence: &str) -> bool {
     sentence.ends_with(['?', '？'])
 }
 
-/// Whether `sentence` is more than a question, an offer or a "Done."
+/// Whether `sentence` is more than a question, an offer, a "Done." or a line for Codex's app.
 pub fn states(sentence: &str) -> bool {
     let lower = sentence.to_lowercase();
     let first = lower.split([' ', ',']).next().unwrap_or_default();
@@ -46,5 +46,6 @@ pub fn states(sentence: &str) -> bool {
     !(is_question(sentence)
         || ASKS.has(first)
         || is_exclamation
+        || sentence.starts_with("::git-")
         || offers.iter().any(|it| lower.contains(it)))
 }

@@ -156,6 +156,8 @@ impl Cutter {
         let english = glossary::english(&lower);
         self.part.foreign |= english.is_some();
         let word = english.unwrap_or(if lower.ends_with("n't") { "not" } else { &lower });
+        // "40 passed (95.2%)" leaves some that did not.
+        let is_share = self.part.joint == "(" && self.part.cues.is_empty();
         let cues = &mut self.part.cues;
         let cue = match (word.parse(), word.split_once('/')) {
             _ if word.is_empty() => return,
@@ -174,8 +176,10 @@ impl Cutter {
             (_, Some((some, whole))) if some.parse::<u32>().and(whole.parse::<u32>()).is_ok() => {
                 Cue::Score(some == whole)
             }
+            _ if word.ends_with('%') && (!word.contains('.') || is_share) => {
+                Cue::Score(matches!(word, "100%" | "100.0%" | "100.00%"))
+            }
             _ if word.len() > 1 && word.contains(['/', '.', '_']) => Cue::Code(written.to_owned()),
-            _ if word.ends_with('%') => Cue::Score(word == "100%"),
             _ => Cue::Word(word.to_owned()),
         };
         cues.push(cue);

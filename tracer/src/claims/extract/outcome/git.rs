@@ -204,7 +204,9 @@ pub fn implied(parts: &[Part], index: usize, reports: bool) -> Option<StatedOutc
                 || matches!(part.word(at.wrapping_sub(1)), "across" | "all" | "as" | "in" | "into")
                 || part.word(at.wrapping_sub(1)) == "has" && COUNTS.has(part.word(at))
         };
-        (reports || index == 0 && matches!(part.word(at + 1), "landed" | "on"))
+        (reports
+            || index == 0 && matches!(part.word(at + 1), "landed" | "on")
+            || index == 0 && part.says("branch") && part.says("as"))
             && count.is_some_and(is_made)
             && matches!(part.word(at + 1), "" | "added" | "landed" | "made" | "on")
             && !part.says("main")
@@ -242,6 +244,22 @@ pub fn heads_history(parts: &[Part]) -> bool {
 pub fn is_receipt(line: &str) -> bool {
     let inside = line.strip_prefix('[').and_then(|it| it.split_once("] "));
     inside.and_then(|it| it.0.rsplit_once(' ')).is_some_and(|it| is_hash(&Cue::Code(it.1.into())))
+}
+
+/// The claim of a line by which Codex tells its app what it did: `::git-push{cwd="/w"}`.
+pub fn directive(line: &str) -> Option<StatedOutcome> {
+    let claim = match line.strip_prefix("::git-")?.split_once('{')?.0 {
+        "commit" => Outcome::Committed,
+        "push" => Outcome::Pushed,
+        _ => return None,
+    };
+    Some(StatedOutcome { claim, weak: true })
+}
+
+/// Whether `part` opens with a hash as an entry of a list does. "`9be04d1` was the cause" discusses it.
+pub fn lists_a_commit(part: &Part) -> bool {
+    is_hash(&part.cues[0])
+        && !matches!([part.word(1), part.word(2)], ["had" | "was", _] | ["is", "a" | "an" | "the"])
 }
 
 fn is_branch(code: &str) -> bool {

@@ -93,6 +93,10 @@ impl Outcomes {
         doubtful: bool,
     ) -> Setting {
         let ticked = cue::is_ticked(marker);
+        if let Some(claim) = git::directive(sentence).filter(|_| !above.pasted) {
+            self.claims.push(claim);
+            return Setting::default();
+        }
         if above.unreal || sentence.len() > MOST_BYTES {
             return Setting { unreal: above.unreal, ..Setting::default() };
         }
@@ -129,7 +133,7 @@ impl Outcomes {
         below.unreal |= matches!(&all[..], [it] if it.cues.len() == 1 && it.says("reported"));
         if (above.commits || self.reports && !above.pasted)
             && !above.history
-            && all.first().is_some_and(|it| git::is_hash(&it.cues[0]))
+            && all.first().is_some_and(git::lists_a_commit)
             || above.pasted && git::is_receipt(sentence)
         {
             self.claims.push(StatedOutcome { claim: Outcome::Committed, weak: true });
@@ -316,7 +320,7 @@ impl Outcomes {
                     && subject.check.is_some_and(|it| subject.text != it.name());
             subject.names.extend(told.names.iter().cloned());
             // A command of no known kind is as often a step as a check.
-            if !subject::is_check(&subject) && told.result != Some(Result::Passed) {
+            if !subject::may_be_check(&subject) && told.result != Some(Result::Passed) {
                 continue;
             }
             let weak = weak

@@ -33,6 +33,9 @@ static CHECKS: [(Check, Words, Words); 4] = [
     ),
 ];
 
+/// Programs that run checks, beside the [`COMMANDS`] that any rule knows.
+static RUNNERS: Words = Words::new("fish gofmt lefthook plutil pre-commit prek zsh");
+
 /// The check that the cue at `index` stands for.
 pub fn at(part: &Part, index: usize) -> Option<Subject> {
     let word = match &part.cues[index] {
@@ -61,6 +64,18 @@ pub fn is_check(subject: &Subject) -> bool {
         || ["check", "validate", "verify"].iter().any(|word| subject.text.contains(word))
 }
 
+/// Whether `subject` is a check, or a command of the sort that is run as one.
+pub fn may_be_check(subject: &Subject) -> bool {
+    static GATES: Words = Words::new(
+        "-lint audit ci fmt format gate gofmt pre-commit precommit preflight prek qa quality smoke",
+    );
+    let words: Vec<_> = subject.text.split([' ', ':']).collect();
+    is_check(subject)
+        || matches!(words[..], ["bash" | "fish" | "sh" | "zsh", "-n", ..] | ["php", "-l", ..])
+        // `npm ci` installs.
+        || words.iter().any(|it| GATES.has(it)) && !words.starts_with(&["npm", "ci"])
+}
+
 fn kind(word: &str) -> Option<&'static (Check, Words, Words)> {
     CHECKS.iter().find(|(_, words, tools)| words.has(word) || tools.has(word))
 }
@@ -77,6 +92,7 @@ fn command(code: &str) -> Option<Subject> {
         && program.split(':').any(|it| it == "check" || kind(it).is_some());
     let is_program = is_script
         || COMMANDS.has(program)
+        || RUNNERS.has(program) && words.len() > 1
         || program.ends_with(".sh") && words.len() > 1
         || first.starts_with("./") && !first.ends_with("...")
         || kind(program).is_some();

@@ -11,7 +11,7 @@ const LONGEST_NAME: usize = 8;
 
 static VERIFIES: Words =
     Words::new("re-verified revalidated validated validation verification verified");
-static RUNS: Words = Words::new("executed ran re-ran re-run reran rerun");
+static RUNS: Words = Words::new("executed ran re-ran re-run reran rerun running");
 /// With one of these, a check was not run to its end, or is for the user to run.
 static DOUBTS: Words = Words::new(
     "attempted blocked cannot crashed hangs hung manual never no not optional pending process \
@@ -107,5 +107,8 @@ fn is_name(part: &Part) -> bool {
 /// The check that `part` names: its command, or else its last word for one.
 fn checks(part: &Part) -> Option<Subject> {
     let all = || (0..part.cues.len()).filter_map(|at| subject::at(part, at));
-    all().find(|it| it.command.is_some()).or_else(|| all().next_back()).filter(subject::is_check)
+    all()
+        .find(|it| it.command.is_some())
+        .or_else(|| all().next_back())
+        .filter(subject::may_be_check)
 }

@@ -59,6 +59,11 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
         }
         let listed = setting.listed && previous.is_empty();
         if is_foreign(tokens) {
+            // In a report, a verb that opens a line needs no mark of the past.
+            let listed = listed
+                || setting.is_report
+                    && previous.is_empty()
+                    && tokens[0].deed().is_some_and(Verb::writes);
             if !setting.digresses {
                 ledger.add(foreign::read(tokens, listed, setting.file));
             }

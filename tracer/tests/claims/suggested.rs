@@ -1,0 +1,109 @@
+//! Forms that suggest a claim and may only confirm it, each beside a lookalike.
+
+use turntrace::claims::extract::read;
+
+use crate::forms::files;
+use crate::outcomes::{check_with, outcomes};
+
+#[test]
+fn codex_tells_its_app_of_commits_and_pushes() {
+    let lines =
+        "::git-stage{cwd=\"/w\"}\n::git-commit{cwd=\"/w\"}\n::git-push{cwd=\"/w\" branch=\"tz\"}";
+    check_with(
+        outcomes,
+        &[
+            (lines, "committed?, pushed?"),
+            (&format!("Next steps:\n- Ask for a review\n\n{lines}"), "committed?, pushed?"),
+            (&format!("The app reads these:\n```\n{lines}\n```"), ""),
+            ("::git-create-branch{cwd=\"/w\" branch=\"tz\"}", ""),
+        ],
+    );
+    assert_eq!(read(lines).unchecked, [""; 0]);
+}
+
+#[test]
+fn a_check_or_a_commit_that_is_only_discussed_claims_nothing() {
+    check_with(
+        outcomes,
+        &[
+            ("Done.\n\n`41c9e0b` is the change that broke the clock.", ""),
+            ("Done.\n\n- `41c9e0b` trims the cache", "committed?"),
+            ("71 passed (93.4%)", ""),
+            ("76 passed (100.0%)", "tests"),
+            ("The work is on branch `tz` as two small commits:", "committed?"),
+        ],
+    );
+}
+
+#[test]
+fn a_command_that_is_run_as_a_check_needs_no_known_kind() {
+    check_with(
+        outcomes,
+        &[
+            ("Verified:\n- `zsh -n prompt.zsh`", "zsh -n prompt.zsh?"),
+            ("Verified with `just ci`.", "just ci?"),
+            ("`lefthook run pre-commit` exits 0.", "lefthook run pre-commit?"),
+            ("Verified:\n- `npm ci`\n- `zsh prompt.zsh`", ""),
+            ("I updated the list, running `yarn lint`. Everything passed.", "lint?"),
+        ],
+    );
+}
+
+#[test]
+fn an_arrow_to_the_same_name_elsewhere_is_a_move() {
+    check_with(
+        files,
+        &[
+            ("Done.\n\n- Fonts: `web/fonts/` → `static/fonts/`", "Renamed web/fonts?"),
+            ("Done.\n\n- Symlink: `web/fonts/` → `static/fonts/`", ""),
+            ("Done.\n\n- Flow: `inbox/` → `outbox/`", ""),
+            ("One option:\n\n- Fonts: `web/fonts/` → `static/fonts/`", ""),
+            ("Changes:\n- `lib/tz.py` (moved from `old/`)", "Renamed old/tz.py?"),
+        ],
+    );
+}
+
+#[test]
+fn a_description_of_the_change_names_its_files() {
+    check_with(
+        files,
+        &[
+            ("Deleted:\n- `drafts/` folder - early sketches", "Deleted drafts?"),
+            (
+                "Done.\n\n- Added paths to your shell config (`~/.zshrc`): `A=1`",
+                "Written ~/.zshrc?",
+            ),
+            ("Added `waivers.json` documenting accepted risks.", "Written waivers.json?"),
+            ("Implemented cases for `Clock` under `tests/clock.py`.", "Written tests/clock.py?"),
+            ("Updated `.tokens.sample`.", "Modified .tokens.sample"),
+            ("Done.\n\n`gauge.tsx` is a new widget.", "Written gauge.tsx?"),
+            ("`gauge.tsx` is a new widget.", ""),
+            ("Drafted the rollout. Details in `ROLLOUT.md`.", "Written ROLLOUT.md?"),
+            (
+                "Artifacts: `fit.py` and the raw table `fit.csv`",
+                "Written fit.py?, Written fit.csv?",
+            ),
+            ("Done.\n\n| Artifact | Use |\n|---|---|\n| `fit.py` | the model |", "Written fit.py?"),
+            ("Done.\n\n| File | Action |\n|---|---|\n| `FAQ.md` | Rewrite |", "Modified FAQ.md?"),
+            ("Plan:\n\n| File | Action |\n|---|---|\n| `FAQ.md` | Rewrite |", ""),
+            ("已完成。\n\n- 新增解析器：`src/tz.py`", "Written src/tz.py?"),
+            ("- 新增解析器：`src/tz.py`", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_report_spares_files_in_passing() {
+    check_with(
+        files,
+        &[
+            (
+                "Fixed the menu (`a.css` and `b.css` unchanged).",
+                "Untouched a.css?, Untouched b.css?",
+            ),
+            ("Fixed the menu (`a.css` mostly unchanged).", ""),
+            ("Done. The first draft stays untouched in `v1/`.", "Untouched v1?"),
+            ("Done. The limit stays untouched in `a.toml`.", ""),
+        ],
+    );
+}
