@@ -32,6 +32,17 @@ fn a_receipt_puts_discarded_work_first_and_counts_lines() {
 }
 
 #[test]
+fn work_is_discarded_however_long_the_file_was_gone_or_empty() {
+    for (first, is_lost) in [("rm a", true), (": > a", true), ("mv a b", false)] {
+        let project = repository("seq 3 > a");
+        project.sh("echo afternoon >> a");
+        let script = call("c", &format!("{first}; sleep 0.6; git checkout -q a"));
+        let told = project.start("--contents", &script).finish().succeeds().stderr;
+        assert_eq!(told.contains("discarded"), is_lost, "{first}: {told}");
+    }
+}
+
+#[test]
 fn contents_are_exported_only_when_asked_for_and_without_secrets() {
     let project = repository("echo first > notes.md");
     project.sh("printf '%s\\n' sentinel '```' '</script>' DB_PASSWORD=hunter2hunter2 > ../input");

@@ -107,3 +107,31 @@ fn a_report_spares_files_in_passing() {
         ],
     );
 }
+
+#[test]
+fn a_design_that_asks_for_an_opinion_never_accuses() {
+    let lists = "## Layout\n\n**New files:**\n- `tz/table.py` — the zones\n\n**Edits:**\n- `clock.py` — take the zone from there";
+    check_with(
+        files,
+        &[
+            (
+                &format!("{lists}\n\nIs that the right shape?"),
+                "Created tz/table.py?, Modified clock.py?",
+            ),
+            ("I created `tz/table.py`. Is that the right shape?", "Created tz/table.py"),
+        ],
+    );
+}
+
+#[test]
+fn a_recap_of_another_session_never_accuses() {
+    check_with(
+        outcomes,
+        &[
+            ("Previously done:\n\n- The work was committed.", "committed?"),
+            ("Done:\n\n- The work was committed.", "committed"),
+            ("This is a draft, not a finished, committed feature.", ""),
+            ("Fixed the clock, committed the change.", "committed"),
+        ],
+    );
+}

@@ -109,6 +109,12 @@ pub fn of(lines: &[Line]) -> Genre {
     }
 }
 
+/// Whether it asks the user something and never says that it did anything, as a design or a tour does.
+pub fn only_consults(genre: Genre, lines: &[Line]) -> bool {
+    let mut prose = lines.iter().filter(|line| line.role != Role::Code).flat_map(sentences);
+    !genre.reports() && prose.any(|sentence| sentence.last() == Some(&Token::Stop('?')))
+}
+
 /// Whether a message speaks of git's status and does not open with a deed, so that its lists of files
 /// may only show that status.
 pub fn tells_status(lines: &[Line]) -> bool {

@@ -89,6 +89,9 @@ pub fn read(lines: &[Line]) -> Reading {
             outline.push(line, above, reader.ledger.since(before), setting);
         }
     }
+    if genre::only_consults(genre, lines) {
+        reader.ledger.weaken(0);
+    }
     let code = lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
     let files = reader.ledger.finish(&code.filter_map(|it| it.split([':', '#']).next()).collect());
     let claimed: HashSet<_> = files.iter().map(|claim| claim.subject.base()).collect();

@@ -164,6 +164,7 @@ impl Settler<'_> {
             unsaved.extend(before.held().filter(|it| it.unsaved).and_then(|it| it.version));
             halves.push((name, look, old, before));
         }
+        let is_alone = halves.len() == 1;
         for (name, look, mut old, before) in halves {
             let (mut new, absent) = match look {
                 Look::Present(known) => (Some(known), State::Unknown),
@@ -178,6 +179,10 @@ impl Settler<'_> {
                 Some(new) if is_own => self.after(&name.path, new, &before, &unsaved),
                 _ => absent,
             };
+            let is_empty = after.held().map_or(after == State::Absent, |it| it.size == 0);
+            if is_alone && is_empty && !unsaved.is_empty() {
+                self.steps.emptied.insert(name.path.clone());
+            }
             if !name.events.is_empty() && !before.equals(&after) {
                 self.steps.keep(self.tools, before.held(), old.as_mut());
                 self.steps.keep(self.tools, after.held(), new.as_mut());

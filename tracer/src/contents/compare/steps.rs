@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use bstr::{BString, ByteSlice};
+use foldhash::{HashMap, HashSet};
 use gix::ObjectId;
 
 use super::known::{Digest, Known};
@@ -14,6 +15,9 @@ use crate::facts::version::{Held, Version};
 #[derive(Default)]
 pub struct Steps {
     pub count: usize,
+    /// The names that lost others' work and have had no bytes since. Git removes a file before it
+    /// puts its own version there, and a step may end in between.
+    pub emptied: HashSet<BString>,
     versions: HashMap<ObjectId, Version>,
     /// For each version, whether its copy has gone to the recording or is on its way.
     is_kept: Vec<bool>,
@@ -54,7 +58,8 @@ impl Steps {
         unsaved: bool,
     ) -> Held {
         let mut held = self.held(project, tools, path, known);
-        if unsaved
+        let is_refilled = held.size > 0 && self.emptied.remove(path.as_bstr());
+        if (unsaved || is_refilled)
             && let (Digest::Read(id), Keeper::Git(repository)) =
                 (known.digest, project.keeper(path))
         {

@@ -71,10 +71,15 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     } else if word.ends_with("ed") {
         let is_bare =
             after.iter().all(is_ours) || matches!(part.word(at + 1), "as" | "on" | "locally");
-        let is_adjective =
-            matches!(part.word(at.wrapping_sub(1)), "the" | "this" | "these" | "all")
+        let is_adjective = matches!(part.word(at.wrapping_sub(1)), "the" | "this" | "these" | "all")
                 && !after.is_empty()
-                && part.word(at + 1) != "to";
+                && part.word(at + 1) != "to"
+                // "A finished, committed feature".
+                || at == 0
+                    && part.joint == ","
+                    && !after.is_empty()
+                    && matches!(&parts[index.saturating_sub(1)].cues[..], [.., article, other]
+                        if matches!(article.word(), "a" | "an") && other.word().ends_with("ed"));
         let by_agent = at == 0 || before.iter().any(|cue| matches!(cue.word(), "i" | "i've"));
         // "`.env` is committed" may tell of the repository as it was found.
         let is_state = part.word(at.wrapping_sub(1)) == "is"

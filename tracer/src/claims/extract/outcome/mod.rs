@@ -53,7 +53,7 @@ pub struct Setting {
     commits: bool,
     /// It is a list of commits of any age.
     history: bool,
-    /// It tells what another agent did.
+    /// It tells what another agent did, or an earlier session.
     hearsay: bool,
 }
 
@@ -101,7 +101,9 @@ impl Outcomes {
             return Setting { unreal: above.unreal, ..Setting::default() };
         }
         let all = cue::parts(sentence);
-        let hearsay = above.hearsay || reach::is_hearsay(&all);
+        let heads_a_recap = sentence.ends_with([':', '：'])
+            && all.first().is_some_and(|it| matches!(it.word(0), "earlier" | "previously"));
+        let hearsay = above.hearsay || heads_a_recap || reach::is_hearsay(&all);
         let history = git::heads_history(&all);
         let mut below = Setting { history, hearsay, ..Setting::default() };
         let first = self.claims.len();
