@@ -1,10 +1,5 @@
 use std::process::ExitCode;
 
-/// With glibc's allocator, a third of the time of reading a recording went to it.
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[cfg(target_os = "linux")]
 fn main() -> ExitCode {
     #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
