@@ -1,8 +1,10 @@
 //! Finding a recording, and feeding its facts to the code that does no I/O.
 
+use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::sync_channel;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use anyhow::Result;
 
@@ -47,6 +49,23 @@ fn glance(path: &Path) -> Result<Journal> {
 
 pub fn is_live(path: &Path) -> bool {
     glance(path).is_ok_and(|journal| journal.status() == Status::Live)
+}
+
+/// A channel with `room` for so many, and a sender that says whether anyone still listens. The sender
+/// frees each item itself once it has been used: to free it on another thread takes the lock of the
+/// sender's heap, and the two would spend their time waiting for each other.
+pub(super) fn hand_over<T>(room: usize) -> (impl FnMut(T) -> bool, Receiver<Arc<T>>) {
+    let ((sender, receiver), mut sent) = (sync_channel(room), VecDeque::new());
+    let send = move |item: T| {
+        let item = Arc::new(item);
+        let is_taken = sender.send(item.clone()).is_ok();
+        sent.push_back(item);
+        if sent.len() > room + 1 {
+            sent.pop_front();
+        }
+        is_taken
+    };
+    (send, receiver)
 }
 
 /// An open recording, with its outline read.
@@ -107,16 +126,16 @@ impl Report {
         span: RangeInclusive<Seq>,
         mut visit: impl FnMut(&Placed),
     ) -> Result<()> {
-        let (decoded, chunks) = sync_channel(2);
+        let (mut decoded, chunks) = hand_over(2);
         let decode = move || {
             let mut chunk = Vec::new();
             self.file_events(span, |placed| {
                 chunk.push(placed);
                 if chunk.len() == CHUNK {
-                    _ = decoded.send(std::mem::replace(&mut chunk, Vec::with_capacity(CHUNK)));
+                    decoded(std::mem::replace(&mut chunk, Vec::with_capacity(CHUNK)));
                 }
             })?;
-            _ = decoded.send(chunk);
+            decoded(chunk);
             Ok(())
         };
         std::thread::scope(|scope| {

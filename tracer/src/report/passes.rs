@@ -1,11 +1,12 @@
 //! Reads a long recording a few turns at a time, so that no reader holds all of its changes.
 
+use std::cell::Cell;
 use std::ops::RangeInclusive;
-use std::sync::mpsc::sync_channel;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 
-use super::Report;
+use super::open::{Report, hand_over};
 use crate::facts::Seq;
 use crate::facts::span::{joined, length};
 use crate::receipt::timeline::TurnIx;
@@ -64,14 +65,27 @@ impl Report {
     pub(super) fn netting<T>(
         &self,
         wanted: Vec<(RangeInclusive<Seq>, Vec<Part>)>,
-        work: impl FnOnce(&dyn Fn() -> Result<Receipt>) -> Result<T>,
+        work: impl FnOnce(&dyn Fn() -> Result<Arc<Receipt>>) -> Result<T>,
     ) -> Result<T> {
-        let (netted, receipts) = sync_channel(0);
+        let (mut netted, receipts) = hand_over(0);
+        let net = move || {
+            for (span, parts) in wanted {
+                if !netted(self.receipt(span, parts)?) {
+                    break;
+                }
+            }
+            Ok(())
+        };
         std::thread::scope(move |scope| {
-            let all = wanted.into_iter().map(|(span, parts)| self.receipt(span, parts));
-            let net = move || all.into_iter().try_for_each(|it| netted.send(it));
-            std::thread::Builder::new().spawn_scoped(scope, move || net().is_ok())?;
-            work(&move || receipts.recv().context("the events could not be netted")?)
+            let netter = Cell::new(Some(std::thread::Builder::new().spawn_scoped(scope, net)?));
+            work(&move || match receipts.recv() {
+                Ok(receipt) => Ok(receipt),
+                Err(_) => match netter.take().map(|it| it.join()) {
+                    Some(Ok(Err(error))) => Err(error),
+                    Some(Err(panic)) => std::panic::resume_unwind(panic),
+                    _ => bail!("the events could not be netted"),
+                },
+            })
         })
     }
 }

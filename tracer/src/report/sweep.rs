@@ -1,6 +1,7 @@
 //! Goes once through a scope's turns: what each is shown with, and the summary of them all.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -64,7 +65,7 @@ impl Report {
         let mut wanted = vec![(scope.span(timeline), first.collect())];
         wanted.extend(passes[..last].iter().skip(1).map(|it| (it.span.clone(), needed(it))));
 
-        let mut sweep = |judge: Judge, next: &dyn Fn() -> Result<Receipt>| {
+        let mut sweep = |judge: Judge, next: &dyn Fn() -> Result<Arc<Receipt>>| {
             let reviews = self.verdicts_on(&scope.whole_turns(timeline))?;
             let (mut notes, first) = (Annotations { reviews, ..Annotations::default() }, next()?);
             let (net, span) = (&first.work(Part::Lasting(scope)).changes, scope.span(timeline));

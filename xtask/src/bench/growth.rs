@@ -74,13 +74,15 @@ pub fn growth(rig: &Rig) -> Result<()> {
         fs::write(rig.on_disk("job"), job)?;
         let sizes = [size / 10, size];
         for size in sizes {
-            let record = format!("turntrace run -- sh -e ~/job {size}");
+            let record = format!("turntrace run --name size-{size} -- sh -e ~/job {size}");
             rig.figures(&format!("git init -q {size}; cd {size}; {record}"))?;
             rig.facts()?;
         }
         println!("At {size} {noun}, and against a tenth of them");
         for words in READERS {
-            let scripts = sizes.map(|size| format!("cd {size}; work read turntrace {words}"));
+            let scripts = sizes.map(|size| {
+                format!("cd {size}; work read turntrace {words} --recording size-{size}")
+            });
             let all = rig.in_turn(&scripts, rig.rounds.min(3))?;
             let ((few, little), (many, much)) = (unpair(&all[0]), unpair(&all[1]));
             let grown = quartiles(much.clone())[1] / quartiles(little)[1];

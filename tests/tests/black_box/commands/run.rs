@@ -188,6 +188,5 @@ fn a_pipe_from_run_closes_when_the_command_ends() {
 /// Some allocators switch huge pages off, for their process and all that it starts.
 #[test]
 fn the_command_keeps_its_huge_pages() {
-    let (project, ask) = (Project::new(), "grep THP_enabled /proc/self/status");
-    assert_eq!(project.start("", ask).finish().succeeds().stdout, project.sh(ask));
+    assert_has(&same_under_run("", "grep THP /proc/self/status"), &["THP_enabled"]);
 }
