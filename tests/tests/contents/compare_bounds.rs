@@ -135,6 +135,19 @@ fn comparing_goes_on_after_a_flood_of_new_files() {
 
 #[test]
 fn a_folder_is_heard_again_after_a_flood_and_during_one_if_it_has_a_file() {
+    let wanted = ["differs 2 6", "differs 7 2", "differs 7 2", "differs 7 2", "differs ? 2"];
+    let mut tries = Vec::new();
+    // A comparer that a flood has overrun gives up. It may then say less, and never anything else.
+    while tries.len() < 3 && tries.last().is_none_or(|told| *told != wanted) {
+        let told = compared_after_floods();
+        let mut words = told.iter().zip(wanted).flat_map(|(a, b)| a.split(' ').zip(b.split(' ')));
+        assert!(words.all(|(told, wanted)| told == wanted || told == "?"), "{told:?}");
+        tries.push(told);
+    }
+    assert_eq!(tries[tries.len() - 1], wanted, "{tries:?}");
+}
+
+fn compared_after_floods() -> [String; 5] {
     let project = Project::new();
     project.sh("mkdir empty moved kept; echo a > kept/a; echo b > kept/b");
     let saves = ["echo person > kept/a", "echo person | tee empty/a > there/a"];
@@ -150,9 +163,12 @@ fn a_folder_is_heard_again_after_a_flood_and_during_one_if_it_has_a_file() {
     let second = "for f in empty/a there/a kept/a; do echo x > $f; done; echo x > empty/new";
     let receipt =
         project.record(&(marked("1", "c1", &first) + Person::ACTS + &marked("1", "c2", second)));
-    assert_eq!(compared(&project, receipt.call("c1"), "kept/b"), "differs 2 6");
-    for path in ["empty/a", "there/a", "kept/a"] {
-        assert_eq!(compared(&project, receipt.call("c2"), path), "differs 7 2", "{path}");
-    }
-    assert_eq!(compared(&project, receipt.call("c2"), "empty/new"), "differs ? 2");
+    let asked = [
+        ("c1", "kept/b"),
+        ("c2", "empty/a"),
+        ("c2", "there/a"),
+        ("c2", "kept/a"),
+        ("c2", "empty/new"),
+    ];
+    asked.map(|(call, path)| compared(&project, receipt.call(call), path))
 }
