@@ -17,6 +17,7 @@ use crate::capture::decode::LiveSystem;
 use crate::facts::FileType;
 use crate::facts::MountEntry;
 use crate::facts::disk::{Dated, Disk, Look};
+use crate::host::cores::side_by_side;
 use crate::host::disk::stat;
 use crate::host::mountinfo;
 use crate::host::rights::{self, User};
@@ -168,27 +169,14 @@ impl Disk for View {
         wanted: fn(&[u8]) -> bool,
         most: usize,
     ) -> Vec<Vec<Dated>> {
-        let (next, met) = (AtomicUsize::new(0), AtomicUsize::new(0));
-        let take = || {
-            let index = (met.load(Relaxed) < most).then(|| next.fetch_add(1, Relaxed))?;
-            let list = self.dated(folders.get(index)?, wanted).unwrap_or_default();
+        let met = AtomicUsize::new(0);
+        let list = |_, folder: &BString| {
+            let list = self.dated(folder, wanted).unwrap_or_default();
             met.fetch_add(list.len(), Relaxed);
-            Some((index, list))
+            list
         };
-        let work = || std::iter::from_fn(take).collect::<Vec<_>>();
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = if folders.len() < MANY_FOLDERS { 1 } else { cores().min(MOST_THREADS) };
-        let mut lists = std::thread::scope(|scope| {
-            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-            let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-            let mut lists = work();
-            for other in others {
-                lists.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-            lists
-        });
-        lists.sort_unstable_by_key(|(index, _)| *index);
-        lists.into_iter().map(|(_, list)| list).collect()
+        let threads = if folders.len() < MANY_FOLDERS { 1 } else { MOST_THREADS };
+        side_by_side(folders, threads, || met.load(Relaxed) < most, list)
     }
 }
 

@@ -1,6 +1,7 @@
 //! This machine now: its disk, git repositories, mounts and users.
 
 pub mod copies;
+pub mod cores;
 pub mod disk;
 pub mod generated;
 pub mod git;

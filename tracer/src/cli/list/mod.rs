@@ -4,13 +4,13 @@ mod cache;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 
 use self::cache::Cache;
 use super::output;
 use crate::facts::Status;
+use crate::host::cores::side_by_side;
 use crate::host::invoker::invoking_user;
 use crate::journal::store::{Stamp, Store};
 use crate::render::json::receipt::{self as json, Listed, Unreadable};
@@ -47,7 +47,12 @@ struct Read<T> {
 impl List {
     pub fn run(self, store: &Store) -> Result<()> {
         if self.json {
-            let all = side_by_side(&store.files()?, |_, path| read(path, true, |it| it));
+            let all = side_by_side(
+                &store.files()?,
+                MOST_THREADS,
+                || true,
+                |_, path| read(path, true, |it| it),
+            );
             let (recordings, unreadable) = newest_first(all);
             return output::json(&json::List {
                 schema: "turntrace.list/1",
@@ -73,7 +78,8 @@ fn rows(store: &Store, searched: usize) -> Result<Vec<Read<Row>>> {
         Some(known) if at >= searched => Read { listed: Some(known), is_sealed: true, error: None },
         _ => read(path, at < searched, row),
     };
-    let mut all: Vec<_> = files.iter().zip(side_by_side(&files, first)).collect();
+    let mut all: Vec<_> =
+        files.iter().zip(side_by_side(&files, MOST_THREADS, || true, first)).collect();
     let is_final = |it: &&(_, Read<_>)| it.1.is_sealed && it.1.error.is_none();
     cache.save(
         all.iter().filter(is_final).filter_map(|(file, it)| Some((*file, it.listed.as_ref()?))),
@@ -111,26 +117,4 @@ fn newest_first<T>(mut all: Vec<Read<T>>) -> (Vec<T>, Vec<Unreadable>) {
     all.sort_by_key(|it| Reverse(it.listed.as_ref().map(|it| it.0)));
     let unreadable = all.iter_mut().filter_map(|it| it.error.take()).collect();
     (all.into_iter().filter_map(|it| Some(it.listed?.1)).collect(), unreadable)
-}
-
-/// The results in the order of the `items`, worked out on every core.
-fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(usize, &T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let share = || -> Vec<_> {
-        let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        places.map_while(|at| Some((at, work(at, items.get(at)?)))).collect()
-    };
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let mut done = std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..cores.min(MOST_THREADS).min(items.len()))
-            .filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, share).ok())
-            .collect();
-        let mut done = share();
-        for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
-        }
-        done
-    });
-    done.sort_by_key(|(at, _)| *at);
-    done.into_iter().map(|(_, result)| result).collect()
 }
