@@ -224,9 +224,9 @@ fn stated(statements: impl Iterator<Item = Statement>) {
 fn receipt(header: &Header, facts: Vec<Fact>) {
     let (events, outline): (Vec<_>, Vec<_>) =
         (1..).zip(facts).partition(|(_, fact)| fact.is_file_event());
-    let mut builder = Outline::new(header, Status::Cut, agents::habits);
+    let mut builder = Outline::new(header, agents::habits);
     outline.into_iter().for_each(|(seq, fact)| builder.push(seq, fact));
-    let recording = builder.finish();
+    let recording = builder.finish(Status::Cut);
     let (mut ledger, mut placer) =
         (Ledger::new(&recording, Part::disjoint(&recording, Scope::All)), recording.placer());
     for (seq, fact) in events {

@@ -20,9 +20,18 @@ fn compare(agent: Agent, script: Script, sandbox: bool) -> (Rig, Receipt) {
     let [mut plain, mut rig] = [(); 2].map(|()| Rig { sandbox, ..Rig::new(agent, script.clone()) });
     let (without, with) = (plain.untraced().succeeds(), rig.traced().succeeds());
     assert_eq!(rig.effects(), plain.effects(), "{}{}", with.stdout, with.stderr);
-    // The last one prints the names of its scratch folders.
-    if agent != Mini {
-        assert_eq!(with.stdout, without.stdout);
+    // Claude Code answers again if a background job's end is told after its answer.
+    let lines = |text: &str| {
+        let mut lines: Vec<_> =
+            text.lines().filter(|it| !it.is_empty()).map(String::from).collect();
+        lines.dedup();
+        lines
+    };
+    match agent {
+        Claude => assert_eq!(lines(&with.stdout), lines(&without.stdout)),
+        // It prints the names of its scratch folders.
+        Mini => {}
+        _ => assert_eq!(with.stdout, without.stdout),
     }
     let receipt = rig.check(&[]);
     (rig, receipt)

@@ -96,7 +96,7 @@ impl Check {
         let words = given.as_ref().map(|(reading, text)| Words::Given(text, reading));
         let is_bare = claims.is_empty() && outcomes.is_empty();
         let words = words.or((self.said || is_bare).then_some(Words::Recorded));
-        let (mut report, scope) = self.scope.open(store)?;
+        let (report, scope) = self.scope.open(store)?;
         report.recording.own_checks.extend(self.own_check);
         let (ignored, caller) = (self.ignore, current_folder().unwrap_or_default());
         let flags =

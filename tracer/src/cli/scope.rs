@@ -32,8 +32,8 @@ impl ScopeArgs {
         ScopeArgs { turn: self.turn.or(turn), ..self }
     }
 
-    pub fn open(&self, store: &Store) -> Result<(Report, Scope)> {
-        let report = Report::open(&self.path(store)?)?;
+    pub fn open(&self, store: &Store) -> Result<(&'static mut Report, Scope)> {
+        let report = Report::open_for_good(&self.path(store)?)?;
         let scope = self.find(&report.recording).map_err(|error| {
             let is_recording = |word: &&String| word.len() > 3 && store.find(Some(word)).is_ok();
             let meant =

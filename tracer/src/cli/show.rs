@@ -7,7 +7,7 @@ use super::scope::ScopeArgs;
 use crate::journal::store::Store;
 use crate::render::json;
 use crate::render::terminal::{Follower, Frame, Page};
-use crate::report::follow::{Shown, follow};
+use crate::report::follow::{Due, Shown, follow};
 use crate::report::view::View;
 use crate::report::{Detail, Report};
 
@@ -53,25 +53,24 @@ impl Show {
         })?;
         let text = Frame { recording, scope, all, layout }.around(&text, &summary);
         // Freeing them just before the exit would only take time.
-        std::mem::forget((summary, annotations, report));
+        std::mem::forget((summary, annotations));
         output::text(&text)
     }
 
     fn follow(&self, store: &Store) -> Result<()> {
         let (mut shown, mut follower, mut begun) = (Shown::default(), Follower::default(), false);
-        let step = |report: &Report, scope, last| {
+        let mut show = |report: &Report, scope, due: &[Due], last: bool| {
             let (recording, all, layout) = (&report.recording, self.all, &output::layout());
-            let (frame, due) =
-                (Frame { recording, scope, all, layout }, shown.due(report, scope, last));
+            let frame = Frame { recording, scope, all, layout };
             if !std::mem::replace(&mut begun, true) {
                 output::text(&frame.heading())?;
             }
             if !last {
-                let (receipt, annotations) = &report.catch_up(scope, &due)?;
+                let (receipt, annotations) = &report.work_due(scope, due)?;
                 let view = View { recording, scope, receipt, annotations, all };
-                return output::text(&follower.step(Page::new(view, layout), &due));
+                return output::text(&follower.step(Page::new(view, layout), due));
             }
-            let mut due = &due[..];
+            let mut due = due;
             let (summary, _) = report.sweep(scope, Detail::Turns, |view, turns| {
                 let page = Page::new(View { all, ..view }, layout);
                 let Some(Some(end)) = turns.last() else { return output::text(&page.turns(turns)) };
@@ -80,6 +79,9 @@ impl Show {
             })?;
             // It cannot come first, since it is known only now.
             output::text(&(frame.summary(&summary) + &frame.footer(&summary)))
+        };
+        let step = |report: &Report, scope, last| {
+            shown.catch_up(report, scope, last, &mut |it, scope, due| show(it, scope, due, last))
         };
         follow(&self.scope.path(store)?, |it| self.scope.find(it), step)
     }

@@ -55,7 +55,8 @@ impl Where {
             let message = format!("{} is the shell's own variable, or turntrace's", name.as_bstr());
             return Err(hinted(message, "`turntrace state` shows each call's folder."));
         }
-        let recording = &Report::open(&report::find(store, self.recording.as_deref())?)?.recording;
+        let recording =
+            &Report::open_for_good(&report::find(store, self.recording.as_deref())?)?.recording;
         let answer = json::state::Variable::new(recording, &shells(recording), name.into());
         if self.json { output::json(&answer) } else { output::text(&terminal::variable(&answer)) }
     }

@@ -27,7 +27,7 @@ const MANAGERS: (&str, &str) = ("npm pnpm yarn bun", "exec dlx x");
 const VALUED: &str = "-u --unset -C --chdir -p --package --prefix -s --signal";
 
 pub fn basename(path: &[u8]) -> &[u8] {
-    path.rsplit_str("/").next().unwrap_or(path)
+    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
 }
 
 /// Whether `word` is among the `names`, which have spaces between them.

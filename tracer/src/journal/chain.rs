@@ -58,6 +58,9 @@ pub struct Entry {
     pub keys: Vec<[u8; 4]>,
     files_digest: Digest,
     file_count: u64,
+    /// The link that the next batch follows, and whether none may.
+    link: Digest,
+    ends: bool,
     /// As [`Chain::is_newer`].
     may_skip: bool,
 }
@@ -122,16 +125,19 @@ impl Chain {
     }
 
     /// Visits each batch's outline, and with `files` its file events, for as long as `visit` gives true.
-    /// The error says what is wrong first.
+    /// It begins `after` a batch that was read before. The error says what is wrong first.
     pub fn walk(
         &self,
+        after: Option<&Entry>,
+        unpacker: &mut Unpacker,
         files: bool,
         mut visit: impl FnMut(Entry, Unpacked, Unpacked) -> Result<bool>,
     ) -> Result<()> {
-        let query = format!("SELECT {} FROM batches NOT INDEXED ORDER BY first", Head::COLUMNS);
-        let mut statement = self.db.prepare(&query)?;
-        let (mut rows, mut unpacker) = (statement.query([])?, Unpacker::new(self.format));
-        let (mut next, mut link, mut has_ended) = (1, self.anchor, false);
+        let rest = "FROM batches NOT INDEXED WHERE first >= ? ORDER BY first";
+        let mut statement = self.db.prepare(&format!("SELECT {} {rest}", Head::COLUMNS))?;
+        let mut rows = statement.query([after.map_or(i64::MIN, |it| it.numbers.end as i64)])?;
+        let (mut next, mut link, mut has_ended) =
+            after.map_or((1, self.anchor, false), |it| (it.numbers.end, it.link, it.ends));
         while link != self.tail.digest {
             let Some(row) = rows.next()? else { bail!("fact {next} is missing") };
             let first: i64 = row.get(0)?;
@@ -152,10 +158,12 @@ impl Chain {
                     keys: keys.into(),
                     files_digest: head.files_digest,
                     file_count,
+                    link,
+                    ends: has_ended,
                     may_skip: self.is_newer,
                 };
                 let files = match files {
-                    true => entry.files(&self.packed_files(&entry)?, &mut unpacker)?,
+                    true => entry.files(&self.packed_files(&entry)?, unpacker)?,
                     false => Unpacked::default(),
                 };
                 visit(entry, outline, files)

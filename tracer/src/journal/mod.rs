@@ -23,6 +23,6 @@ pub use copies::Packed;
 pub use database::{EXTENSION, FORMAT, is_damage};
 pub use index::Index;
 pub use lock::is_held as is_being_written;
-pub use reader::Journal;
+pub use reader::{Bookmark, Journal};
 pub use verify::{Intact, verify};
 pub use writer::Writer;

@@ -25,8 +25,14 @@ pub struct Journal {
     status: Status,
     facts: u64,
     digest: String,
-    /// Filled by the first pass over the batches.
-    entries: OnceLock<Vec<Entry>>,
+    /// Set by the first pass over the outline.
+    read: OnceLock<Bookmark>,
+}
+
+/// How far a recording's outline has been read. A later [`Journal`] of it can go on from there.
+pub struct Bookmark {
+    entries: Vec<Entry>,
+    unpacker: Unpacker,
 }
 
 impl Journal {
@@ -51,8 +57,14 @@ impl Journal {
             }
         }
         let (facts, digest) = (chain.tail.facts, blake3::Hash::from(chain.tail.digest).to_string());
-        let (chain, entries) = (Mutex::new(chain), OnceLock::new());
-        Ok(Journal { chain, path: path.to_owned(), beginning, status, facts, digest, entries })
+        let (chain, read) = (Mutex::new(chain), OnceLock::new());
+        Ok(Journal { chain, path: path.to_owned(), beginning, status, facts, digest, read })
+    }
+
+    /// A test's writer is in its own process, and so holds no lock against it.
+    #[cfg(test)]
+    pub fn taken_for_live(self) -> Journal {
+        Journal { status: Status::Live, ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -84,12 +96,42 @@ impl Journal {
 
     /// Visits, in order, every fact that is not a file event. They count only if this succeeds.
     pub fn outline(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        self.scan(false, visit)
+        self.outline_after(None, visit)
+    }
+
+    /// The same for those that an earlier journal did not have.
+    pub fn outline_after(
+        &self,
+        bookmark: Option<Bookmark>,
+        visit: impl FnMut(Seq, Fact) -> Result<()>,
+    ) -> Result<()> {
+        let mut read =
+            bookmark.unwrap_or_else(|| Bookmark { entries: Vec::new(), unpacker: self.unpacker() });
+        let new = self.scan(read.entries.last(), &mut read.unpacker, false, visit)?;
+        read.entries.extend(new);
+        self.read.get_or_init(|| read);
+        Ok(())
+    }
+
+    /// There is none before a batch has been read.
+    pub fn into_bookmark(self) -> Option<Bookmark> {
+        self.read.into_inner().filter(|it| !it.entries.is_empty())
     }
 
     /// Visits every fact, in order. `visit` must not read the journal.
     pub fn all(&self, visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        self.scan(true, visit)
+        self.all_after(0, visit)
+    }
+
+    /// The same for those that are numbered above `last`.
+    pub fn all_after(
+        &self,
+        last: Seq,
+        mut visit: impl FnMut(Seq, Fact) -> Result<()>,
+    ) -> Result<()> {
+        let after = self.entries().iter().rfind(|it| it.numbers.end - 1 <= last);
+        let new = |seq, fact| if seq > last { visit(seq, fact) } else { Ok(()) };
+        self.scan(after, &mut self.unpacker(), true, new).map(drop)
     }
 
     /// Visits, in order, the file events of each batch that is `wanted`.
@@ -98,11 +140,11 @@ impl Journal {
         wanted: impl Fn(BatchIndex) -> bool,
         mut visit: impl FnMut(Seq, Fact) -> Result<()>,
     ) -> Result<()> {
-        if self.entries.get().is_none() {
+        if self.read.get().is_none() {
             self.outline(|_, _| Ok(()))?;
         }
-        let mut unpacker = Unpacker::new(self.chain().format);
-        for entry @ Entry { numbers, keys, .. } in self.entries.get().into_iter().flatten() {
+        let mut unpacker = self.unpacker();
+        for entry @ Entry { numbers, keys, .. } in self.entries() {
             if wanted(BatchIndex { first: numbers.start, last: numbers.end - 1, keys }) {
                 // Other threads go on reading while this one decodes.
                 let packed = self.chain().packed_files(entry);
@@ -114,15 +156,22 @@ impl Journal {
         Ok(())
     }
 
-    fn scan(&self, all: bool, mut visit: impl FnMut(Seq, Fact) -> Result<()>) -> Result<()> {
-        if self.beginning.skipped {
+    /// Gives the batches that it has read.
+    fn scan(
+        &self,
+        after: Option<&Entry>,
+        unpacker: &mut Unpacker,
+        all: bool,
+        mut visit: impl FnMut(Seq, Fact) -> Result<()>,
+    ) -> Result<Vec<Entry>> {
+        if self.beginning.skipped && after.is_none() {
             let cause = LossCause::NewerRelease;
             visit(1, Fact::Loss(Loss { from: 0, to: Time::MAX, count: 1, process: None, cause }))?;
         }
         let (chain, mut entries, mut visited) = (self.chain(), Vec::new(), Ok(()));
         // Only a look at a newer release's file events tells whether all of them can be read.
-        let walked = chain.walk(all || chain.is_newer, |entry, outline, files| {
-            entries.extend(self.entries.get().is_none().then_some(entry));
+        let walked = chain.walk(after, unpacker, all || chain.is_newer, |entry, outline, files| {
+            entries.push(entry);
             let skipped = outline.skipped.into_iter().chain(merged(files.skipped));
             let mut facts = outline.facts;
             facts.splice(..0, skipped.map(|(seq, loss)| (seq, Fact::Loss(loss))));
@@ -132,8 +181,15 @@ impl Journal {
             Ok(visited.is_ok())
         });
         walked.map_err(|error| blame(&self.path, error)).and(visited)?;
-        self.entries.get_or_init(|| entries);
-        Ok(())
+        Ok(entries)
+    }
+
+    fn entries(&self) -> &[Entry] {
+        self.read.get().map_or(&[], |it| &it.entries)
+    }
+
+    fn unpacker(&self) -> Unpacker {
+        Unpacker::new(self.chain().format)
     }
 
     fn chain(&self) -> MutexGuard<'_, Chain> {

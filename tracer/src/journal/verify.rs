@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use foldhash::HashSet;
 
 use super::chain::{Chain, Entry};
-use super::column::Unpacked;
+use super::column::{Unpacked, Unpacker};
 use super::copies;
 use super::database::{self, Format};
 use super::index::Index;
@@ -33,7 +33,7 @@ pub fn verify(path: &Path) -> Result<Intact> {
         chain.db.query_row("SELECT count(*) FROM sqlite_schema", [], |it| it.get(0))?;
     ensure!(format != Format::One || tables == 2, "its tables are not those of a recording");
     let mut versions = HashSet::default();
-    chain.walk(true, |entry, outline, files| {
+    chain.walk(None, &mut Unpacker::new(format), true, |entry, outline, files| {
         for (_, fact) in &outline.facts {
             if let Fact::Stored(stored) = fact {
                 ensure!(versions.insert(stored.version), "it has two copies of one version");

@@ -9,7 +9,9 @@ pub mod effects;
 mod ledger;
 pub mod names;
 pub mod network;
+mod outline;
 pub mod programs;
+mod recent;
 mod recording;
 #[cfg(test)]
 pub mod scenario;
@@ -20,5 +22,7 @@ pub mod versions;
 
 pub use change::{Cause, Change, Comparison, Effect, Failure, Placed, op};
 pub use ledger::{Ledger, Part, Receipt, Work};
-pub use recording::{Outline, Placer, Recording};
+pub use outline::Outline;
+pub use recent::Recent;
+pub use recording::{Placer, Recording};
 pub use scope::Scope;

@@ -4,22 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use bstr::{BString, ByteSlice};
-use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::checks::{self, Check, Outcomes, OwnCheck};
 use super::names::Names;
-use super::network::{Gathered, Network};
+use super::network::Network;
 use super::programs::Scripts;
-use super::timeline::{self, Command, Folder, Owner, Timeline};
+use super::timeline::{Command, Folder, Owner, Timeline};
 use super::versions::Versions;
 use super::{Cause, Placed};
 use crate::facts::disk::Observation;
-use crate::facts::{Commit, Conversation};
-use crate::facts::{
-    End, Event, Fact, Header, Loss, Operation, Origin, ProcessId, Seq, Start, Status, Time,
-};
+use crate::facts::{Commit, Conversation, Event, Header, Loss, ProcessId, Seq, Status, Time};
 
 pub struct Recording {
     pub header: Header,
@@ -41,138 +37,13 @@ pub struct Recording {
     pub began: Time,
     /// More can be added until [`Recording::outcomes`] is first asked for.
     pub own_checks: Vec<OwnCheck>,
-    commits: Vec<(Seq, Commit)>,
+    pub(super) commits: Vec<(Seq, Commit)>,
     /// The processes whose output was cut off.
-    closed: HashSet<ProcessId>,
-    outcomes: OnceLock<Outcomes>,
-    parents: HashMap<ProcessId, ProcessId>,
+    pub(super) closed: HashSet<ProcessId>,
+    pub(super) outcomes: OnceLock<Outcomes>,
+    pub(super) parents: HashMap<ProcessId, ProcessId>,
     /// Each step of the wall clock, in order.
-    steps: Vec<(Time, i64)>,
-}
-
-/// Takes the facts of the outline, in order.
-pub struct Outline {
-    recording: Recording,
-    timeline: timeline::Builder,
-    versions: Versions,
-    network: Gathered,
-    began: Option<Time>,
-    missing_arguments: HashSet<(ProcessId, u32)>,
-    /// Most commands have the same, and share one copy.
-    variables: HashSet<Bytes>,
-    /// The number of the latest mark.
-    mark: Seq,
-    latest: Time,
-}
-
-impl Outline {
-    pub fn new(header: &Header, status: Status, agents: timeline::Agents) -> Outline {
-        let recording = Recording {
-            header: header.clone(),
-            status,
-            names: Names::new(header),
-            timeline: Timeline::default(),
-            versions: Arc::default(),
-            scripts: Scripts::default(),
-            network: Network::default(),
-            losses: Vec::new(),
-            failed_execs: Vec::new(),
-            chdirs: Vec::new(),
-            conversations: Vec::new(),
-            links: BTreeMap::new(),
-            observations: HashMap::default(),
-            began: 0,
-            own_checks: header.own_checks.iter().filter_map(|it| it.parse().ok()).collect(),
-            commits: Vec::new(),
-            closed: HashSet::default(),
-            outcomes: OnceLock::new(),
-            parents: HashMap::default(),
-            steps: Vec::new(),
-        };
-        Outline {
-            recording,
-            versions: Versions::default(),
-            network: Gathered::default(),
-            timeline: timeline::Builder::new(header, agents),
-            began: None,
-            missing_arguments: HashSet::default(),
-            variables: HashSet::default(),
-            mark: 0,
-            latest: 0,
-        }
-    }
-
-    pub fn push(&mut self, seq: Seq, fact: Fact) {
-        let mut fact = match fact {
-            Fact::Observation(found) => {
-                self.recording.observations.insert(self.mark, found);
-                return;
-            }
-            Fact::Step(step) => return self.versions.add_step(*step),
-            Fact::Stored(copy) => return self.versions.add_copy(copy),
-            fact => fact,
-        };
-        if let Fact::Event(Event { operation: Operation::Exec(exec), .. }) = &mut fact {
-            match self.variables.get(&exec.variables) {
-                Some(known) => exec.variables = known.clone(),
-                None => _ = self.variables.insert(exec.variables.clone()),
-            }
-        }
-        let it = &mut self.recording;
-        self.latest = self.latest.max(match &fact {
-            Fact::Event(Event { time, .. }) | Fact::End(End { time, .. }) => *time,
-            Fact::Mark(mark) => mark.time,
-            _ => 0,
-        });
-        match &fact {
-            Fact::Filesystem(filesystem) => it.names.add_filesystem(filesystem.clone()),
-            Fact::Mount(mount) => it.names.add_mount(mount.clone()),
-            Fact::Loss(loss) => it.losses.push((seq, loss.clone())),
-            Fact::Clock { time, wall } => it.steps.push((*time, *wall)),
-            Fact::Event(event) => {
-                self.began.get_or_insert(event.time);
-                self.network.push(seq, event);
-                match event.operation {
-                    Operation::FailedExec { .. } => it.failed_execs.push((seq, event.clone())),
-                    Operation::MissingArgument { index } => {
-                        self.missing_arguments.insert((event.process, index));
-                    }
-                    Operation::OutputClosed => _ = it.closed.insert(event.process),
-                    Operation::Chdir { .. } => it.chdirs.push((seq, event.clone())),
-                    Operation::Start(Start { origin: Origin::Forked { parent }, .. })
-                        if parent < event.process =>
-                    {
-                        it.parents.insert(event.process, parent);
-                    }
-                    _ => {}
-                }
-            }
-            Fact::Commit(commit) => it.commits.push((seq, commit.clone())),
-            Fact::Conversation(found) => it.conversations.push(found.clone()),
-            Fact::FoundLink(link) => _ = it.links.insert(link.path.clone(), link.inode),
-            Fact::Mark(_) => self.mark = seq,
-            _ => {}
-        }
-        self.timeline.push(seq, fact);
-    }
-
-    pub fn finish(mut self) -> Recording {
-        // A gap that never closed lasts as long as the recording.
-        let losses = self.recording.losses.iter_mut();
-        losses.for_each(|(_, it)| {
-            it.to = if it.to == Time::MAX { self.latest } else { it.to }.max(it.from)
-        });
-        let timeline = self.timeline.finish(self.recording.status == Status::Cut);
-        let scripts = Scripts::new(&timeline, &self.missing_arguments);
-        Recording {
-            network: Network::new(self.network, &timeline),
-            timeline,
-            scripts,
-            versions: self.versions.into(),
-            began: self.began.unwrap_or(0),
-            ..self.recording
-        }
-    }
+    pub(super) steps: Vec<(Time, i64)>,
 }
 
 impl Recording {

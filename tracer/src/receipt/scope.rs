@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 
 use super::Recording;
-use super::timeline::{Basis, CallIx, Elsewhere, Missing, Owner, Timeline, TurnIx};
+use super::timeline::{Basis, CallIx, Elsewhere, Missing, Owner, Places, Timeline, TurnIx};
 use crate::error::{hinted, nearest, suggesting};
 use crate::facts::span::joined;
 use crate::facts::{Loss, Seq, Time};
@@ -61,6 +61,30 @@ impl Scope {
                 Err(hinted(message, "Say which one with --turn."))
             }
         }
+    }
+
+    /// The same scope in the whole of an abridged timeline.
+    pub fn in_whole(self, timeline: &Timeline) -> Scope {
+        self.renumbered(timeline, |places, index| Some(places.of(index))).unwrap_or(self)
+    }
+
+    /// And the other way, unless it was left out.
+    pub fn in_abridged(self, timeline: &Timeline) -> Option<Scope> {
+        self.renumbered(timeline, Places::find)
+    }
+
+    fn renumbered(
+        self,
+        timeline: &Timeline,
+        number: fn(&Places, usize) -> Option<usize>,
+    ) -> Option<Scope> {
+        let call = |it: CallIx| number(&timeline.abridgement.calls, it.0).map(CallIx);
+        Some(match self {
+            Scope::All => Scope::All,
+            Scope::Turn(it) => Scope::Turn(TurnIx(number(&timeline.abridgement.turns, it.0)?)),
+            Scope::Call(it) => Scope::Call(call(it)?),
+            Scope::Namesakes(it) => Scope::Namesakes(call(it)?),
+        })
     }
 
     pub fn innermost(turn: Option<TurnIx>, call: Option<CallIx>) -> Scope {

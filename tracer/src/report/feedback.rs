@@ -15,7 +15,7 @@ use crate::receipt::timeline::TurnIx;
 const MOST: usize = 20;
 
 pub struct Objection {
-    pub recording: Recording,
+    pub recording: &'static Recording,
     /// With only the contradicted claims, and the passes that have gone stale.
     pub review: Review,
     /// How many of those are left out.
@@ -29,7 +29,7 @@ impl Objection {
             return Ok(None);
         }
         let Some(file) = enclosing_recording() else { return Ok(None) };
-        let report = Report::open(&file)?;
+        let report = &*Report::open_for_good(&file)?;
         let turn = report.recording.timeline.turns.iter().rposition(|turn| {
             turn.said.as_ref() == Some(&stop.words)
                 && stop.turn.as_ref().is_none_or(|id| *id == turn.id)
@@ -50,6 +50,6 @@ impl Objection {
             review.verdicts.len().saturating_sub(MOST) + review.outcomes.len().saturating_sub(MOST);
         review.outcomes.truncate(MOST);
         review.verdicts.truncate(MOST);
-        Ok(Some(Objection { recording: report.recording, review, more }))
+        Ok(Some(Objection { recording: &report.recording, review, more }))
     }
 }

@@ -17,6 +17,7 @@ use crate::facts::{BatchIndex, Fact, Seq, Status};
 use crate::host::disk::Local;
 use crate::journal::Journal;
 use crate::journal::store::Store;
+use crate::receipt::programs::Scripts;
 use crate::receipt::{Ledger, Outline, Part, Placed, Receipt, Recording};
 
 /// Past this many facts, netting them is worth a second thread, which hands over so many at a time.
@@ -70,30 +71,44 @@ pub(super) fn hand_over<T>(room: usize) -> (impl FnMut(T) -> bool, Receiver<Arc<
 
 /// An open recording, with its outline read.
 pub struct Report {
-    pub journal: Journal,
+    pub journal: Arc<Journal>,
     pub recording: Recording,
 }
 
 impl Report {
     pub fn open(path: &Path) -> Result<Report> {
-        let report = Report::new(journal(path)?)?;
+        let report = Report::new(journal(path)?.into())?;
         explain(&report.recording, &report)?;
         Ok(report)
     }
 
-    /// Does not wait for a collector to store its latest events.
-    pub fn peek(path: &Path) -> Result<Report> {
-        Report::new(glance(path)?)
+    /// For a command that ends with this recording. To free it would take a fifth of the time.
+    pub fn open_for_good(path: &Path) -> Result<&'static mut Report> {
+        Ok(Box::leak(Box::new(Report::open(path)?)))
     }
 
-    pub fn new(journal: Journal) -> Result<Report> {
-        let mut outline = Outline::new(journal.header(), journal.status(), crate::agents::habits);
+    /// Does not wait for a collector to store its latest events.
+    pub fn peek(path: &Path) -> Result<Report> {
+        Report::new(glance(path)?.into())
+    }
+
+    pub(super) fn new(journal: Arc<Journal>) -> Result<Report> {
+        let mut outline = Outline::new(journal.header(), crate::agents::habits);
         journal.outline(|seq, fact| {
             outline.push(seq, fact);
             Ok(())
         })?;
-        let mut recording = outline.finish();
-        if let Some(wanted) = recording.scripts.unsettled() {
+        let recording = outline.finish(journal.status());
+        Report::of(journal, recording, &Scripts::default())
+    }
+
+    /// `earlier` are the scripts of an earlier look at the recording.
+    pub(super) fn of(
+        journal: Arc<Journal>,
+        mut recording: Recording,
+        earlier: &Scripts,
+    ) -> Result<Report> {
+        if let Some(wanted) = recording.scripts.unsettled(earlier) {
             journal.file_events(&wanted, |seq, fact| {
                 recording.scripts.settle(seq, &fact);
                 Ok(())

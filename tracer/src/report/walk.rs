@@ -10,7 +10,7 @@ use super::section::{Excerpt, Section, Written};
 use super::view::{review_of, reviews_among};
 use crate::facts::{Fact, FileType, Loss, Operation, Seq, Status, Time};
 use crate::receipt::timeline::TurnIx;
-use crate::receipt::{Ledger, Part, Placed, Scope};
+use crate::receipt::{Ledger, Part, Placed, Recording, Scope};
 
 /// Reading fewer facts is over before a bar could be read.
 const LONG: Seq = 50_000;
@@ -52,19 +52,44 @@ impl Walk {
         report: &Report,
         scope: Scope,
         rest: bool,
+        visit: impl FnMut(&Section) -> Result<()>,
+    ) -> Result<()> {
+        if !rest && self.due(&report.recording, scope, rest).is_empty() {
+            return Ok(());
+        }
+        report.with_whole(scope, |report, scope| self.visit_due(report, scope, rest, visit))
+    }
+
+    fn wants_reviews(&self, scope: Scope) -> bool {
+        self.reviews && scope.call().is_none()
+    }
+
+    fn stage(&self, recording: &Recording, scope: Scope, turn: TurnIx) -> Stage {
+        // A harness may pass on the words of a turn when the next has begun.
+        let said = recording.timeline.turns[turn.0].said_at.filter(|_| self.wants_reviews(scope));
+        (Scope::Turn(turn).period(recording).1, said)
+    }
+
+    fn due(&self, recording: &Recording, scope: Scope, rest: bool) -> Vec<TurnIx> {
+        let mut due = scope.turns(&recording.timeline);
+        due.retain(|&turn| {
+            let (now, place) =
+                (self.stage(recording, scope, turn), recording.timeline.turn_place(turn));
+            self.turns.get(&TurnIx(place)).is_none_or(|(then, _)| *then != now)
+                && (rest || now.0.is_some())
+        });
+        due
+    }
+
+    fn visit_due(
+        &mut self,
+        report: &Report,
+        scope: Scope,
+        rest: bool,
         mut visit: impl FnMut(&Section) -> Result<()>,
     ) -> Result<()> {
         let (recording, excerpt) = (&report.recording, excerpt(report, scope));
-        let end = |turn| Scope::Turn(turn).period(recording).1;
-        // A harness may pass on the words of a turn when the next has begun.
-        let said = |turn: TurnIx| recording.timeline.turns[turn.0].said_at;
-        let wants_reviews = self.reviews && scope.call().is_none();
-        let state = |turn| (end(turn), said(turn).filter(|_| wants_reviews));
-        let mut due = scope.turns(&recording.timeline);
-        due.retain(|&turn| {
-            let is_new = self.turns.get(&turn).is_none_or(|(then, _)| *then != state(turn));
-            is_new && (rest || end(turn).is_some())
-        });
+        let (due, wants_reviews) = (self.due(recording, scope, rest), self.wants_reviews(scope));
         let mut reviews = if wants_reviews { report.verdicts_on(&due)? } else { Vec::new() };
         let mut passes = report.passes(scope, &due);
         if rest && scope == Scope::All {
@@ -102,7 +127,9 @@ impl Walk {
             let mut reviews: Vec<_> = reviews.drain(ours).collect();
             reviews.iter_mut().for_each(|review| review.find_unclaimed(recording, receipt));
             for turn in turns {
-                let earlier = turn.and_then(|turn| self.turns.insert(turn, (state(turn), now)));
+                let earlier = turn.and_then(|turn| {
+                    self.turns.insert(turn, (self.stage(recording, scope, turn), now))
+                });
                 let written = earlier.map(|(_, written)| written);
                 let review = turn.and_then(|turn| review_of(&reviews, turn));
                 let (times, reads) = (&times[..], &reads);
@@ -124,10 +151,9 @@ impl Walk {
         let losses: HashSet<_> = scope.losses(recording).map(|(seq, _)| *seq).collect();
         let visited = std::mem::replace(&mut self.facts, report.journal.facts());
         let (bar, mut placer) = (self.bar(self.facts), recording.placer());
-        report.journal.all(|seq, fact| {
+        report.journal.all_after(visited, |seq, fact| {
             bar.set_position(seq);
             match fact {
-                _ if seq <= visited => Ok(()),
                 Fact::Loss(loss) if losses.contains(&seq) => visit(Happening::Loss(seq, &loss)),
                 Fact::Event(event) => {
                     let placed = match event.operation.is_beyond_files() {

@@ -1,5 +1,6 @@
 mod bad_input;
 mod export;
+mod follow;
 mod live;
 mod log;
 mod network;

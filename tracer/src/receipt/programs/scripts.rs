@@ -38,6 +38,8 @@ struct Doubt {
     module: Option<BString>,
     /// From that exec to the exit.
     life: (Seq, Seq),
+    /// The first event that showed it at work.
+    worked: Option<Seq>,
 }
 
 impl Scripts {
@@ -99,13 +101,11 @@ impl Scripts {
                     _ => Sure::Yes,
                 };
                 if ran == Sure::Yes {
-                    module
-                        .into_iter()
-                        .for_each(|it| _ = scripts.at_work.entry(it).or_insert(command.seq));
+                    module.into_iter().for_each(|it| scripts.saw_module(it, command.seq));
                 } else {
                     let end = timeline.ended(command.process).map_or(Seq::MAX, |it| it.0);
-                    let doubt =
-                        Doubt { name: inner.name.into(), ran, module, life: (command.seq, end) };
+                    let (name, life) = (inner.name.into(), (command.seq, end));
+                    let doubt = Doubt { name, ran, module, life, worked: None };
                     scripts.doubts.insert(command.process, doubt);
                     break;
                 }
@@ -114,9 +114,17 @@ impl Scripts {
         scripts
     }
 
-    /// Which runs of file events could settle a doubt, if there is one.
-    pub fn unsettled(&self) -> Option<impl Fn(BatchIndex) -> bool + use<>> {
-        let mut lives: Vec<_> = self.doubts.values().map(|it| it.life).collect();
+    /// Takes over what an `earlier` look at the recording has settled, and says which runs of file
+    /// events could settle another doubt, if there is one.
+    pub fn unsettled(&mut self, earlier: &Scripts) -> Option<impl Fn(BatchIndex) -> bool + use<>> {
+        for (module, &seq) in &earlier.at_work {
+            self.saw_module(module.clone(), seq);
+        }
+        for (&process, doubt) in &earlier.doubts {
+            doubt.worked.inspect(|&seq| self.saw_work(process, seq));
+        }
+        let new = self.doubts.iter().filter(|(process, _)| !earlier.doubts.contains_key(process));
+        let mut lives: Vec<_> = new.map(|(_, it)| it.life).collect();
         lives.sort_unstable();
         for index in 1..lives.len() {
             lives[index].1 = lives[index].1.max(lives[index - 1].1);
@@ -129,20 +137,26 @@ impl Scripts {
 
     pub fn settle(&mut self, seq: Seq, fact: &Fact) {
         let Fact::Event(event) = fact else { return };
-        let (Some(doubt), Some(file)) =
-            (self.doubts.get_mut(&event.process), event.operation.file())
-        else {
-            return;
-        };
+        let Some(file) = event.operation.file() else { return };
         let is_read = matches!(event.operation, Operation::Open { write: false, .. });
         let is_output = matches!(event.operation, Operation::Write { .. });
         // Python caches its own modules as it starts, and its complaint may go to a file.
-        let is_start = file.name.path.contains_str("/__pycache__");
-        if seq > doubt.life.0 && !(is_read || is_output || is_start) {
-            doubt.ran = Sure::Yes;
-            let first = doubt.module.clone().map(|it| self.at_work.entry(it).or_insert(seq));
-            first.into_iter().for_each(|it| *it = seq.min(*it));
+        let is_start = || file.name.path.contains_str("/__pycache__");
+        if self.doubts.contains_key(&event.process) && !(is_read || is_output || is_start()) {
+            self.saw_work(event.process, seq);
         }
+    }
+
+    fn saw_work(&mut self, process: ProcessId, seq: Seq) {
+        let doubt = self.doubts.get_mut(&process);
+        let Some(doubt) = doubt.filter(|it| it.worked.is_none() && seq > it.life.0) else { return };
+        (doubt.ran, doubt.worked) = (Sure::Yes, Some(seq));
+        doubt.module.clone().into_iter().for_each(|it| self.saw_module(it, seq));
+    }
+
+    fn saw_module(&mut self, module: BString, seq: Seq) {
+        let first = self.at_work.entry(module).or_insert(seq);
+        *first = seq.min(*first);
     }
 
     /// Whether the last of `programs`, which are the first of the command's, really ran.

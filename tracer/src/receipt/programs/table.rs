@@ -185,16 +185,20 @@ pub fn known(program: &[u8]) -> Option<&'static Known> {
 
 /// A program's name, less the extension that its package gives it. A project's own `tap.js` is no `tap`.
 pub fn packaged_name(program: &[u8]) -> &[u8] {
+    let name = basename(program);
+    if !name.contains(&b'.') {
+        return name;
+    }
     let is_installed = PACKAGES.iter().any(|folder| program.contains_str(folder));
     let extensions: &[&str] = if is_installed { &[".js", ".cjs", ".mjs"] } else { &[".phar"] };
-    let name = basename(program);
     extensions.iter().find_map(|it| name.strip_suffix(it.as_bytes())).unwrap_or(name)
 }
 
 /// `gcc` for `x86_64-linux-gnu-gcc-12`.
 pub fn plain_name(name: &[u8]) -> &[u8] {
     let name = name.trim_end_with(|it| it.is_ascii_digit() || it == '.' || it == '-');
-    let native = ["-linux-gnu-", "-linux-musl-"].iter().find_map(|it| name.split_once_str(it));
+    let mut targets = ["-linux-gnu-", "-linux-musl-"].iter().filter(|_| name.contains(&b'-'));
+    let native = targets.find_map(|it| name.split_once_str(it));
     native.map_or(name, |it| it.1)
 }
 

@@ -310,7 +310,7 @@ impl Scenario {
     }
 
     pub fn recording(&self) -> Recording {
-        let mut outline = Outline::new(&self.header, self.status, crate::agents::habits);
+        let mut outline = Outline::new(&self.header, crate::agents::habits);
         self.numbered()
             .filter(|(_, it)| !it.is_file_event())
             .for_each(|(seq, it)| outline.push(seq, it));
@@ -332,7 +332,7 @@ impl Scenario {
                 Fact::End(End { time, status: Some(status), early: false, survivors }),
             );
         }
-        let mut recording = outline.finish();
+        let mut recording = outline.finish(self.status);
         self.numbered().for_each(|(seq, fact)| recording.scripts.settle(seq, &fact));
         recording
     }

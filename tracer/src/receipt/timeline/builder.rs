@@ -6,7 +6,7 @@ use super::housekeeping::Housekeeping;
 use super::process::{Moment, ProcessIx};
 use super::stream::Stream;
 use super::walk::{Step, Walk};
-use super::{Command, Owner, Project, Timeline};
+use super::{Abridgement, Command, Owner, Project, Timeline};
 use crate::facts::Habits;
 use crate::facts::command::CALL_LABELS;
 use crate::facts::mark::Statement;
@@ -56,6 +56,11 @@ impl Builder {
         }
     }
 
+    /// The facts will be a follower's, which lack what `abridgement` says.
+    pub fn abridged(&mut self, abridgement: Abridgement) {
+        (self.timeline.abridgement, self.timeline.grounds) = (abridgement, Some(Vec::new()));
+    }
+
     pub fn push(&mut self, seq: Seq, fact: Fact) {
         self.last.seq = seq;
         match fact {
@@ -90,7 +95,8 @@ impl Builder {
             walk.step(at, step);
         }
         let timeline = walk.settle(self.last, &self.losses, cut);
-        Timeline { labels: super::numbers::labels(&timeline.turns), ..timeline }
+        let ids: Vec<_> = timeline.turns.iter().map(|turn| &turn.id[..]).collect();
+        Timeline { labels: super::numbers::labels(&ids), ..timeline }
     }
 
     fn event(&mut self, at: Moment, event: Event) {

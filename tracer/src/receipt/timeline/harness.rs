@@ -5,6 +5,7 @@
 
 use bstr::BString;
 
+use super::grounds::Thing;
 use super::parties::{Party, Start};
 use super::process::{Membership, Moment, ProcessIx};
 use super::walk::Walk;
@@ -51,7 +52,7 @@ impl Walk {
         }
         self.abandon(Cover::Process(process), at, |_| true);
         for (turn, _) in self.timeline.harnesses.turns.iter().filter(|it| *it.1 == process) {
-            self.turn_marks[turn.0].ended.get_or_insert(at);
+            self.timeline.turn_marks[turn.0].ended.get_or_insert(at);
         }
     }
 
@@ -74,7 +75,8 @@ impl Walk {
         let starts = self.timeline.harnesses.starts.entry(harness).or_default();
         fitting.iter().for_each(|&it| starts[it].party = party);
         // The earlier ones also fit a child that was forked before this one, and has yet to exec.
-        starts.remove(last);
+        let mark = starts.remove(last).seq;
+        self.timeline.rests_on(Thing::Process(process), [Thing::Mark(mark)]);
         if let Some(party) = party {
             self.join(process, command, from, party, bound);
         }

@@ -1,5 +1,6 @@
 //! Calls that are named by environment variables.
 
+use super::grounds::Thing;
 use super::process::{Doubt, Membership, Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::Cover;
@@ -26,6 +27,7 @@ impl Walk {
         let named =
             |&name| value(name).filter(|_| is_new(name) || (name == CALL_LABEL && new_turn));
         let ids: Vec<_> = CALL_LABELS.iter().filter_map(named).collect();
+        let known = self.timeline.turns.len();
 
         for id in &ids {
             if let Some(call) = self.enter(process, command, from, turn.as_deref(), id) {
@@ -37,6 +39,9 @@ impl Walk {
         if let Some(turn) = turn.filter(|_| new_turn && (call.is_none() || call != bound)) {
             let turn = self.turn_named(&turn, None, from);
             self.enter_turn(process, from, turn);
+        }
+        for new in known..self.timeline.turns.len() {
+            self.timeline.rests_on(Thing::Turn(TurnIx(new)), [Thing::Process(process)]);
         }
     }
 

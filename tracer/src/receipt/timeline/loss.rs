@@ -177,7 +177,7 @@ impl Walk {
                 if term.ended.is_some() { to.time } else { after.max(to.time) },
             )
         };
-        self.turn_marks.iter().enumerate().map(reach).collect()
+        self.timeline.turn_marks.iter().enumerate().map(reach).collect()
     }
 
     /// The last time at which the turn is known to have been open.
@@ -189,7 +189,7 @@ impl Walk {
             call.ended.filter(|_| !end_lost).unwrap_or(call.started)
         };
         let by_calls = || timeline.turns[turn].calls.iter().map(seen).max();
-        self.turn_marks[turn]
+        self.timeline.turn_marks[turn]
             .ended
             .map(|ended| ended.time)
             .or_else(by_calls)

@@ -1,5 +1,6 @@
 //! Turns and calls that marks begin and end.
 
+use super::grounds::Thing;
 use super::process::{Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::{Cover, Window};
@@ -27,7 +28,8 @@ struct Speaker {
 impl Walk {
     pub fn mark(&mut self, at: Moment, mark: Mark) {
         let speaker = self.speaker(at, &mark);
-        self.state(speaker, mark.statement);
+        let about = self.state(speaker, mark.statement);
+        self.timeline.note_mark(at.seq, [mark.sender, mark.process], about);
     }
 
     pub fn streamed(&mut self, at: Moment, mark: Mark) {
@@ -38,22 +40,28 @@ impl Walk {
         self.state(speaker, mark.statement);
     }
 
-    fn state(&mut self, speaker: Speaker, statement: Statement) {
+    /// Gives what the statement is about.
+    fn state(&mut self, speaker: Speaker, statement: Statement) -> Option<Thing> {
         let at = speaker.at;
         match statement {
-            Statement::Hook { .. } | Statement::Streamed { .. } => {}
+            Statement::Hook { .. } => self.hook?.0.map(Thing::Process),
+            Statement::Streamed { .. } => None,
             Statement::Elsewhere { work, subject } => {
                 self.timeline.elsewhere.push(Elsewhere { time: at.time, work, subject });
+                None
             }
-            Statement::TurnBegan { turn, prompt } => self.begin_turn(speaker, turn, prompt),
-            Statement::TurnEnded { turn } => self.end_turn(speaker, turn),
-            Statement::Said { turn, text } => self.say(speaker, turn, text),
+            Statement::TurnBegan { turn, prompt } => {
+                self.begin_turn(speaker, turn, prompt).map(Thing::Turn)
+            }
+            Statement::TurnEnded { turn } => self.end_turn(speaker, turn).map(Thing::Turn),
+            Statement::Said { turn, text } => Some(Thing::Turn(self.say(speaker, turn, text))),
             Statement::SentBack { turn } => {
                 let turn = self.turn_of(speaker, turn.as_deref(), None);
-                self.turn_marks[turn.0].ended = None;
-                let turn = &mut self.timeline.turns[turn.0];
-                turn.said_before.extend(turn.said.take());
-                turn.said_at = None;
+                self.timeline.turn_marks[turn.0].ended = None;
+                let record = &mut self.timeline.turns[turn.0];
+                record.said_before.extend(record.said.take());
+                record.said_at = None;
+                Some(Thing::Turn(turn))
             }
             Statement::Conversation { id, resumed } => {
                 let id = self.conversation.clone().unwrap_or(id);
@@ -62,32 +70,37 @@ impl Walk {
                 if resumed && !self.timeline.resumed.contains(&id) && !is_known() {
                     self.timeline.resumed.push(id.clone());
                 }
-                self.conversations.insert(speaker.agent, id);
+                self.conversations.insert(speaker.agent, (id, at.seq));
+                None
             }
-            Statement::CallBegan(call) => {
-                self.begin_call(speaker, call);
+            Statement::CallBegan(call) => Some(Thing::Call(self.begin_call(speaker, call))),
+            Statement::CallEnded(call, outcome) => {
+                self.end_call(speaker, call, outcome).map(Thing::Call)
             }
-            Statement::CallEnded(call, outcome) => self.end_call(speaker, call, outcome),
             Statement::SubagentEnded { subagent } => {
+                let starter = self.timeline.subagents.get(&subagent).copied();
                 let caller = Caller::Subagent(Some(subagent));
                 self.abandon(speaker.cover, at, |window| window.caller == caller);
+                starter.map(Thing::Call)
             }
             Statement::Touches { turn, call, paths } => {
-                let Some(harness) = speaker.harness else { return };
+                let harness = speaker.harness?;
                 let party = turn.and_then(|turn| self.party(harness, &turn, call.as_deref()));
                 self.touch(harness, at.seq, party, paths);
+                party.map(|it| it.call.map_or(Thing::Turn(it.turn), Thing::Call))
             }
             Statement::Starts { turn, call, argv } => {
-                let Some(harness) = speaker.harness else { return };
+                let harness = speaker.harness?;
                 let party = turn.and_then(|turn| self.party(harness, &turn, call.as_deref()));
                 self.announce(harness, at.seq, party, argv);
+                None
             }
         }
     }
 
-    fn say(&mut self, speaker: Speaker, id: Option<String>, mut text: String) {
-        let turn = self.turn_of(speaker, id.as_deref(), None);
-        let turn = &mut self.timeline.turns[turn.0];
+    fn say(&mut self, speaker: Speaker, id: Option<String>, mut text: String) -> TurnIx {
+        let index = self.turn_of(speaker, id.as_deref(), None);
+        let turn = &mut self.timeline.turns[index.0];
         // With permanent hooks beside those of `run`, an agent says everything twice.
         if turn.said_before.len() > 1 && turn.said_before.last() == Some(&text) {
             turn.said_before.pop();
@@ -99,6 +112,7 @@ impl Walk {
             }
         }
         (turn.said, turn.said_at) = (Some(text), Some(speaker.at.seq));
+        index
     }
 
     fn speaker(&mut self, at: Moment, mark: &Mark) -> Speaker {
@@ -133,7 +147,12 @@ impl Walk {
         }
     }
 
-    fn begin_turn(&mut self, speaker: Speaker, id: Option<String>, prompt: Option<String>) {
+    fn begin_turn(
+        &mut self,
+        speaker: Speaker,
+        id: Option<String>,
+        prompt: Option<String>,
+    ) -> Option<TurnIx> {
         // With permanent hooks beside those of `run`, an agent says everything twice.
         let is_repeated = self.open_turn(speaker.agent).is_some_and(|turn| {
             let turn = &self.timeline.turns[turn.0];
@@ -143,17 +162,18 @@ impl Walk {
                 && turn.prompt == prompt
         });
         if id.is_none() && speaker.agent.is_some() && is_repeated {
-            return;
+            return None;
         }
         let id = id.unwrap_or_else(|| {
-            let mut numbers = (self.turn_marks.len() + 1..).map(|number| number.to_string());
+            let place = self.timeline.abridgement.turns.of(self.timeline.turn_marks.len());
+            let mut numbers = (place + 1..).map(|number| number.to_string());
             numbers.find(|id| !self.turns_by_id.contains_key(id)).unwrap_or_default()
         });
         // An agent has one turn at a time, and says nothing when one is cut short. Under an
         // editor it has one for each session.
         if speaker.agent.is_some()
             && speaker.agent != self.timeline.stream
-            && let Some(before) = self.current_turn.get(&speaker.agent)
+            && let Some(before) = self.timeline.current_turn.get(&speaker.agent)
             && self.timeline.turns[before.0].id != id
         {
             self.end_turn(speaker, None);
@@ -165,21 +185,20 @@ impl Walk {
             // It names the conversation with each turn, since it may hold several at once.
             self.conversations.remove(&None);
         }
-        let term = &mut self.turn_marks[turn.0];
+        let term = &mut self.timeline.turn_marks[turn.0];
         (term.marked, term.ended) = (true, None);
-        let turn = &mut self.timeline.turns[turn.0];
-        turn.prompt = turn.prompt.take().or(prompt.filter(|prompt| !prompt.is_empty()));
+        let record = &mut self.timeline.turns[turn.0];
+        record.prompt = record.prompt.take().or(prompt.filter(|prompt| !prompt.is_empty()));
+        Some(turn)
     }
 
-    fn end_turn(&mut self, speaker: Speaker, id: Option<String>) {
+    fn end_turn(&mut self, speaker: Speaker, id: Option<String>) -> Option<TurnIx> {
         let turn = match id {
             Some(id) => self.turns_by_id.get(&id),
-            None => self.current_turn.get(&speaker.agent),
+            None => self.timeline.current_turn.get(&speaker.agent),
         };
-        let Some(&turn) = turn.filter(|turn| self.turn_marks[turn.0].ended.is_none()) else {
-            return;
-        };
-        self.turn_marks[turn.0].ended = Some(speaker.at);
+        let &turn = turn.filter(|turn| self.timeline.turn_marks[turn.0].ended.is_none())?;
+        self.timeline.turn_marks[turn.0].ended = Some(speaker.at);
         self.withdraw(speaker.harness, turn, None);
         for call in self.timeline.turns[turn.0].calls.clone() {
             let window = &self.timeline.windows[call.0];
@@ -188,6 +207,7 @@ impl Walk {
                 self.close(call, speaker.at, true);
             }
         }
+        Some(turn)
     }
 
     fn begin_call(&mut self, speaker: Speaker, told: ToolCall) -> CallIx {
@@ -195,7 +215,7 @@ impl Walk {
         let turn = self.turn_of(speaker, told.turn.as_deref(), parent);
         if speaker.agent.is_some() && told.caller == Caller::Agent {
             // The agent was sent back to work when it tried to stop.
-            self.turn_marks[turn.0].ended = None;
+            self.timeline.turn_marks[turn.0].ended = None;
         }
         let id = told.id.unwrap_or_else(|| self.invent_id("call"));
         let is_it = |call: &CallIx| {
@@ -243,27 +263,27 @@ impl Walk {
             Caller::Call(id) => return self.latest_by_id.get(id).copied(),
             Caller::Subagent(subagent) => subagent.as_ref(),
         };
-        subagent.and_then(|subagent| self.subagents.get(subagent).copied()).or_else(|| {
+        subagent.and_then(|subagent| self.timeline.subagents.get(subagent).copied()).or_else(|| {
             let open = self.timeline.open_calls(speaker.cover, Seq::MAX).iter().copied();
             let mut open = open.filter(|call| self.timeline.windows[call.0].work == Work::Delegate);
             open.next().filter(|_| open.next().is_none())
         })
     }
 
-    fn end_call(&mut self, speaker: Speaker, told: ToolCall, outcome: Outcome) {
+    fn end_call(&mut self, speaker: Speaker, told: ToolCall, outcome: Outcome) -> Option<CallIx> {
         let known = self.timeline.calls.len();
         // A transcript also tells of calls that no hook was for, and only by their IDs.
         let is_unheard = told.id.as_ref().is_some_and(|id| !self.latest_by_id.contains_key(id));
         if speaker.agent.is_some() && outcome.denied.is_some() && told.tool.is_none() && is_unheard
         {
-            return;
+            return None;
         }
-        let Some(call) = self.ending(speaker, told) else { return };
+        let call = self.ending(speaker, told)?;
         // It ran, and the hook for its beginning did not get through.
         self.timeline.calls[call.0].missing.gap |=
             call.0 == known && speaker.agent.is_some() && !outcome.abandoned;
         if let Some(subagent) = outcome.subagent {
-            self.subagents.entry(subagent).or_insert(call);
+            self.timeline.subagents.entry(subagent).or_insert(call);
         }
         self.withdraw(speaker.harness, self.timeline.calls[call.0].turn, Some(call));
         let record = &mut self.timeline.calls[call.0];
@@ -275,6 +295,7 @@ impl Walk {
             window.was_ended = true;
             self.close(call, speaker.at, outcome.abandoned);
         }
+        Some(call)
     }
 
     /// The call that an end is for. One that was refused before it began is added now.

@@ -6,18 +6,23 @@
 //! `builder` gathers the processes. `walk` then goes through the outline once and ties each stretch
 //! of a process's life to a call, with `labels` for variables, `marks` for statements and `commands`
 //! for command text, and `harness` for work in a harness's own process. `settle` and `loss` add what only hindsight shows.
+//! For a follower, `grounds` finds the facts that still matter, `abridge` leaves out the rest, and
+//! `outlook` shows that it made no difference.
 
+mod abridge;
 mod builder;
 mod calls;
 mod checkout;
 mod commands;
 mod denials;
+mod grounds;
 mod harness;
 mod housekeeping;
 mod labels;
 mod loss;
 mod marks;
 mod numbers;
+mod outlook;
 mod owner;
 mod parties;
 mod process;
@@ -33,6 +38,7 @@ mod windows;
 
 use foldhash::HashMap;
 
+pub use abridge::{Abridgement, Past, Places};
 pub use builder::{Agents, Builder};
 pub use calls::{Basis, Call, CallIx, Command, Elsewhere, Folder, Missing, Owner, Turn, TurnIx};
 pub use housekeeping::{Housekeeping, Role};
@@ -60,10 +66,15 @@ pub struct Timeline {
     pub resumed: Vec<String>,
     /// What the agent had done outside the recorded tree, in order.
     pub elsewhere: Vec<Elsewhere>,
+    pub abridgement: Abridgement,
 
     /// The agent whose protocol was read.
     stream: Option<process::ProcessIx>,
     labels: Vec<usize>,
+    /// The call that started each subagent.
+    subagents: HashMap<String, CallIx>,
+    /// What rests on what. Only a follower's timeline has that.
+    grounds: Option<Vec<(grounds::Thing, grounds::Thing)>>,
     processes: Processes,
     memberships: Vec<Membership>,
     /// For each call, when it was open and what its marks said.
@@ -71,6 +82,9 @@ pub struct Timeline {
     /// The marked calls that were open at each moment, by the processes that they cover.
     covers: HashMap<Cover, Openings<CallIx>>,
     open_turns: Openings<TurnIx>,
+    turn_marks: Vec<walk::TurnMarks>,
+    /// The turn that calls join: for each agent, and for everything else.
+    current_turn: HashMap<Option<process::ProcessIx>, TurnIx>,
     /// For each turn, the agent whose hooks began it.
     speakers: Vec<Option<process::ProcessIx>>,
     harnesses: parties::Harnesses,

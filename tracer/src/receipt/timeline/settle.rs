@@ -28,6 +28,7 @@ impl Walk {
         self.timeline.find_commands_elsewhere();
         self.place(&losses, &calls, &turns, early);
         denials::find(&mut self.timeline);
+        self.note_what_holds();
         self.timeline
     }
 
@@ -53,11 +54,10 @@ impl Walk {
 
     /// A call says which subagent it started only when it ends, often after that one's calls.
     fn adopt_subagents(&mut self) {
-        let Timeline { calls, windows, .. } = &mut self.timeline;
+        let Timeline { calls, windows, subagents, .. } = &mut self.timeline;
         for (index, (call, window)) in calls.iter_mut().zip(windows).enumerate() {
             if let Caller::Subagent(Some(subagent)) = &window.caller
-                && let Some(&parent) =
-                    self.subagents.get(subagent).filter(|parent| parent.0 < index)
+                && let Some(&parent) = subagents.get(subagent).filter(|parent| parent.0 < index)
             {
                 call.parent = Some(parent);
             }
@@ -186,7 +186,7 @@ impl Walk {
         over: Option<Moment>,
     ) -> Vec<Extent> {
         let timeline = &mut self.timeline;
-        let mut open: Vec<_> = self
+        let mut open: Vec<_> = timeline
             .turn_marks
             .iter()
             .map(|term| Extent { from: term.began, to: term.began })
@@ -209,7 +209,8 @@ impl Walk {
         }
 
         let mut changes = Vec::new();
-        for (index, (turn, term)) in timeline.turns.iter_mut().zip(&self.turn_marks).enumerate() {
+        for (index, (turn, term)) in timeline.turns.iter_mut().zip(&timeline.turn_marks).enumerate()
+        {
             let open = &mut open[index];
             // A harness's turn does not end because another begins.
             let is_own = timeline.harnesses.turns.contains_key(&TurnIx(index));
@@ -222,7 +223,8 @@ impl Walk {
             open.to = open.to.min(over.unwrap_or(Moment::NEVER));
             spans[index].take_in(*open);
             // Until another turn follows, more calls may come.
-            let current = self.current_turn.get(&timeline.speakers[index]) == Some(&TurnIx(index));
+            let current =
+                timeline.current_turn.get(&timeline.speakers[index]) == Some(&TurnIx(index));
             let is_over = term.ended.is_some() || !(current || is_own) || over.is_some();
             (turn.started, turn.ended) = (open.from.time, open.to.known().filter(|_| is_over));
             turn.span = spans[index].from.seq..=spans[index].to.seq;

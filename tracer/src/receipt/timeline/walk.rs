@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::grounds::Thing;
 use super::process::{Branch, Doubt, Membership, Moment, Period, ProcessIx};
 use super::windows::{Cover, Window};
 use super::{Basis, Call, CallIx, Folder, Missing, Timeline, Turn, TurnIx};
@@ -31,22 +32,17 @@ pub struct TurnMarks {
 #[derive(Default)]
 pub struct Walk {
     pub timeline: Timeline,
-    pub turn_marks: Vec<TurnMarks>,
     pub turns_by_id: HashMap<String, TurnIx>,
-    /// The turn that calls join: for each agent, and for everything else.
-    pub current_turn: HashMap<Option<ProcessIx>, TurnIx>,
     pub calls_by_id: HashMap<(TurnIx, String), Vec<CallIx>>,
     pub latest_by_id: HashMap<String, CallIx>,
     /// The calls that each process keeps open.
     pub led: HashMap<ProcessIx, Vec<CallIx>>,
-    /// The call that started each subagent.
-    pub subagents: HashMap<String, CallIx>,
     /// The agent behind each hook process.
     pub agents: HashMap<ProcessIx, ProcessIx>,
     /// The conversation that the user named, which holds for every turn.
     pub conversation: Option<String>,
-    /// Otherwise, the one that each agent is in.
-    pub conversations: HashMap<Option<ProcessIx>, String>,
+    /// Otherwise, the one that each agent is in, and the mark that said so.
+    pub conversations: HashMap<Option<ProcessIx>, (String, Seq)>,
     /// The sender and the agent of the latest hook.
     pub hook: Option<(Option<ProcessIx>, ProcessIx)>,
 
@@ -165,8 +161,8 @@ impl Walk {
         // The last marks of a stream can come after its agent's end.
         if self.timeline.processes[process].agent && self.timeline.stream != Some(process) {
             self.abandon(Cover::Agent(process), at, |_| true);
-            if let Some(turn) = self.current_turn.get(&Some(process)) {
-                self.turn_marks[turn.0].ended.get_or_insert(at);
+            if let Some(turn) = self.timeline.current_turn.get(&Some(process)) {
+                self.timeline.turn_marks[turn.0].ended.get_or_insert(at);
             }
         }
     }
@@ -252,7 +248,7 @@ impl Walk {
 
     /// An ID for a call that was given none.
     pub fn invent_id(&self, prefix: &str) -> String {
-        format!("{prefix}-{}", self.timeline.calls.len() + 1)
+        format!("{prefix}-{}", self.timeline.abridgement.calls.of(self.timeline.calls.len()) + 1)
     }
 
     /// The turn with this ID. A new one follows the current turn of `speaker`.
@@ -260,14 +256,21 @@ impl Walk {
         if let Some(&turn) = self.turns_by_id.get(id) {
             return turn;
         }
-        let turn = TurnIx(self.turn_marks.len());
+        let turn = TurnIx(self.timeline.turn_marks.len());
         self.turns_by_id.insert(id.into(), turn);
-        self.turn_marks.push(TurnMarks { began: at, marked: false, ended: None, followed: None });
+        self.timeline.turn_marks.push(TurnMarks {
+            began: at,
+            marked: false,
+            ended: None,
+            followed: None,
+        });
         self.timeline.speakers.push(speaker);
+        let (conversation, mark) = self.conversations.get(&speaker).cloned().unzip();
+        self.timeline.rests_on(Thing::Turn(turn), mark.map(Thing::Mark));
         self.timeline.turns.push(Turn {
             id: id.into(),
             prompt: None,
-            conversation: self.conversation.clone().or(self.conversations.get(&speaker).cloned()),
+            conversation: self.conversation.clone().or(conversation),
             said: None,
             said_at: None,
             said_before: Vec::new(),
@@ -279,24 +282,25 @@ impl Walk {
             survivors: Vec::new(),
         });
         // A turn that a variable names does not displace one that a mark holds open.
-        if self.open_turn(speaker).is_none_or(|open| !self.turn_marks[open.0].marked) {
+        if self.open_turn(speaker).is_none_or(|open| !self.timeline.turn_marks[open.0].marked) {
             self.make_current(turn, speaker, at);
         }
         turn
     }
 
     pub fn make_current(&mut self, turn: TurnIx, speaker: Option<ProcessIx>, at: Moment) {
-        if let Some(before) = self.current_turn.insert(speaker, turn) {
-            self.turn_marks[before.0].followed = Some(at);
+        if let Some(before) = self.timeline.current_turn.insert(speaker, turn) {
+            self.timeline.turn_marks[before.0].followed = Some(at);
         }
-        self.turn_marks[turn.0].followed = None;
+        self.timeline.turn_marks[turn.0].followed = None;
     }
 
     pub fn open_turn(&self, speaker: Option<ProcessIx>) -> Option<TurnIx> {
-        self.current_turn
+        self.timeline
+            .current_turn
             .get(&speaker)
             .copied()
-            .filter(|turn| self.turn_marks[turn.0].ended.is_none())
+            .filter(|turn| self.timeline.turn_marks[turn.0].ended.is_none())
     }
 
     /// The turn of a call that names none: that of its agent, that of the call around it, the open
@@ -307,7 +311,7 @@ impl Walk {
         around: Option<CallIx>,
         at: Moment,
     ) -> TurnIx {
-        (agent.and_then(|_| self.current_turn.get(&agent).copied()))
+        (agent.and_then(|_| self.timeline.current_turn.get(&agent).copied()))
             .or(around.map(|call| self.timeline.calls[call.0].turn))
             .or_else(|| self.open_turn(None))
             .or_else(|| self.open_turn(Some(self.hook?.1)))

@@ -10,7 +10,7 @@ use crate::facts::{FilesystemId, Name, Seq};
 pub(super) type NameIx = u32;
 pub(super) type StepIx = u32;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Indexed {
     pub name: NameIx,
     pub first: Seq,
@@ -19,7 +19,7 @@ pub(super) struct Indexed {
     pub after: State,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Versions {
     names: HashMap<FilesystemId, HashMap<Arc<[u8]>, NameIx>>,
     paths: Vec<(FilesystemId, Arc<[u8]>)>,

@@ -2,13 +2,12 @@
 
 use super::Page;
 use crate::receipt::Part;
-use crate::receipt::timeline::TurnIx;
 use crate::report::follow::Due;
 
 #[derive(Default)]
 pub struct Follower {
-    /// The turn whose heading came last.
-    turn: Option<TurnIx>,
+    /// The place of the turn whose heading came last.
+    turn: Option<usize>,
 }
 
 impl Follower {
@@ -22,7 +21,8 @@ impl Follower {
                 _ => page.no_call(Some(turn), after),
             }
             let piece = std::mem::replace(&mut page.out, before);
-            if !piece.is_empty() && self.turn.replace(turn) != Some(turn) {
+            let place = page.view.recording.timeline.turn_place(turn);
+            if !piece.is_empty() && self.turn.replace(place) != Some(place) {
                 page.turn_heading(turn);
             }
             page.out += &piece;

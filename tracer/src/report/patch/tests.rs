@@ -25,7 +25,7 @@ fn recorded(top: &std::path::Path, old: &str, new: &str) -> (Report, BString) {
     let history = History { root: root.clone(), steps, is_new: false, moved_to: None };
     let mut undo = Undo::default();
     (undo.plan, undo.root) = (Plan::new(&BTreeMap::from([(path.clone(), history)])), root);
-    let undone = Outline::new(&Header::default(), Status::Ended, crate::agents::habits).finish();
+    let undone = Outline::new(&Header::default(), crate::agents::habits).finish(Status::Ended);
     undo.carry_out(&store, &undone).unwrap();
     (Report::open(&store.find(undo.recording.as_deref()).unwrap()).unwrap(), path)
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::facts::mark::{Caller, Work};
 
-fn tool(id: &str, work: Work, about: &str) -> ToolCall {
+pub(super) fn tool(id: &str, work: Work, about: &str) -> ToolCall {
     let paths = (work == Work::Edit).then(|| name(about).path.to_string()).into_iter().collect();
     ToolCall { work, command: Some(about.into()), paths, ..told(id) }
 }
@@ -36,7 +36,7 @@ impl Scenario {
         self.hook(ROOT, Statement::TurnEnded { turn: None });
     }
 
-    fn tool_shell(&mut self, parent: ProcessId, command: &str) -> ProcessId {
+    pub(super) fn tool_shell(&mut self, parent: ProcessId, command: &str) -> ProcessId {
         let script = format!(
             "source snapshot && eval '{command}' < /dev/null && pwd -P >| /tmp/claude-1a2b-cwd"
         );

@@ -1,5 +1,6 @@
 //! Stories, and what the timeline makes of them.
 
+mod abridged;
 mod harness;
 mod hooks;
 mod labels;
@@ -175,13 +176,19 @@ impl Scenario {
     }
 
     fn so_far(&self, cut: bool) -> Told {
-        let header =
-            Header { project: "/work".into(), home: Some("/home".into()), ..Header::default() };
-        let mut builder = Builder::new(&header, crate::agents::habits);
-        let outline = (1..).zip(&self.facts).filter(|(_, fact)| !fact.is_file_event());
-        outline.for_each(|(seq, fact)| builder.push(seq, fact.clone()));
-        Told { timeline: builder.finish(cut), facts: self.facts.clone() }
+        Told { timeline: timeline_of(&self.facts, cut), facts: self.facts.clone() }
     }
+}
+
+fn header() -> Header {
+    Header { project: "/work".into(), home: Some("/home".into()), ..Header::default() }
+}
+
+fn timeline_of(facts: &[Fact], cut: bool) -> Timeline {
+    let mut builder = Builder::new(&header(), crate::agents::habits);
+    let outline = (1..).zip(facts).filter(|(_, fact)| !fact.is_file_event());
+    outline.for_each(|(seq, fact)| builder.push(seq, fact.clone()));
+    builder.finish(cut)
 }
 
 fn told(id: &str) -> ToolCall {
