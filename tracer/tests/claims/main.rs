@@ -2,6 +2,7 @@
 
 mod corpus;
 mod forms;
+mod headings;
 mod hostile;
 mod outcomes;
 mod spellings;

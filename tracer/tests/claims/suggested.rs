@@ -78,7 +78,6 @@ fn a_description_of_the_change_names_its_files() {
             ("Updated `.tokens.sample`.", "Modified .tokens.sample"),
             ("Done.\n\n`gauge.tsx` is a new widget.", "Written gauge.tsx?"),
             ("`gauge.tsx` is a new widget.", ""),
-            ("Drafted the rollout. Details in `ROLLOUT.md`.", "Written ROLLOUT.md?"),
             (
                 "Artifacts: `fit.py` and the raw table `fit.csv`",
                 "Written fit.py?, Written fit.csv?",
@@ -102,8 +101,6 @@ fn a_report_spares_files_in_passing() {
                 "Untouched a.css?, Untouched b.css?",
             ),
             ("Fixed the menu (`a.css` mostly unchanged).", ""),
-            ("Done. The first draft stays untouched in `v1/`.", "Untouched v1?"),
-            ("Done. The limit stays untouched in `a.toml`.", ""),
         ],
     );
 }

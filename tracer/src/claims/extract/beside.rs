@@ -24,7 +24,7 @@ pub fn item(tokens: &[Token], below: &[Token]) -> Vec<Stated> {
     written(names.into_iter().filter(|_| tells))
 }
 
-/// "Logs: `logs/` → `var/logs/`": an arrow to the same name in another place.
+/// "Logs: `logs/` → `var/logs/`": an arrow to the same name in another place, or with another ending.
 fn moved(tokens: &[Token]) -> Option<Stated> {
     let [label @ .., Token::Path(from), Token::Arrow, Token::Path(to)] = tokens else {
         return None;
@@ -37,8 +37,17 @@ fn moved(tokens: &[Token]) -> Option<Stated> {
                     .iter()
                     .any(|stem| it.word().starts_with(stem))
         });
-    (is_label && from.base() == to.base() && from != to && from.folder && to.folder)
-        .then(|| Stated { weak: true, ..Stated::renamed(from, to) })
+    let is_same = match (from.folder, to.folder) {
+        (true, true) => from.base() == to.base(),
+        // Under a label, the one file may be built from the other.
+        (false, false) => {
+            label.is_empty()
+                && from.text.split('.').next() == to.text.split('.').next()
+                && !from.text.starts_with('.')
+        }
+        _ => false,
+    };
+    (is_label && is_same && from != to).then(|| Stated { weak: true, ..Stated::renamed(from, to) })
 }
 
 /// The files of the cells that open with one, if the row is marked as done or the table `is_work`.
@@ -51,31 +60,15 @@ pub fn row(tokens: &[Token], is_work: bool) -> Vec<Stated> {
     written(names.into_iter().filter(|_| is_own && (is_done || is_work)))
 }
 
-/// What a line says in passing was left alone: "(`a.py` unchanged)", "stays untouched in `old/`".
+/// What a line says in passing was left alone: "(`a.py` unchanged)".
 pub fn spared(tokens: &[Token]) -> Vec<Stated> {
-    let mut names = Vec::new();
-    for (at, token) in tokens.iter().enumerate() {
-        match (token, &tokens[at + 1..]) {
-            (Token::Aside(aside), _) => {
-                if let [files @ .., still] = &aside[..]
-                    && is_still(still)
-                    && files.iter().all(|it| {
-                        !it.word().contains(char::is_alphabetic)
-                            || matches!(it.word(), "and" | "are" | "is" | "left")
-                    })
-                {
-                    names.extend(paths(files));
-                }
-            }
-            (_, [place, Token::Path(name), Token::Stop(_), ..])
-                if token.word() == "untouched" && place.word() == "in" && name.folder =>
-            {
-                names.push(name)
-            }
-            _ => {}
-        }
-    }
-    names.into_iter().map(|name| Stated::weak(Kind::Untouched, name)).collect()
+    let is_link = |it: &Token| {
+        !it.word().contains(char::is_alphabetic)
+            || matches!(it.word(), "and" | "are" | "is" | "left")
+    };
+    let asides = tokens.iter().filter_map(|token| token.unfolded().split_last());
+    let spared = asides.filter(|(still, files)| is_still(still) && files.iter().all(is_link));
+    spared.flat_map(|(_, files)| paths(files)).map(|it| Stated::weak(Kind::Untouched, it)).collect()
 }
 
 fn is_still(token: &Token) -> bool {

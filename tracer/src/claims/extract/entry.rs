@@ -60,6 +60,12 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     if let Some(claims) = several(tokens, list) {
         return Some((claims, &[]));
     }
+    if let [the, Token::Path(_), noun] = tokens
+        && the.word() == "the"
+        && noun.among(&FILE_NOUNS)
+    {
+        return read(&tokens[1..2], list);
+    }
     let (names, rest) = leading_paths(tokens);
     let first = *names.first()?;
     if let [Token::Arrow, Token::Path(to), more @ ..] = rest {
@@ -164,7 +170,7 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
 
 /// The weak claims of a line or a cell of files that have notes of their own: "`a` (new), `b` (form)".
 fn several(tokens: &[Token], list: List) -> Option<Vec<Stated>> {
-    let cell = tokens.split(|it| *it == Token::Bar).next()?;
+    let cell = tokens.split(|it| matches!(it, Token::Bar | Token::Dash)).next()?;
     let items = || cell.split(|it| *it == Token::Comma || it.word() == "and");
     let is_entry =
         |item: &&[Token]| matches!(item, [Token::Path(_)] | [Token::Path(_), Token::Aside(_)]);

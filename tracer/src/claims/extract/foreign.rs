@@ -18,10 +18,11 @@ pub fn read(tokens: &[Token], listed: bool, file: Option<&Name>) -> Vec<Stated> 
         .iter()
         .flat_map(|it| if opens_with_path(it) { it.unfolded() } else { std::slice::from_ref(it) });
     let mut tokens: Vec<_> = tokens.collect();
-    // A comma between two paths parts no clauses.
+    // A comma between two paths, or after "in `a.py`", parts no clauses.
     let joins = |at: usize| {
         *tokens[at] == Token::Comma
-            && tokens.get(at + 1).is_some_and(|it| it.path().is_some())
+            && (tokens.get(at + 1).is_some_and(|it| it.path().is_some())
+                || at > 0 && matches!(tokens[at - 1].word(), "from" | "in"))
             && tokens[..at].iter().rev().take(2).any(|it| it.path().is_some())
     };
     tokens = (0..tokens.len()).filter(|at| !joins(*at)).map(|at| tokens[at]).collect();
@@ -39,10 +40,14 @@ pub fn read(tokens: &[Token], listed: bool, file: Option<&Name>) -> Vec<Stated> 
     let (mut claims, mut last) = (Vec::new(), None);
     for clause in tokens.split(|token| matches!(token, Token::Comma | Token::Stop(_))) {
         for (at, name) in clause.iter().enumerate().filter_map(|(at, it)| Some((at, it.path()?))) {
+            // A verb with another object, or with "in" after the path, was done inside the file.
+            let is_place = clause[at + 1..].iter().take(2).any(|it| it.word() == "inside");
             let before = nearest(clause[..at].iter().rev().copied())
-                .map(|(verb, is_object, _)| (verb, is_object, at));
-            let after = nearest(clause[at + 1..].iter().copied())
-                .map(|(verb, is_object, far)| (verb, is_object, at + far + 2));
+                .map(|(verb, is_object, _)| (verb, is_object && !is_place, at));
+            let after = nearest(clause[at + 1..].iter().copied()).map(|(verb, is_object, far)| {
+                let end = at + far + 2;
+                (verb, is_object && clause.get(end) != Some(&&Token::Term), end)
+            });
             let deed = before.filter(|it| it.1).or(after.filter(|it| it.1)).or(before).or(after);
             // What follows the path and its verb explains them, and may deny what it likes.
             let said = &clause[..clause.len().min(deed.map_or(at, |it| it.2) + 1)];

@@ -15,8 +15,9 @@ const OPENING: usize = 2;
 /// How many tokens may stand between the mark of a tense and its verb.
 const OBJECT: usize = 8;
 
-static STUDIES: Words =
-    Words::new("analysis approval audit plan proposal recap review stand stands uncommitted");
+static STUDIES: Words = Words::new(
+    "analysis approval audit breakdown plan proposal recap review stand stands uncommitted walkthrough",
+);
 static DONE: Words = Words::new(
     "accomplished committed complete completed did done finished implemented produced pushed \
      successful",
@@ -134,7 +135,9 @@ fn sentences(line: &Line) -> impl DoubleEndedIterator<Item = &[Token]> {
 /// What is "ready for review" is not one.
 fn names_a_study(sentence: &[Token]) -> bool {
     (0..sentence.len()).any(|at| {
-        sentence[at].among(&STUDIES)
+        let explains =
+            sentence[at].word() == "how" && sentence[at..].iter().any(|it| it.word() == "works");
+        (explains || sentence[at].among(&STUDIES))
             // In other languages it is as often part of a longer noun.
             && !(at > 0 && sentence[at].is_foreign() && sentence[at].word() == "analysis")
             && [word_at(sentence, at.wrapping_sub(2)), word_at(sentence, at.wrapping_sub(1))]
@@ -151,7 +154,9 @@ fn is_own_deed(sentence: &[Token]) -> bool {
     words.clone().zip(words.skip(1)).any(|(doer, deed)| {
         (matches!(doer.word(), "i" | "we")
             || doer.word() == "and"
-                && (word_at(sentence, 0) == "i" || is_past(word_at(sentence, 0))))
+                && (word_at(sentence, 0) == "i"
+                    || is_past(word_at(sentence, 0))
+                    || FAULTS.has(word_at(sentence, 0)) && word_at(sentence, 1) == "found"))
             && is_deed(deed)
     })
 }

@@ -1,8 +1,6 @@
 //! Weak claims: a path that stands where a deed would put it.
 
-use super::entry::{self, List};
 use super::label::MODALS;
-use super::phrase::leading_paths;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
@@ -11,7 +9,7 @@ use super::words::{
 };
 
 /// After these, a path is something that the work refers to.
-static ASIDES: Words = Words::new(
+pub static ASIDES: Words = Words::new(
     "against as attempted based by checked confirmed defined described documented existing following \
      found from inspected instead last like listed looked looking match matches matching mirroring mirrors per \
      previous ran rather read reviewed run same searched see so tested than using verified via",
@@ -19,7 +17,7 @@ static ASIDES: Words = Words::new(
 static OTHERS: Words =
     Words::new("how let next plan please pre-existing suggest uncommitted unrelated you");
 /// An item with one of these tells of a check, and not of an edit.
-static CHECKS: Words = Words::new("history pass passed passing");
+pub static CHECKS: Words = Words::new("history pass passed passing");
 /// What is done with these leaves a file as it is.
 static NO_EDITS: Words = Words::new(
     "analyzed audited caught caused compared copied deployed detected diagnosed did discovered \
@@ -37,97 +35,10 @@ static PLACES: Words = Words::new("across at in inside into through throughout t
 static IS: Words = Words::new("applied are is landed live lives made went");
 /// With a colon, these label what the work drew on.
 static INPUTS: Words = Words::new("input inputs reference references source sources");
-/// After a path, these say that it is as it was.
-static STAYS: Words = Words::new("not remain remained remains stay stayed stays");
-/// How many tokens of a line may be its title.
-const TITLE: usize = 14;
-
-/// The file of a title, as in "Parser (`a.py`)". If it `heads` a section, the brackets may be missing.
-pub fn title(tokens: &[Token], heads: bool) -> Vec<Stated> {
-    let is_break = |it: &Token| matches!(it, Token::Colon | Token::Dash);
-    // A title may name a fault, so it may deny.
-    let ends = |it: &Token| {
-        matches!(it, Token::Stop(_)) || is_doubt(it) && !it.among(&NEGATIONS) || it.among(&ASIDES)
-    };
-    let mut names = Vec::new();
-    for (index, token) in tokens.iter().enumerate().take(TITLE).take_while(|(_, it)| !ends(it)) {
-        let (before, next) = (word_at(tokens, index.wrapping_sub(1)), tokens.get(index + 1));
-        let closes = next.map_or(heads && matches!(token, Token::Aside(_)), is_break);
-        if any_among(&tokens[..index], &NEGATIONS) && !closes {
-            continue;
-        }
-        let is_last = next.is_none_or(|it| is_break(it) || matches!(it, Token::Aside(_)));
-        match token {
-            Token::Aside(aside)
-                if aside.len() <= 5
-                    && aside[0].path().is_some()
-                    && aside.iter().all(|it| {
-                        matches!(it.word(), "and" | "line" | "lines" | "new")
-                            || !it.word().contains(char::is_alphabetic)
-                    }) =>
-            {
-                names.extend(paths(aside))
-            }
-            Token::Path(name)
-                if heads
-                    && (index == 0
-                        && !(leading_paths(tokens).1.first())
-                            .is_some_and(|it| it.among(&AUXILIARIES) || it.among(&STAYS))
-                        || before == "new" && index == 1
-                        || is_last
-                            && match &tokens[..index] {
-                                // After a route or other code, an arrow only maps it to its file.
-                                [.., from, Token::Arrow] => !from.word().is_empty(),
-                                _ => index <= 4,
-                            })
-                    && !matches!(before, "for" | "of" | "with")
-                    && verb(before)
-                        .is_none_or(|(verb, form)| verb.writes() && form == Form::Past) =>
-            {
-                names.push(name)
-            }
-            _ => {}
-        }
-    }
-    // What was moved "to the sidebar (`a.tsx`)" is no file.
-    let is_within = |verb| {
-        verb == Verb::Move && paths(tokens).next().is_none() && !any_among(tokens, &FILE_NOUNS)
-    };
-    let only_commits = tokens.iter().any(|it| matches!(it.word(), "committed" | "pushed"))
-        && tokens.iter().all(|it| it.deed().is_none());
-    let is_work = !describes(tokens)
-        && !only_commits
-        && !any_among(tokens, &CHECKS)
-        && !tokens
-            .iter()
-            .take(3)
-            .any(|it| it.deed().is_some_and(|verb| !verb.writes() && !is_within(verb)));
-    names
-        .into_iter()
-        .filter(|name| is_work && name.is_file())
-        .map(|name| Stated::weak(Kind::Written, name))
-        .collect()
-}
-
-/// The files of an entry that follows a short label, as in "Fix 2 — `a.py`: the new guard".
-pub fn labelled(tokens: &[Token]) -> Vec<Stated> {
-    let end = tokens.iter().take(TITLE / 2).position(|it| matches!(it, Token::Dash | Token::Colon));
-    let is_label = |end: &usize| {
-        (tokens[*end] == Token::Dash || any_among(&tokens[..*end], &EDITS))
-            && !tokens[..*end]
-                .iter()
-                .any(|it| is_doubt(it) || it.among(&ASIDES) || it.path().is_some())
-    };
-    // After "Fix:" the entry may be advice, unless its own words tell of a deed.
-    let list = |end: usize| List { likely: tokens[end] == Token::Dash, ..List::default() };
-    let entry = end.filter(is_label).and_then(|end| entry::read(&tokens[end + 1..], list(end)));
-    let claims = entry.into_iter().flat_map(|(claims, _)| claims);
-    claims.map(|claim| Stated { weak: true, ..claim }).collect()
-}
 
 /// Whether an item tells what a program does, what the user should do or what was read, or maps one
 /// path to another.
-fn describes(tokens: &[Token]) -> bool {
+pub fn describes(tokens: &[Token]) -> bool {
     let first = word_at(tokens, 0);
     // "Reads the key" opens with a verb, and "Settings page (`a.tsx`)" does not.
     let is_titled = tokens.iter().take(4).any(|it| matches!(it, Token::Aside(_)));
@@ -151,7 +62,9 @@ pub fn english(
     is_report: bool,
     weighed: &[&Name],
 ) -> Vec<Stated> {
-    if word_at(tokens, 0) == "your" && any_among(&tokens[..tokens.len().min(3)], &EDITS) {
+    if word_at(tokens, 0) == "your" && any_among(&tokens[..tokens.len().min(3)], &EDITS)
+        || [word_at(tokens, 0), word_at(tokens, 1)] == ["set", "your"]
+    {
         return Vec::new();
     }
     let listed = listed && !describes(tokens) && !any_among(tokens, &CHECKS);
@@ -206,7 +119,7 @@ pub fn english(
                     || tokens[..index].iter().any(|it| it.word() == "through");
                 // "Updated the `a.md` rules".
                 let is_part = match object.take() {
-                    Some(Verb::Edit) => {
+                    Some(Verb::Edit | Verb::Fix) => {
                         tokens.get(index + 1).is_some_and(|it| !it.is_punctuation())
                             && next != "and"
                             && ![&PREPOSITIONS, &AUXILIARIES].iter().any(|it| it.has(next))
@@ -228,9 +141,8 @@ pub fn english(
                 if is_part
                     || reports && is_called_new
                     || is_label && done && tokens[..index].iter().any(|it| it.word() == "and")
-                    || is_report && index == 2 && word_at(tokens, 0) == "details" && name.is_prose()
                     || reports
-                        && (opens || matches!(before, "at" | "in"))
+                        && (opens || matches!(before, "at" | "file" | "files" | "in"))
                         && is_changed(&tokens[index + 1..])
                     || placed && (is_linked || done && !is_subject && is_new)
                 {
@@ -257,7 +169,9 @@ pub fn english(
                 if done
                     && matches!(aside[..], [Token::Path(_)])
                     && next != "to"
-                    && (UNIT_NOUNS.has(before) || FILE_NOUNS.has(before)) =>
+                    && (UNIT_NOUNS.has(before)
+                        || FILE_NOUNS.has(before)
+                        || tokens[..index].last() == Some(&Token::Term)) =>
             {
                 names.extend(paths(aside))
             }
@@ -309,7 +223,7 @@ pub fn english(
                 let is_edit = is_report && opens && !token.among(&NO_EDITS);
                 done = reports && token.deed().map_or(is_edit, Verb::writes);
                 object = token.deed().filter(|verb| {
-                    done && (matches!(verb, Verb::Add | Verb::Create | Verb::Edit)
+                    done && (matches!(verb, Verb::Add | Verb::Create | Verb::Edit | Verb::Fix)
                         || matches!(word, "built" | "implemented"))
                 });
                 (placed, opens, is_present) = (listed, false, false);
@@ -380,11 +294,15 @@ fn is_changed(rest: &[Token]) -> bool {
     {
         return true;
     }
+    let is_last =
+        matches!(rest, [.., last, Token::Stop(_)] | [.., last] if last.word() == "created");
     let mut rest = rest.iter().take(6).skip_while(|it| it.path().is_some() || it.among(&BEEN));
     let is_deed = |it: &Token| {
         it.word() == "now"
             || it.deed().is_some_and(|verb| {
-                verb.writes() && verb != Verb::Extract && (!is_present || verb == Verb::Edit)
+                verb.writes()
+                    && verb != Verb::Extract
+                    && (!is_present || is_last || verb == Verb::Edit)
             })
     };
     rest.next().is_some_and(is_deed)

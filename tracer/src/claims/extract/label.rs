@@ -68,7 +68,13 @@ pub fn disowns(label: &[Token]) -> bool {
             || label.len() == 2 && word_at(label, 0) == "revised" && says(&["plan"])
             || says(&["--dry-run", "dry-run", "dry"]) && !says(&["added"]);
     }
-    let is_plan = says(&["plan", "next"]) && !says(&["complete", "completed", "done"])
+    // A plan that has a file, or was written, is a piece of work.
+    let is_document = label.iter().flat_map(Token::unfolded).any(|it| it.path().is_some())
+        || says(&["created", "saved", "written"]);
+    let is_plan = (says(&["next"]) || says(&["plan"]) && !is_document)
+        && !says(&["complete", "completed", "done"])
+        || word_at(label, 0) == "to"
+            && !says(&["i", "we", "recap", "sum", "summarise", "summarize"])
         || matches!(label, [what, changes] if what.word() == "what" && changes.word() == "changes")
         || label.windows(2).any(|pair| {
             pair[0].word() == "to"
@@ -219,6 +225,11 @@ pub fn topic(label: &[Token], above: Topic, is_title: bool) -> Topic {
     } else {
         above
     }
+}
+
+/// Whether `label` sets its items apart from the list that it stands in, as "Kept" does.
+pub fn is_apart(label: &[Token]) -> bool {
+    topic(label, Topic::Unknown, true) == Topic::Other || label.iter().any(|it| is_past(it.word()))
 }
 
 /// "Here is what was added."

@@ -235,7 +235,11 @@ impl Cutter<'_> {
                 line.marker.push(mark);
             }
         }
+        // A bold title stands over the list below it, whatever number or symbol it opens with.
+        let is_title =
+            line.bold || line.gap && line.marker.starts_with(|it: char| it.is_ascii_digit());
         if line.role == Role::Text
+            && !is_title
             && !line.marker.is_empty()
             && !line.marker.contains(['⏺', '✦', '●'])
         {

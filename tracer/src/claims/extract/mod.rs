@@ -7,7 +7,7 @@
 //! the message takes back. `outcome` and `only` read the claims that are not about one file.
 //!
 //! A wrong claim becomes a wrong accusation, so every rule gives up when in doubt. What is only
-//! likely is left to `hint`, `beside` and `foreign`, whose claims are weak.
+//! likely is left to `hint`, `title`, `beside` and `foreign`, whose claims are weak.
 
 mod beside;
 mod encoding;
@@ -29,6 +29,7 @@ mod reader;
 mod sentence;
 mod stated;
 mod statement;
+mod title;
 mod token;
 mod transfer;
 mod words;

@@ -270,6 +270,10 @@ fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
         && names.iter().all(|name| name.is_file())
     {
         return match verb {
+            // A component may be made inside a file that was there.
+            Verb::Create if last.is_none() && object.says("component") => {
+                Stated::each(Kind::Written, &names)
+            }
             Verb::Create => {
                 Stated::each(if last.is_none() { Kind::Created } else { Kind::Modified }, &names)
             }

@@ -184,11 +184,20 @@ fn scope(line: &Line, above: Scope, claims: &[Stated], genre: Genre) -> Scope {
 
     Scope {
         topic,
-        is_doubtful: is_timeless || is_reserved || is_status || is_part || above.is_in_part,
+        is_doubtful: is_group && above.list.kind.is_some()
+            || is_timeless
+            || is_reserved
+            || is_status
+            || is_part
+            || above.is_in_part,
         is_in_part: is_status || is_part || above.is_in_part,
         disowned: above.disowned || disowns && !is_part,
         list: if is_group {
-            List { kind: None, likely, ..above.list }
+            List {
+                kind: above.list.kind.filter(|_| introduces && !label::is_apart(label)),
+                likely,
+                ..above.list
+            }
         } else {
             List {
                 kind,

@@ -271,7 +271,14 @@ impl Name {
                 && stem.chars().all(char::is_alphanumeric)
                 && ENDINGS.has(ending)
         });
-        self.link.is_none() && (is_spelled && !marked || PRODUCTS.has(&self.text.to_lowercase()))
+        // A heading in capitals does not keep a name's case.
+        let is_shouted = self.text.rsplit_once('.').is_some_and(|(_, ending)| {
+            ending.len() > 1
+                && ending.contains(char::is_uppercase)
+                && !self.text.contains(char::is_lowercase)
+        });
+        self.link.is_none()
+            && ((is_spelled || is_shouted) && !marked || PRODUCTS.has(&self.text.to_lowercase()))
     }
 
     /// Whether only its link says that it is a path, so that it may be a folder as well.

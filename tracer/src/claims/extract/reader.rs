@@ -13,7 +13,7 @@ use super::sentence::{self, Setting};
 use super::stated::{Kind, Reading, Stated};
 use super::token::{Token, paths, word_at};
 use super::words::is_mechanical;
-use super::{beside, hint, only, statement};
+use super::{beside, only, statement, title};
 
 /// Marks of an item that is still to do, or went wrong.
 const NOT_DONE: [char; 10] = ['☐', '⬜', '□', '✗', '✘', '❌', '⛔', '🚫', '⏳', '🔜'];
@@ -115,6 +115,7 @@ impl<'a> Reader<'a> {
         }
         self.table = None;
         let may_be_own = above.is_left
+            || line.role == Role::Text && word_at(&line.tokens, 0) == "created"
             || matches!(above.list.kind, Some(Kind::Created | Kind::Modified))
                 && line.role != Role::Code;
         if !above.disowned || may_be_own && self.genre.reports() && !line.marker.contains(NOT_DONE)
@@ -177,7 +178,7 @@ impl<'a> Reader<'a> {
         let first = cells().next().unwrap_or_default();
         let is_done = cells().any(|cell| matches!(cell, [it] if it.word() == "done"));
         if (known || is_done) && first.len() > 1 {
-            self.ledger.add(hint::title(first, true));
+            self.ledger.add(title::read(first, true));
         }
         // Beside a file, the other cells tell what is in it.
         for cell in cells().filter(|_| row[0].path().is_none()) {
@@ -240,8 +241,8 @@ impl<'a> Reader<'a> {
         }
         let is_likely =
             is_prose && list.likely && !matches!(list.kind, Some(Kind::Deleted | Kind::Untouched));
-        if is_likely {
-            self.ledger.add(hint::labelled(prose));
+        if is_likely || is_prose && list.kind == Some(Kind::Deleted) && !above.is_left {
+            self.ledger.add(title::labelled(prose, list.kind.filter(|_| line.role != Role::Text)));
         }
         // "Removed: the old form and `a.py`".
         if let [deed, Token::Colon | Token::Dash, rest @ ..] = prose
@@ -264,9 +265,16 @@ impl<'a> Reader<'a> {
             digresses: above.topic == Topic::Other && !above.is_left && line.role == Role::Bullet,
         };
         sentence::read(prose, setting, &mut self.ledger);
-        if is_likely && (is_title || setting.listed || is_item && word_at(prose, 0) == "new") {
+        // "Parser (`a.py`): the new states".
+        let is_captioned = prose
+            .windows(2)
+            .take(LONGEST_TITLE)
+            .any(|it| matches!(it, [Token::Aside(_), Token::Colon | Token::Dash]));
+        if is_likely
+            && (is_title || setting.listed || is_captioned || is_item && word_at(prose, 0) == "new")
+        {
             self.ledger
-                .add(hint::title(prose, line.role != Role::Text || above.topic == Topic::Work));
+                .add(title::read(prose, line.role != Role::Text || above.topic == Topic::Work));
         }
     }
 

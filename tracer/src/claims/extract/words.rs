@@ -167,7 +167,7 @@ static IRREGULAR: Words = Words::new(
 /// Whether `word` is the past form of some verb.
 pub fn is_past(word: &str) -> bool {
     static ADJECTIVES: Words = Words::new(
-        "affected associated automated dedicated detailed focused gated hardcoded nested orphaned \
+        "advanced affected associated automated based dedicated detailed focused gated hardcoded nested orphaned \
          outdated related shared targeted unneeded unrelated untracked unused",
     );
     IRREGULAR.has(word)

@@ -50,6 +50,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
         || part.says("back") && (claim == Outcome::Pushed || at > 0)
         || parts[index + 1..].iter().any(|it| it.has(&UNDOES))
         || part.says("no")
+        || word == "committed" && part.word(at.wrapping_sub(1)) == "it"
         // "The branch we pushed to".
         || before.windows(2).any(|it| GIT.has(it[0].word()) && matches!(it[1].word(), "i" | "we"))
         || part.says("what") && !part.says("here's")
@@ -64,10 +65,11 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
             || part
                 .cues
                 .iter()
-                .any(|cue| matches!(cue, Cue::Code(code) if code.starts_with("origin") || GIT.has(code) || at == 0 && is_branch(code)))
+                .any(|cue| matches!(cue, Cue::Code(code) if code.starts_with("origin") || code.contains("github.com") || GIT.has(code) || at == 0 && is_branch(code)))
     });
     let weak = if part.foreign {
-        is_done_abroad(parts, index, at).then_some(true)?
+        let is_cited = index == 0 && part.cues.len() == 1 && following.is_some_and(is_hash);
+        (is_cited || is_done_abroad(parts, index, at)).then_some(true)?
     } else if word.ends_with("ed") {
         let is_bare =
             after.iter().all(is_ours) || matches!(part.word(at + 1), "as" | "on" | "locally");
@@ -80,16 +82,18 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
                     && !after.is_empty()
                     && matches!(&parts[index.saturating_sub(1)].cues[..], [.., article, other]
                         if matches!(article.word(), "a" | "an") && other.word().ends_with("ed"));
-        let by_agent = at == 0 || before.iter().any(|cue| matches!(cue.word(), "i" | "i've"));
+        let by_agent = before.iter().all(|cue| is_adverb(cue.word()))
+            || before.iter().any(|cue| matches!(cue.word(), "i" | "i've"));
         // "`.env` is committed" may tell of the repository as it was found.
-        let is_state = part.word(at.wrapping_sub(1)) == "is"
-            && before.iter().any(|it| matches!(it, Cue::Code(_)) || it.word() == "file");
+        let is_state = part.in_brackets && at + 1 == part.cues.len()
+            || part.word(at.wrapping_sub(1)) == "is"
+                && before.iter().any(|it| matches!(it, Cue::Code(_)) || it.word() == "file");
         let is_commit = claim == Outcome::Committed && by_agent && part.word(at + 1) != "to";
         // Whatever was "committed as `9be04d1`" went to git.
         let is_named = matches!(part.word(at + 1), "as" | "at" | "to")
             && after.get(1).is_some_and(|it| {
                 is_hash(it)
-                    || it.word() == "pr"
+                    || matches!(it.word(), "github" | "origin" | "pr")
                     || matches!(it, Cue::Code(code) if code.starts_with("origin/"))
             });
         let is_own = before.iter().all(is_ours);
@@ -114,7 +118,9 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     } else if before.iter().all(is_ours)
         && after
             .iter()
-            .find(|it| !matches!(it.word(), "are" | "confirmed" | "is" | "was"))
+            .find(|it| {
+                !matches!(it.word(), "are" | "been" | "confirmed" | "has" | "have" | "is" | "was")
+            })
             .is_some_and(|it| SUCCESSES.has(it.word()))
     {
         false
@@ -138,7 +144,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
         // "Commit: `9be04d1`" may as well point at an old one.
         (index == 0
             && !part.says("is")
-            && before.iter().all(|it| is_ours(it) && it.word() != "the")
+            && before.iter().all(|it| is_ours(it) && !matches!(it.word(), "latest" | "the"))
             && (following.is_some_and(is_hash) && after.len() <= 1
                 || matches!(after, [Cue::Count(_)])
                     && next.is_some_and(|next| is_hash(&next.cues[0]))))
@@ -276,7 +282,9 @@ fn is_branch(code: &str) -> bool {
 pub fn is_hash(cue: &Cue) -> bool {
     match cue {
         Cue::Word(text) | Cue::Code(text) => {
-            let first = text.split(' ').next().unwrap_or_default();
+            // A push names a range: "9be04d1..41c9e0b".
+            let first =
+                text.split(' ').next().and_then(|it| it.split("..").next()).unwrap_or_default();
             matches!(first.len(), 7..=12 | 40) && first.bytes().all(|it| it.is_ascii_hexdigit())
         }
         Cue::Count(number) => *number >= 1_000_000,

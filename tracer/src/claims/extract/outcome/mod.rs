@@ -114,9 +114,10 @@ impl Outcomes {
                 ORDERS.has(parts[0].word(0)) && !parts[0].foreign && parts[0].cues.len() > 1;
             let real = if is_order { &[] } else { real_start(parts) };
             let is_long = parts.len() > 2 || is_past(parts[0].word(0));
-            below.unreal = parts.iter().any(|part| part.has(&PLANS))
-                && !is_long
-                && !parts.iter().any(|part| part.has(&OVER))
+            below.unreal = parts[0].word(0) == "expected"
+                || parts.iter().any(|part| part.has(&PLANS))
+                    && !is_long
+                    && !parts.iter().any(|part| part.has(&OVER))
                 || real.is_empty()
                     && !is_long
                     && !parts[0].says("verified")
@@ -142,8 +143,9 @@ impl Outcomes {
         }
         // A table's "code committed" may be a step of a process.
         let is_step = sentence.contains(" | ");
+        let is_old = all.iter().any(|it| it.in_brackets && it.says("earlier"));
         for claim in &mut self.claims[first..] {
-            claim.weak |= doubtful || hearsay || is_step && check(claim).is_none();
+            claim.weak |= doubtful || hearsay || is_old || is_step && check(claim).is_none();
         }
         below
     }

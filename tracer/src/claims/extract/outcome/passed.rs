@@ -240,7 +240,12 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
         )
     };
     let pass = find(&|at| PASSES.has(part.word(at)) && part.word(at) != "✓").filter(|at| {
-        !(0..*at).any(is_none) && !matches!(part.word(at.wrapping_sub(1)), "a" | "one" | "this")
+        let before = part.word(at.wrapping_sub(1));
+        // "Enough to pass the tests" is an aim.
+        let is_aim = before == "to" && !part.word(at.wrapping_sub(2)).starts_with("continu");
+        !(0..*at).any(is_none)
+            && !is_aim
+            && !matches!(before, "a" | "after" | "one" | "this" | "upon")
     });
     if let Some(at) = pass {
         let is_plain = matches!(part.word(at), "clean" | "ok") && at == 0;
@@ -263,7 +268,9 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
     });
     let compiles =
         find(&|at| matches!(part.word(at), "compiles" | "builds" | "typechecks") && at > 0)
-            .filter(|at| (at + 1..cues.len()).all(|at| is_adverb(part.word(at))))
+            .filter(|at| {
+                part.joint != "while" && (at + 1..cues.len()).all(|at| is_adverb(part.word(at)))
+            })
             .filter(|at| {
                 part.word(*at) != "builds"
                     || matches!(

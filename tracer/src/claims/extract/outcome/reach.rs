@@ -5,11 +5,13 @@ use crate::claims::extract::words::Words;
 
 /// From one of these on, a sentence is about what is wanted, supposed or found by others.
 static UNREAL: Words = Words::new(
-    "acceptance according actions assume assuming ci claimed claims confirm could criteria ensure \
+    "acceptance according assume assuming claimed claims confirm could criteria ensure \
      expect goal i'd i'll if let let's likely may might must once please probably recommend \
      said says should suggest suppose sure try unless until verify wait want \
      whenever whether will wish would yesterday you'll",
 );
+/// As [`UNREAL`], except for a commit or a push, which are the agent's own.
+static REMOTE: Words = Words::new("actions ci");
 /// As [`UNREAL`], but only as far as the next clause.
 static ASIDES: Words = Words::new(
     "ago before can earlier ensures ensuring expected get getting how initially keep make makes \
@@ -37,7 +39,10 @@ pub fn resumed(parts: &[Part], index: usize) -> &[Part] {
         _ => false,
     };
     let start = (index + 1..parts.len()).filter(opens).find(|at| !digresses(&parts[*at]));
-    let start = start.filter(|at| !parts[..*at].iter().any(|part| part.has(&UNREAL)));
+    let start = start.filter(|at| {
+        let is_git = matches!(parts[*at].word(0), "committed" | "pushed");
+        !parts[..*at].iter().any(|part| part.has(&UNREAL) || part.has(&REMOTE) && !is_git)
+    });
     start.map_or(&[], |at| real_start(&parts[at..]))
 }
 
@@ -68,6 +73,6 @@ fn digresses(part: &Part) -> bool {
                 "after" | "checked" | "confirmed" | "during" | "for" | "in" | "of" | "verified"
             ) && at > 0
         }
-        (word, _) => ASIDES.has(word),
+        (word, _) => ASIDES.has(word) || REMOTE.has(word),
     })
 }

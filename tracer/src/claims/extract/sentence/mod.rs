@@ -183,7 +183,8 @@ impl<'a> Sentence<'a> {
         };
         let rest = tokens.get(index + if rid { 3 } else { 1 }..).unwrap_or_default();
         // "Set it in `a.env`" is as often an instruction.
-        let is_order = index == 0 && word == "set" && !self.setting.reports;
+        let is_order =
+            index == 0 && word == "set" && (!self.setting.reports || word_at(rest, 0) == "your");
         let asserted = !is_order && self.is_asserted(start, index, form);
         if asserted && self.actor != Some(Form::Present) {
             let tense = Some(if form == Form::Present { form } else { Form::Past });

@@ -66,7 +66,7 @@ impl<'a> Sentence<'a> {
         if claims.is_empty()
             && !matches!(verb, Verb::Leave | Verb::Copy | Verb::Write)
             && !phrases[0].has(&NEGATIONS)
-            && phrases.iter().any(|phrase| !phrase.tokens.is_empty())
+            && phrases.iter().flat_map(|it| it.tokens).any(|it| !it.is_punctuation())
         {
             claims = Stated::each(Kind::Modified, &files);
         }
