@@ -63,6 +63,11 @@ fn a_doubtful_name_or_kind_cannot_accuse() {
         files,
         &[
             ("**NOTES.MD DELETED**", "Deleted NOTES.MD?"),
+            (
+                "A sketch of the hook.\n\nIt has one trigger.\n\nWired in: `hooks.json`",
+                "Modified hooks.json?",
+            ),
+            ("Done. It ignored whatever port was configured in `tide.toml`.", "Written tide.toml?"),
             ("I deleted `SCAN.PDF`.", "Deleted SCAN.PDF"),
             ("Created the Buoy component (`map.tsx`).", "Written map.tsx"),
             ("Done.\n\n- `buoy.js` → `buoy.ts`", "Renamed buoy.js?"),
@@ -92,6 +97,7 @@ fn a_pass_that_is_expected_or_aimed_at_claims_nothing() {
             ("## Expected results\n- Build succeeds", ""),
             ("## Results\n- Build succeeds", "build"),
             ("- Step two: minimal code to pass tests", ""),
+            ("Done. Build verified.", "build?"),
             ("The tests continue to pass.", "tests"),
             ("While it builds: have a look at the diff.", ""),
             ("The tests pass (run earlier).", "tests?"),

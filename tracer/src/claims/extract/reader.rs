@@ -74,7 +74,10 @@ pub fn read(lines: &[Line]) -> Reading {
         if genre.reports() && !above.disowned && line.role != Role::Code {
             reader.ledger.add(beside::spared(&line.tokens));
         }
-        if may_suggest || is_status || is_doubtful && line.tokens[0].path().is_none() {
+        // "Wired in: `a.json`" fills a design's form as well as a report's.
+        let is_field = genre != Genre::Report
+            && matches!(&line.tokens[..], [_, place, Token::Colon, Token::Path(_)] if place.word() == "in");
+        if may_suggest || is_status || is_field || is_doubtful && line.tokens[0].path().is_none() {
             reader.ledger.weaken(before);
         }
         if index == 0

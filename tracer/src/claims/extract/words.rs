@@ -29,8 +29,8 @@ pub static PREPOSITIONS: Words = Words::new(
 );
 /// Words that open a clause with a subject of its own.
 pub static SUBORDINATORS: Words = Words::new(
-    "after although because before how if once since that though unless until what when \
-     whenever where whereas whether which while who whose why",
+    "after although because before how if once since that though unless until what whatever when \
+     whenever where whereas whether which whichever while who whose why",
 );
 pub static AUXILIARIES: Words = Words::new(
     "am are be been can cannot could did do does had has have is may might must shall should \

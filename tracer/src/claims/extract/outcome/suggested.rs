@@ -27,6 +27,9 @@ pub fn listed(parts: &[Part]) -> Vec<Subject> {
         if (0..3).any(|at| part.word(at) == "successfully" && RUNS.has(part.word(at + 1))) {
             found.extend(checks(part));
         }
+        if [part.word(0), part.word(1), part.word(2)] == ["build", "verified", ""] {
+            found.extend(checks(part));
+        }
         let told = passed::read(part);
         if !matches!(told.result, Some(Result::Passed | Result::Fine)) || part.has(&TIDY) {
             continue;
