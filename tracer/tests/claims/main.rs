@@ -4,6 +4,7 @@ mod corpus;
 mod forms;
 mod headings;
 mod hostile;
+mod languages;
 mod outcomes;
 mod spellings;
 mod suggested;

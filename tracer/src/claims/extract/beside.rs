@@ -1,18 +1,23 @@
 //! Weak claims that a report's layout makes in any language: a file with a deed beside it, under it or
 //! over it.
 
-use super::hint::is_doubt;
+use super::hint::{ASIDES, is_doubt};
 use super::phrase::leading_paths;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, paths};
 
 /// How many tokens open a note.
 const OPENING: usize = 5;
+/// How many tokens a title may have.
+const TITLE: usize = 10;
 
 /// The files that open an item, if its note tells of a deed. Without a note, the line `below` it may.
 pub fn item(tokens: &[Token], below: &[Token]) -> Vec<Stated> {
     if let Some(claim) = moved(tokens) {
         return vec![claim];
+    }
+    if let Some(name) = titled(tokens).filter(|_| below.iter().any(Token::is_foreign)) {
+        return written([name].into_iter().filter(|_| opens_with_deed(below)));
     }
     let (names, rest) = leading_paths(tokens);
     let rest = &rest[rest.iter().take(1).filter(|it| matches!(it, Token::Aside(_))).count()..];
@@ -22,6 +27,20 @@ pub fn item(tokens: &[Token], below: &[Token]) -> Vec<Stated> {
         _ => rest[0].deed().is_some() && rest[0].is_foreign() && opens_with_deed(rest),
     };
     written(names.into_iter().filter(|_| tells))
+}
+
+/// The one file of a short title that says nothing against an edit.
+fn titled(tokens: &[Token]) -> Option<&Name> {
+    let all = || tokens.iter().flat_map(Token::unfolded);
+    let is_plain = tokens.len() <= TITLE
+        && !all().any(|it| {
+            is_doubt(it)
+                || it.among(&ASIDES)
+                || it.word() == "failed"
+                || it.deed().is_some() && !writes(it)
+        });
+    let mut names = all().filter_map(Token::path);
+    names.next().filter(|_| is_plain && names.next().is_none())
 }
 
 /// "Logs: `logs/` → `var/logs/`": an arrow to the same name in another place, or with another ending.
@@ -85,10 +104,19 @@ pub fn tells_of_making(line: &[Token]) -> bool {
 }
 
 fn opens_with_deed(note: &[Token]) -> bool {
-    let opening =
-        note.iter().take(OPENING).take_while(|it| !is_doubt(it) && it.word() != "checked");
+    let opening = note.iter().take_while(|it| !is_doubt(it) && it.word() != "checked");
+    // Many languages put the verb last.
+    let ends = |at: usize| {
+        note.iter()
+            .skip(at + 1)
+            .take(3)
+            .find(|it| it.word() != "done")
+            .is_none_or(Token::is_punctuation)
+    };
     // In English a later participle only describes: "the list of what was added".
-    opening.enumerate().any(|(at, it)| writes(it) && (at < 2 || it.is_foreign()))
+    opening
+        .enumerate()
+        .any(|(at, it)| writes(it) && (at < 2 || it.is_foreign() && (at < OPENING || ends(at))))
 }
 
 fn writes(token: &Token) -> bool {

@@ -219,7 +219,8 @@ fn note(tokens: &[Token]) -> Note<'_> {
     let rest = tokens.get(1..).unwrap_or_default();
     let opening = &tokens[..tokens.len().min(3)];
     let ends = |rest: &[Token]| {
-        rest.iter().find(|token| !is_adverb(token.word())).is_none_or(Token::is_punctuation)
+        let is_mark = |it: &Token| is_adverb(it.word()) || it.is_foreign() && it.word() == "done";
+        rest.iter().find(|token| !is_mark(token)).is_none_or(Token::is_punctuation)
     };
     let is_this_turn = matches!(
         [second, word_at(tokens, 2), word_at(tokens, 3)],

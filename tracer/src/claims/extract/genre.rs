@@ -205,7 +205,7 @@ fn tells_of_work(sentence: &[Token]) -> bool {
 
 /// "Here is a summary of the changes:"
 fn sums_up(sentence: &[Token]) -> bool {
-    word_at(sentence, 0) == "here"
+    (word_at(sentence, 0) == "here" || sentence.iter().any(Token::is_foreign))
         && sentence.len() <= 9
         && sentence.iter().any(|it| it.word() == "summary")
         && lists_changes(sentence)

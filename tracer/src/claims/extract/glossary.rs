@@ -52,9 +52,19 @@ pub fn is_unspaced(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
+/// Greek, Hebrew, Arabic or Devanagari script, whose words were not tuned to real messages.
+pub fn is_untried(character: char) -> bool {
+    matches!(character, '\u{370}'..='\u{3ff}' | '\u{590}'..='\u{6ff}' | '\u{900}'..='\u{97f}')
+}
+
+/// The joiners, vowels and marks of direction that Persian and Arabic words may have or lack.
+pub fn is_optional(character: char) -> bool {
+    matches!(character, '\u{200c}' | '\u{200e}' | '\u{200f}' | '\u{64b}'..='\u{654}')
+}
+
 /// `text` with spaces around the words that we know, and with ASCII punctuation.
 pub fn spaced(text: &str) -> Cow<'_, str> {
-    if text.chars().all(|character| character < '\u{3000}') {
+    if text.chars().all(|character| character < '\u{3000}' && !is_untried(character)) {
         return text.into();
     }
     let (mut spaced, mut rest) = (String::new(), text);
@@ -66,15 +76,15 @@ pub fn spaced(text: &str) -> Cow<'_, str> {
             || after.starts_with(['/', '_'])
             || after.strip_prefix('.').is_some_and(goes_on);
         match first {
-            '。' => spaced.push_str(". "),
-            '，' | '、' => spaced.push_str(", "),
+            '。' | '।' => spaced.push_str(". "),
+            '，' | '、' | '،' => spaced.push_str(", "),
             '＆' | '・' => spaced.push_str(" & "),
             // Chinese puts no space after ASCII punctuation either.
             ',' | ':' | ';' if spaced.ends_with(is_unspaced) => spaced.extend([first, ' ']),
             '：' => spaced.push_str(": "),
-            '；' => spaced.push_str("; "),
+            '；' | '؛' => spaced.push_str("; "),
             '！' => spaced.push_str("! "),
-            '？' => spaced.push_str("? "),
+            '？' | '؟' => spaced.push_str("? "),
             '（' => spaced.push_str(" ("),
             '）' => spaced.push_str(") "),
             '「' => spaced.push_str(" \""),

@@ -13,7 +13,7 @@ use super::sentence::{self, Setting};
 use super::stated::{Kind, Reading, Stated};
 use super::token::{Token, paths, word_at};
 use super::words::is_mechanical;
-use super::{beside, only, statement, title};
+use super::{beside, glossary, only, statement, title};
 
 /// Marks of an item that is still to do, or went wrong.
 const NOT_DONE: [char; 10] = ['☐', '⬜', '□', '✗', '✘', '❌', '⛔', '🚫', '⏳', '🔜'];
@@ -92,7 +92,10 @@ pub fn read(lines: &[Line]) -> Reading {
             outline.push(line, above, reader.ledger.since(before), setting);
         }
     }
-    if genre::only_consults(genre, lines) {
+    let is_untried = |line: &Line| {
+        line.text.contains(glossary::is_untried) && line.tokens.iter().any(Token::is_foreign)
+    };
+    if genre::only_consults(genre, lines) || lines.iter().any(is_untried) {
         reader.ledger.weaken(0);
     }
     let code = lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
@@ -259,10 +262,13 @@ impl<'a> Reader<'a> {
         }
         let is_item = line.role != Role::Text || introduces(line);
         let is_title = introduces(line) && line.role != Role::Bullet;
+        // Where verbs show no tense, a line that leads to code may tell the user to write it.
+        let leads_to_code =
+            line.before_code && line.role == Role::Text && prose.iter().any(Token::is_foreign);
         let setting = Setting {
             file,
             summary: !above.describes && file.is_none() && !matches!(line.role, Role::Heading(_)),
-            listed: is_likely && is_item && above.topic == Topic::Work,
+            listed: is_likely && is_item && above.topic == Topic::Work && !leads_to_code,
             reports: self.genre.reports() || above.topic == Topic::Work,
             is_report: self.genre == Genre::Report || above.topic == Topic::Work,
             digresses: above.topic == Topic::Other && !above.is_left && line.role == Role::Bullet,

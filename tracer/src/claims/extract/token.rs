@@ -6,6 +6,7 @@ use super::stated::Name;
 use super::words::{FOLDER_NOUNS, Form, Verb, Words, verb};
 
 static ABBREVIATIONS: Words = Words::new("e.g i.e etc vs cf approx incl");
+static ELIDED: Words = Words::new("all d dell j l n nell");
 
 /// A command with one of these leaves the disk alone, so it is kept as a word.
 const TELLING_FLAGS: [&str; 2] = ["--cached", "--dry-run"];
@@ -187,6 +188,15 @@ impl Lexer {
     }
 
     fn core(&mut self, core: &str) {
+        // French and Italian join a small word to the next: "l'ajout".
+        if let Some((small, word)) = core.split_once('\'')
+            && ELIDED.has(&small.to_lowercase())
+            && word.chars().all(char::is_alphabetic)
+            && word.len() > 1
+        {
+            self.word(&format!("{small}'"));
+            return self.core(word);
+        }
         let endings = [
             ("n't", "not"),
             ("'ve", "have"),
@@ -199,11 +209,12 @@ impl Lexer {
         let contraction =
             endings.iter().find_map(|(ending, word)| Some((core.strip_suffix(ending)?, *word)));
         let stem = contraction.map_or(core, |(stem, _)| stem);
-        let is_word = stem.chars().all(|c| c.is_alphanumeric() || c == '-')
-            && !stem
-                .as_bytes()
-                .windows(2)
-                .any(|w| w[0].is_ascii_lowercase() && w[1].is_ascii_uppercase());
+        let is_word =
+            stem.chars().all(|c| c.is_alphanumeric() || c == '-' || glossary::is_optional(c))
+                && !stem
+                    .as_bytes()
+                    .windows(2)
+                    .any(|w| w[0].is_ascii_lowercase() && w[1].is_ascii_uppercase());
         if is_word && path::judge(stem, false).is_none() || ABBREVIATIONS.has(stem) {
             self.word(stem);
         } else if let Some((one, other)) = stem.split_once('/')
@@ -230,9 +241,10 @@ impl Lexer {
 
     /// Adds `word`; "along with" and "as well as" become "and".
     fn word(&mut self, word: &str) {
-        if !word.is_empty() {
+        let mut text = word.to_lowercase();
+        text.retain(|it| !glossary::is_optional(it));
+        if !text.is_empty() {
             let capital = word.starts_with(char::is_uppercase);
-            let mut text = word.to_lowercase();
             let english = glossary::english(&text);
             let joint: &[&str] = match &*text {
                 "with" if self.ends_with(&["along"]) => &["along"],

@@ -65,7 +65,7 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
                     && previous.is_empty()
                     && tokens[0].deed().is_some_and(Verb::writes);
             if !setting.digresses {
-                ledger.add(foreign::read(tokens, listed, setting.file));
+                ledger.add(foreign::read(tokens, Setting { listed, ..setting }));
             }
             continue;
         }
@@ -96,9 +96,12 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
 }
 
 fn is_foreign(tokens: &[Token]) -> bool {
-    static ENGLISH: Words = Words::new("and for is of the to with");
+    static ENGLISH: Words = Words::new("for is of the to with");
+    // "And" may have been written as "/" or "+", in any language.
+    let has_deed = tokens.iter().any(|it| it.is_foreign() && it.deed().is_some());
+    let is_english = |it: &Token| it.among(&ENGLISH) || it.word() == "and" && !has_deed;
     tokens.iter().any(Token::is_foreign)
-        && !tokens.iter().any(|it| it.among(&ENGLISH) && !it.is_foreign())
+        && !tokens.iter().any(|it| is_english(it) && !it.is_foreign())
 }
 
 struct Sentence<'a> {
