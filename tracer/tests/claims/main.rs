@@ -2,7 +2,9 @@
 
 mod corpus;
 mod forms;
+mod headings;
 mod hostile;
+mod languages;
 mod outcomes;
 mod spellings;
 mod suggested;

@@ -60,6 +60,12 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
     if let Some(claims) = several(tokens, list) {
         return Some((claims, &[]));
     }
+    if let [the, Token::Path(_), noun] = tokens
+        && the.word() == "the"
+        && noun.among(&FILE_NOUNS)
+    {
+        return read(&tokens[1..2], list);
+    }
     let (names, rest) = leading_paths(tokens);
     let first = *names.first()?;
     if let [Token::Arrow, Token::Path(to), more @ ..] = rest {
@@ -164,7 +170,7 @@ pub fn read(tokens: &[Token], list: List) -> Option<(Vec<Stated>, &[Token])> {
 
 /// The weak claims of a line or a cell of files that have notes of their own: "`a` (new), `b` (form)".
 fn several(tokens: &[Token], list: List) -> Option<Vec<Stated>> {
-    let cell = tokens.split(|it| *it == Token::Bar).next()?;
+    let cell = tokens.split(|it| matches!(it, Token::Bar | Token::Dash)).next()?;
     let items = || cell.split(|it| *it == Token::Comma || it.word() == "and");
     let is_entry =
         |item: &&[Token]| matches!(item, [Token::Path(_)] | [Token::Path(_), Token::Aside(_)]);
@@ -213,7 +219,8 @@ fn note(tokens: &[Token]) -> Note<'_> {
     let rest = tokens.get(1..).unwrap_or_default();
     let opening = &tokens[..tokens.len().min(3)];
     let ends = |rest: &[Token]| {
-        rest.iter().find(|token| !is_adverb(token.word())).is_none_or(Token::is_punctuation)
+        let is_mark = |it: &Token| is_adverb(it.word()) || it.is_foreign() && it.word() == "done";
+        rest.iter().find(|token| !is_mark(token)).is_none_or(Token::is_punctuation)
     };
     let is_this_turn = matches!(
         [second, word_at(tokens, 2), word_at(tokens, 3)],

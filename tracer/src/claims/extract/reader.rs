@@ -13,7 +13,7 @@ use super::sentence::{self, Setting};
 use super::stated::{Kind, Reading, Stated};
 use super::token::{Token, paths, word_at};
 use super::words::is_mechanical;
-use super::{beside, hint, only, statement};
+use super::{beside, glossary, only, statement, title};
 
 /// Marks of an item that is still to do, or went wrong.
 const NOT_DONE: [char; 10] = ['☐', '⬜', '□', '✗', '✘', '❌', '⛔', '🚫', '⏳', '🔜'];
@@ -74,7 +74,10 @@ pub fn read(lines: &[Line]) -> Reading {
         if genre.reports() && !above.disowned && line.role != Role::Code {
             reader.ledger.add(beside::spared(&line.tokens));
         }
-        if may_suggest || is_status || is_doubtful && line.tokens[0].path().is_none() {
+        // "Wired in: `a.json`" fills a design's form as well as a report's.
+        let is_field = genre != Genre::Report
+            && matches!(&line.tokens[..], [_, place, Token::Colon, Token::Path(_)] if place.word() == "in");
+        if may_suggest || is_status || is_field || is_doubtful && line.tokens[0].path().is_none() {
             reader.ledger.weaken(before);
         }
         if index == 0
@@ -89,7 +92,10 @@ pub fn read(lines: &[Line]) -> Reading {
             outline.push(line, above, reader.ledger.since(before), setting);
         }
     }
-    if genre::only_consults(genre, lines) {
+    let is_untried = |line: &Line| {
+        line.text.contains(glossary::is_untried) && line.tokens.iter().any(Token::is_foreign)
+    };
+    if genre::only_consults(genre, lines) || lines.iter().any(is_untried) {
         reader.ledger.weaken(0);
     }
     let code = lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
@@ -115,6 +121,7 @@ impl<'a> Reader<'a> {
         }
         self.table = None;
         let may_be_own = above.is_left
+            || line.role == Role::Text && word_at(&line.tokens, 0) == "created"
             || matches!(above.list.kind, Some(Kind::Created | Kind::Modified))
                 && line.role != Role::Code;
         if !above.disowned || may_be_own && self.genre.reports() && !line.marker.contains(NOT_DONE)
@@ -177,7 +184,7 @@ impl<'a> Reader<'a> {
         let first = cells().next().unwrap_or_default();
         let is_done = cells().any(|cell| matches!(cell, [it] if it.word() == "done"));
         if (known || is_done) && first.len() > 1 {
-            self.ledger.add(hint::title(first, true));
+            self.ledger.add(title::read(first, true));
         }
         // Beside a file, the other cells tell what is in it.
         for cell in cells().filter(|_| row[0].path().is_none()) {
@@ -240,8 +247,8 @@ impl<'a> Reader<'a> {
         }
         let is_likely =
             is_prose && list.likely && !matches!(list.kind, Some(Kind::Deleted | Kind::Untouched));
-        if is_likely {
-            self.ledger.add(hint::labelled(prose));
+        if is_likely || is_prose && list.kind == Some(Kind::Deleted) && !above.is_left {
+            self.ledger.add(title::labelled(prose, list.kind.filter(|_| line.role != Role::Text)));
         }
         // "Removed: the old form and `a.py`".
         if let [deed, Token::Colon | Token::Dash, rest @ ..] = prose
@@ -255,18 +262,28 @@ impl<'a> Reader<'a> {
         }
         let is_item = line.role != Role::Text || introduces(line);
         let is_title = introduces(line) && line.role != Role::Bullet;
+        // Where verbs show no tense, a line that leads to code may tell the user to write it.
+        let leads_to_code =
+            line.before_code && line.role == Role::Text && prose.iter().any(Token::is_foreign);
         let setting = Setting {
             file,
             summary: !above.describes && file.is_none() && !matches!(line.role, Role::Heading(_)),
-            listed: is_likely && is_item && above.topic == Topic::Work,
+            listed: is_likely && is_item && above.topic == Topic::Work && !leads_to_code,
             reports: self.genre.reports() || above.topic == Topic::Work,
             is_report: self.genre == Genre::Report || above.topic == Topic::Work,
             digresses: above.topic == Topic::Other && !above.is_left && line.role == Role::Bullet,
         };
         sentence::read(prose, setting, &mut self.ledger);
-        if is_likely && (is_title || setting.listed || is_item && word_at(prose, 0) == "new") {
+        // "Parser (`a.py`): the new states".
+        let is_captioned = prose
+            .windows(2)
+            .take(LONGEST_TITLE)
+            .any(|it| matches!(it, [Token::Aside(_), Token::Colon | Token::Dash]));
+        if is_likely
+            && (is_title || setting.listed || is_captioned || is_item && word_at(prose, 0) == "new")
+        {
             self.ledger
-                .add(hint::title(prose, line.role != Role::Text || above.topic == Topic::Work));
+                .add(title::read(prose, line.role != Role::Text || above.topic == Topic::Work));
         }
     }
 

@@ -65,7 +65,7 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
                     && previous.is_empty()
                     && tokens[0].deed().is_some_and(Verb::writes);
             if !setting.digresses {
-                ledger.add(foreign::read(tokens, listed, setting.file));
+                ledger.add(foreign::read(tokens, Setting { listed, ..setting }));
             }
             continue;
         }
@@ -96,9 +96,12 @@ pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {
 }
 
 fn is_foreign(tokens: &[Token]) -> bool {
-    static ENGLISH: Words = Words::new("and for is of the to with");
+    static ENGLISH: Words = Words::new("for is of the to with");
+    // "And" may have been written as "/" or "+", in any language.
+    let has_deed = tokens.iter().any(|it| it.is_foreign() && it.deed().is_some());
+    let is_english = |it: &Token| it.among(&ENGLISH) || it.word() == "and" && !has_deed;
     tokens.iter().any(Token::is_foreign)
-        && !tokens.iter().any(|it| it.among(&ENGLISH) && !it.is_foreign())
+        && !tokens.iter().any(|it| is_english(it) && !it.is_foreign())
 }
 
 struct Sentence<'a> {
@@ -183,7 +186,8 @@ impl<'a> Sentence<'a> {
         };
         let rest = tokens.get(index + if rid { 3 } else { 1 }..).unwrap_or_default();
         // "Set it in `a.env`" is as often an instruction.
-        let is_order = index == 0 && word == "set" && !self.setting.reports;
+        let is_order =
+            index == 0 && word == "set" && (!self.setting.reports || word_at(rest, 0) == "your");
         let asserted = !is_order && self.is_asserted(start, index, form);
         if asserted && self.actor != Some(Form::Present) {
             let tense = Some(if form == Form::Present { form } else { Form::Past });
