@@ -115,7 +115,7 @@ impl Check {
         let is_stray = |it: &&Verdict| it.finding.answer != Answer::Confirmed && it.path.is_some();
         let stray = answers.verdicts.iter().filter(is_stray).filter(|_| !self.json);
         let written = stray.map(|it| it.claim.subject.written.as_slice());
-        suggestions(Some(&report), written).iter().for_each(|question| tell(question));
+        suggestions(Some(report), written).iter().for_each(|question| tell(question));
         Ok(ExitCode::from(answers.status()))
     }
 }

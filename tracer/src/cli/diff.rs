@@ -66,7 +66,7 @@ impl Diff {
             .or_else(|it| if it.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(it) })?;
         diff::notes(&report.recording.header, &patch).iter().for_each(|note| tell(note));
         let unused = patch.unused.iter().map(|path| path.as_slice());
-        suggestions(Some(&report), unused).iter().for_each(|question| tell(question));
+        suggestions(Some(report), unused).iter().for_each(|question| tell(question));
         Ok(ExitCode::from(if patch.gaps.is_empty() && !patch.is_partial { 0 } else { 3 }))
     }
 }

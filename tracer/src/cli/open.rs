@@ -46,7 +46,7 @@ impl Open {
         (job.diffs, job.alone) = (self.diffs, self.alone);
         let page = tempfile::Builder::new().prefix("turntrace-").suffix(".html").tempfile();
         let page = page.context("cannot make a file for the page")?;
-        job.step(&mut BufWriter::new(page.as_file()), &mut job.walk(), &report, scope, true)?;
+        job.step(&mut BufWriter::new(page.as_file()), &mut job.walk(), report, scope, true)?;
         // A browser reads it after its opener has ended, and again at each reload.
         let page = page.into_temp_path().keep()?;
         tell(&format!("the page is {}", page.display()));

@@ -145,16 +145,8 @@ impl<'a> Ledger<'a> {
     /// The parts that have the owner's events, each once.
     fn parts(&self, owner: &Owner) -> Vec<Part> {
         let timeline = &self.recording.timeline;
-        let mut scopes = vec![Scope::All];
-        scopes.extend(owner.turn.map(Scope::Turn));
-        for call in timeline.lineage(owner.call) {
-            let turn = Some(Scope::Turn(timeline.calls[call.0].turn));
-            scopes.extend(turn.filter(|it| !scopes.contains(it)));
-            scopes.push(Scope::Call(call));
-        }
-        scopes.extend(self.namesakes.filter(|scope| scope.holds(timeline, owner)));
         let mut parts = vec![Part::innermost(owner)];
-        for scope in scopes {
+        for scope in Scope::holding(timeline, owner, self.namesakes) {
             parts.extend([Part::Whole(scope), Part::Lasting(scope)]);
             let is_certain = self.index.contains_key(&Part::Certain(scope))
                 && !owner.checkout

@@ -91,6 +91,19 @@ impl Scope {
         call.map(Scope::Call).or(turn.map(Scope::Turn)).unwrap_or(Scope::All)
     }
 
+    /// The scopes that hold an event with this owner, each once. Namesakes are among them only as `wanted`.
+    pub fn holding(timeline: &Timeline, owner: &Owner, wanted: Option<Scope>) -> Vec<Scope> {
+        let mut scopes = vec![Scope::All];
+        scopes.extend(owner.turn.map(Scope::Turn));
+        for call in timeline.lineage(owner.call) {
+            let turn = Some(Scope::Turn(timeline.calls[call.0].turn));
+            scopes.extend(turn.filter(|it| !scopes.contains(it)));
+            scopes.push(Scope::Call(call));
+        }
+        scopes.extend(wanted.filter(|it| !scopes.contains(it) && it.holds(timeline, owner)));
+        scopes
+    }
+
     /// Whether an event with this owner is known to be the scope's.
     pub fn holds(self, timeline: &Timeline, owner: &Owner) -> bool {
         match self {

@@ -51,8 +51,9 @@ fn followers_print_what_a_reader_of_the_whole_does() {
         let (followed, whole) = (follower.finish().succeeds(), project.turntrace(words).succeeds());
         let followed = sorted_lines(&followed.stdout);
         let of_turns = whole.stdout.lines().skip_while(|it| !it.starts_with("turn "));
-        let lacking: Vec<_> =
-            of_turns.filter(|it| !it.is_empty() && followed.binary_search(it).is_err()).collect();
+        // The job is named by the last program that it ran.
+        let of_turns = of_turns.filter(|it| !it.is_empty() && !it.contains("still running"));
+        let lacking: Vec<_> = of_turns.filter(|it| followed.binary_search(it).is_err()).collect();
         assert_eq!(lacking, [""; 0], "{words}");
     }
     let without_digest = |mut row: Value| {

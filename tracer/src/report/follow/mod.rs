@@ -74,7 +74,7 @@ impl Shown {
         report: &Report,
         scope: Scope,
         last: bool,
-        show: &mut dyn FnMut(&Report, Scope, &[Due]) -> Result<()>,
+        show: &mut impl FnMut(&Report, Scope, &[Due]) -> Result<()>,
     ) -> Result<()> {
         let (recording, timeline) = (&report.recording, &report.recording.timeline);
         let (mut due, mut now) = (Vec::new(), Vec::new());

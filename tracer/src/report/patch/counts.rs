@@ -64,21 +64,10 @@ impl Report {
         let timeline = &recording.timeline;
         let mut nets: HashMap<_, _> = parts.iter().map(|&it| (it, Net::new(recording))).collect();
         self.file_events(span, |placed| {
-            let owner = &placed.owner;
-            let mut scopes = vec![Scope::All];
-            scopes.extend(owner.turn.map(Scope::Turn));
-            for call in timeline.lineage(owner.call) {
-                scopes.extend([Scope::Call(call), Scope::Turn(timeline.calls[call.0].turn)]);
+            let wholes = Scope::holding(timeline, &placed.owner, Some(scope)).into_iter();
+            for part in wholes.map(Part::Whole).chain([Part::innermost(&placed.owner)]) {
+                nets.get_mut(&part).into_iter().for_each(|net| net.push(recording, &placed));
             }
-            scopes.extend(scope.holds(timeline, owner).then_some(scope));
-            for (at, whole) in scopes.iter().enumerate() {
-                let net =
-                    nets.get_mut(&Part::Whole(*whole)).filter(|_| !scopes[..at].contains(whole));
-                net.into_iter().for_each(|net| net.push(recording, &placed));
-            }
-            nets.get_mut(&Part::innermost(owner))
-                .into_iter()
-                .for_each(|net| net.push(recording, &placed));
         })?;
         for (part, net) in parts.iter().filter_map(|part| Some((part, nets.remove(part)?))) {
             let all = Alterations::new(recording, &net, &mut |_, _, _| false);

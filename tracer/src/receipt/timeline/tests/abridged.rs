@@ -138,10 +138,10 @@ impl Session {
                 self.scenario.exit(self.agent);
                 self.agent = self.scenario.spawn(ROOT, &["claude"], "");
             }
-            (18, _) if pick % 4 == 0 => {
+            (18, _) if pick.is_multiple_of(4) => {
                 self.scenario.lose(self.scenario.now(), job.map(|it| self.jobs[it]))
             }
-            (19, _) if pick % 4 == 0 => {
+            (19, _) if pick.is_multiple_of(4) => {
                 self.scenario.lose(self.scenario.now(), None);
                 let orphan = self.scenario.start(Origin::Unknown);
                 self.jobs.push(orphan);
