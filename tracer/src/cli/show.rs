@@ -59,7 +59,7 @@ impl Show {
 
     fn follow(&self, store: &Store) -> Result<()> {
         let (mut shown, mut follower, mut begun) = (Shown::default(), Follower::default(), false);
-        let mut show = |report: &Report, scope, due: &[Due], last: bool| {
+        let mut show = |report: &Report, scope, mut due: &[Due], last: bool| {
             let (recording, all, layout) = (&report.recording, self.all, &output::layout());
             let frame = Frame { recording, scope, all, layout };
             if !std::mem::replace(&mut begun, true) {
@@ -70,7 +70,6 @@ impl Show {
                 let view = View { recording, scope, receipt, annotations, all };
                 return output::text(&follower.step(Page::new(view, layout), due));
             }
-            let mut due = due;
             let (summary, _) = report.sweep(scope, Detail::Turns, |view, turns| {
                 let page = Page::new(View { all, ..view }, layout);
                 let Some(Some(end)) = turns.last() else { return output::text(&page.turns(turns)) };

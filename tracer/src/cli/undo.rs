@@ -50,7 +50,7 @@ impl Undo {
             invoker.user.become_user()?;
         }
         let (recording, mut undo) =
-            (report.recording, undo::Undo::new(&report, scope, &self.paths)?);
+            (&report.recording, undo::Undo::new(report, scope, &self.paths)?);
         let is_wanted = !self.dry_run && !undo.is_blocked() && !undo.plan.restores.is_empty();
         let plan = || render::plan(&undo, &recording.header, &name(recording, scope), self.dry_run);
         match self.json {

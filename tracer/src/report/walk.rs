@@ -71,12 +71,14 @@ impl Walk {
     }
 
     fn due(&self, recording: &Recording, scope: Scope, rest: bool) -> Vec<TurnIx> {
-        let mut due = scope.turns(&recording.timeline);
+        let (timeline, mut due) = (&recording.timeline, scope.turns(&recording.timeline));
         due.retain(|&turn| {
-            let (now, place) =
-                (self.stage(recording, scope, turn), recording.timeline.turn_place(turn));
-            self.turns.get(&TurnIx(place)).is_none_or(|(then, _)| *then != now)
-                && (rest || now.0.is_some())
+            let now = self.stage(recording, scope, turn);
+            // An abridged timeline knows of an old turn whether it has ended, but not always when.
+            let is_old = timeline.abridgement.touches(&timeline.turns[turn.0].span);
+            let is_same = |then: &Stage| then.1 == now.1 && (is_old || then.0 == now.0);
+            let visited = self.turns.get(&TurnIx(timeline.turn_place(turn)));
+            !visited.is_some_and(|(then, _)| is_same(then)) && (rest || now.0.is_some())
         });
         due
     }

@@ -3,6 +3,8 @@
 //! It stands in for the whole only while it can be shown to agree with it: [`Past::agree`] is asked
 //! when facts are left out, and [`Past::admit`] whenever more have come.
 
+use std::ops::RangeInclusive;
+
 use foldhash::HashSet;
 
 use super::grounds::Thing;
@@ -17,6 +19,13 @@ pub struct Abridgement {
     pub cut: Seq,
     pub turns: Places,
     pub calls: Places,
+}
+
+impl Abridgement {
+    /// Whether any of these facts may be lacking.
+    pub fn touches(&self, span: &RangeInclusive<Seq>) -> bool {
+        self.cut >= 1.max(*span.start())
+    }
 }
 
 /// Where each of a timeline's turns or calls stands among all those of the recording.
@@ -119,7 +128,7 @@ impl Timeline {
     /// The end and the number of calls of each turn that began before the cut. What ended such a
     /// turn may have been left out, and would count again if it were reopened.
     fn old_turns(&self) -> Vec<(Option<Time>, usize)> {
-        let old = self.turns.iter().filter(|it| *it.span.start() <= self.abridgement.cut);
+        let old = self.turns.iter().filter(|it| self.abridgement.touches(&it.span));
         old.map(|it| (it.ended, it.calls.len())).collect()
     }
 

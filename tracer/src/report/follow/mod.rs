@@ -29,7 +29,8 @@ pub fn pause(since: Instant) {
 }
 
 /// Calls `step` whenever the recording has grown, until it or the scope is over. The flag says
-/// that this is the last time, and only then is the report sure to be whole. A turn or call that has not begun is waited for.
+/// that this is the last time, and only then is the report sure to be whole. A turn or call that
+/// has not begun is waited for.
 pub fn follow(
     path: &Path,
     find: impl Fn(&Recording) -> Result<Scope>,
@@ -95,7 +96,7 @@ impl Shown {
         }
         // Words can speak of anything that came before them.
         let has_words = |turn: &TurnIx| timeline.turns[turn.0].said.is_some();
-        let is_old = |it: &Due| *it.1.span(timeline).start() <= timeline.abridgement.cut;
+        let is_old = |it: &Due| timeline.abridgement.touches(&it.1.span(timeline));
         if !report.is_whole()
             && (due.iter().any(is_old) || endings(scope, &due).iter().any(has_words))
         {
