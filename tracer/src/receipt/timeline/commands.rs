@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::grounds::Thing;
 use super::process::{Branch, Doubt, Membership, Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::Cover;
@@ -85,6 +86,12 @@ impl Walk {
             (membership.call, membership.basis, &membership.candidates[..])
         {
             self.lead(call, process, command, from);
+        }
+        // It may be any of these calls' shell, and so tells against a later one.
+        if let Some(Doubt::Among(_)) = membership.doubt {
+            for &call in &membership.candidates {
+                self.timeline.rests_on(Thing::Call(call), [Thing::Process(process)]);
+            }
         }
         self.reassign(process, from, membership);
     }

@@ -67,6 +67,16 @@ impl Timeline {
         for &(thing, other) in self.grounds.iter().flatten() {
             grounds.entry(thing).or_default().push(other);
         }
+        // Its first mark tells whether a process is a hook, a harness or a messenger.
+        let mut senders = HashSet::default();
+        for (seq, fact) in facts {
+            if let Fact::Mark(mark) = fact
+                && let Some(sender) = mark.sender.and_then(|it| self.process(it))
+                && senders.insert(sender)
+            {
+                grounds.entry(sender).or_default().push(Thing::Mark(*seq));
+            }
+        }
         let (mut needed, mut open) = (HashSet::default(), self.lasting(cut));
         let mut agents = HashSet::default();
         open.extend(facts.iter().filter_map(|(seq, fact)| match fact {

@@ -44,8 +44,7 @@ impl Walk {
     fn state(&mut self, speaker: Speaker, statement: Statement) -> Option<Thing> {
         let at = speaker.at;
         match statement {
-            Statement::Hook { .. } => self.hook?.0.map(Thing::Process),
-            Statement::Streamed { .. } => None,
+            Statement::Hook { .. } | Statement::Streamed { .. } => None,
             Statement::Elsewhere { work, subject } => {
                 self.timeline.elsewhere.push(Elsewhere { time: at.time, work, subject });
                 None

@@ -80,7 +80,7 @@ fn due(shown: &mut Shown, report: &Report) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(random::config(24))]
+    #![proptest_config(ProptestConfig { cases: 48, ..random::config(0) })]
 
     #[test]
     fn each_look_shows_what_a_reading_from_the_start_would(

@@ -238,8 +238,31 @@ fn a_look_takes_no_more_work_late_than_early_beside_a_job_that_never_ends_and_af
     }
 }
 
+/// Each once led to an abridged timeline that disagreed with the whole.
+#[test]
+fn what_was_left_out_is_not_missed_later() {
+    let stories: [(Style, &[(u8, usize)]); 5] = [
+        // A call names a parent that has gone.
+        (Harness, &[(30, 0), (30, 0), (30, 0), (30, 0), (30, 0), (0, 0), (14, 2)]),
+        // A second agent goes on in the first one's turn.
+        (Hooks, &[(0, 0), (0, 0), (17, 0), (5, 0), (17, 0)]),
+        // A prompt turns out to be the reason for sending the agent back.
+        (Hooks, &[(0, 0), (21, 0), (4, 0), (0, 0), (30, 0), (22, 0)]),
+        // One hook of an agent is left, and the next agent has yet to send its second.
+        (Hooks, &[(30, 0), (30, 0), (30, 0), (17, 0), (30, 0), (30, 0)]),
+        // A shell that has gone may have been that of a call which is still open.
+        (Hooks, &[(5, 0), (14, 0), (12, 0), (12, 0), (8, 2), (30, 0), (30, 0), (30, 0), (4, 0)]),
+    ];
+    for ((style, moves), batch) in stories.into_iter().flat_map(|it| (3..36).map(move |n| (it, n)))
+    {
+        let mut session = Session::new();
+        moves.iter().for_each(|&(what, pick)| session.play(style, what, pick));
+        follow(&session.scenario, batch);
+    }
+}
+
 proptest! {
-    #![proptest_config(config(150))]
+    #![proptest_config(config(256))]
 
     #[test]
     fn every_look_agrees_with_the_whole(
