@@ -232,5 +232,5 @@ fn megabytes(kibibytes: &[f64]) -> String {
 }
 
 fn row(label: &str, figure: &str) {
-    println!("  {label:<44}{figure}");
+    println!("  {label:<43} {figure}");
 }
