@@ -1,7 +1,7 @@
 //! Weak claims in other languages, from how near a path stands to a verb that we know.
 
 use super::hint::is_doubt;
-use super::sentence::Setting;
+use super::setting::Setting;
 use super::stated::{Kind, Name, Stated};
 use super::token::{Token, any_among};
 use super::words::{FILE_NOUNS, NEGATIONS, UNIT_NOUNS, Verb, Words, is_past};

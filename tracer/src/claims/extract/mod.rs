@@ -27,6 +27,7 @@ mod path;
 mod phrase;
 mod reader;
 mod sentence;
+mod setting;
 mod stated;
 mod statement;
 mod title;

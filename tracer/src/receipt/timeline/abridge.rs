@@ -3,55 +3,12 @@
 //! It stands in for the whole only while it can be shown to agree with it: [`Past::agree`] is asked
 //! when facts are left out, and [`Past::admit`] whenever more have come.
 
-use std::ops::RangeInclusive;
-
 use foldhash::HashSet;
 
-use super::grounds::Thing;
+use super::abridgement::{Abridgement, Thing};
 use super::{CallIx, Timeline, TurnIx, numbers};
 use crate::facts::mark::{Caller, Statement};
 use crate::facts::{Fact, Origin, Seq, Time};
-
-/// What a timeline lacks. By default, nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Abridgement {
-    /// It has every fact that is numbered higher.
-    pub cut: Seq,
-    pub turns: Places,
-    pub calls: Places,
-}
-
-impl Abridgement {
-    /// Whether any of these facts may be lacking.
-    pub fn touches(&self, span: &RangeInclusive<Seq>) -> bool {
-        self.cut >= 1.max(*span.start())
-    }
-}
-
-/// Where each of a timeline's turns or calls stands among all those of the recording.
-#[derive(Clone, Debug, Default)]
-pub struct Places {
-    kept: Vec<usize>,
-    /// How many there were in all then. Later ones follow without a gap.
-    count: usize,
-}
-
-impl Places {
-    pub fn of(&self, index: usize) -> usize {
-        self.kept.get(index).copied().unwrap_or_else(|| self.count + index - self.kept.len())
-    }
-
-    /// The index of the one at this place, unless it was left out.
-    pub fn find(&self, place: usize) -> Option<usize> {
-        let later = place.checked_sub(self.count).map(|it| it + self.kept.len());
-        later.or_else(|| self.kept.binary_search(&place).ok())
-    }
-
-    fn keeping(&self, count: usize, keeps: impl Fn(usize) -> bool) -> Places {
-        let kept = (0..count).filter(|&it| keeps(it)).map(|it| self.of(it)).collect();
-        Places { kept, count: self.of(count) }
-    }
-}
 
 /// How a fact can name a turn or a call.
 #[derive(PartialEq, Eq, Hash)]
@@ -64,9 +21,12 @@ enum Name {
 }
 
 impl Name {
-    fn of_caller(statement: &Statement) -> Option<Name> {
-        let (Statement::CallBegan(call) | Statement::CallEnded(call, _)) = statement else {
-            return None;
+    /// What a statement only looks up, and so does not bring back.
+    fn looked_up_by(statement: &Statement) -> Option<Name> {
+        let call = match statement {
+            Statement::CallBegan(call) | Statement::CallEnded(call, _) => call,
+            Statement::TurnEnded { turn } => return turn.clone().map(Name::Turn),
+            _ => return None,
         };
         match call.caller.clone() {
             Caller::Agent => None,
@@ -209,7 +169,7 @@ impl Past {
             Fact::Mark(mark) if mark.statement == Statement::SentBack { turn: None } => true,
             Fact::Mark(mark) => {
                 mark.sender.into_iter().chain(mark.process).any(is_strange)
-                    || Name::of_caller(&mark.statement).is_some_and(|it| self.gone.contains(&it))
+                    || Name::looked_up_by(&mark.statement).is_some_and(|it| self.gone.contains(&it))
                     || !timeline.can_be_abridged()
             }
             // It may lie anywhere in time.

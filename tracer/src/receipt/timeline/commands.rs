@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::grounds::Thing;
+use super::abridgement::Thing;
 use super::process::{Branch, Doubt, Membership, Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::Cover;

@@ -2,21 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::abridgement::Thing;
 use super::process::ProcessIx;
 use super::walk::Walk;
 use super::{CallIx, Timeline, TurnIx};
 use crate::facts::mark::Statement;
 use crate::facts::{Fact, ProcessId, Seq};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Thing {
-    /// Whatever comes next.
-    Future,
-    Turn(TurnIx),
-    Call(CallIx),
-    Process(ProcessIx),
-    Mark(Seq),
-}
 
 impl Walk {
     /// The grounds that only the walk knows of.

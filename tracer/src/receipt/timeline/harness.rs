@@ -5,7 +5,7 @@
 
 use bstr::BString;
 
-use super::grounds::Thing;
+use super::abridgement::Thing;
 use super::parties::{Party, Start};
 use super::process::{Membership, Moment, ProcessIx};
 use super::walk::Walk;

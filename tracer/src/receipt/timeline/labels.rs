@@ -1,6 +1,6 @@
 //! Calls that are named by environment variables.
 
-use super::grounds::Thing;
+use super::abridgement::Thing;
 use super::process::{Doubt, Membership, Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::Cover;

@@ -168,7 +168,7 @@ impl Walk {
     /// When each turn could have had a call. Where no mark bounds it, that is as far as the turns
     /// on either side.
     fn reaches(&self, turns: &[Extent]) -> Vec<(Time, Time)> {
-        let reach = |(index, term): (usize, &super::walk::TurnMarks)| {
+        let reach = |(index, term): (usize, &super::windows::TurnMarks)| {
             let Extent { from, to } = turns[index];
             let before = index.checked_sub(1).map_or(0, |before| self.last_seen(before, turns));
             let after = turns.get(index + 1).map_or(Time::MAX, |next| next.from.time);

@@ -1,6 +1,6 @@
 //! Turns and calls that marks begin and end.
 
-use super::grounds::Thing;
+use super::abridgement::Thing;
 use super::process::{Moment, ProcessIx};
 use super::walk::Walk;
 use super::windows::{Cover, Window};

@@ -10,6 +10,7 @@
 //! `outlook` shows that it made no difference.
 
 mod abridge;
+mod abridgement;
 mod builder;
 mod calls;
 mod checkout;
@@ -38,7 +39,9 @@ mod windows;
 
 use foldhash::HashMap;
 
-pub use abridge::{Abridgement, Past, Places};
+pub use abridge::Past;
+use abridgement::Thing;
+pub use abridgement::{Abridgement, Places};
 pub use builder::{Agents, Builder};
 pub use calls::{Basis, Call, CallIx, Command, Elsewhere, Folder, Missing, Owner, Turn, TurnIx};
 pub use housekeeping::{Housekeeping, Role};
@@ -74,7 +77,7 @@ pub struct Timeline {
     /// The call that started each subagent.
     subagents: HashMap<String, CallIx>,
     /// What rests on what. Only a follower's timeline has that.
-    grounds: Option<Vec<(grounds::Thing, grounds::Thing)>>,
+    grounds: Option<Vec<(Thing, Thing)>>,
     processes: Processes,
     memberships: Vec<Membership>,
     /// For each call, when it was open and what its marks said.
@@ -82,7 +85,7 @@ pub struct Timeline {
     /// The marked calls that were open at each moment, by the processes that they cover.
     covers: HashMap<Cover, Openings<CallIx>>,
     open_turns: Openings<TurnIx>,
-    turn_marks: Vec<walk::TurnMarks>,
+    turn_marks: Vec<windows::TurnMarks>,
     /// The turn that calls join: for each agent, and for everything else.
     current_turn: HashMap<Option<process::ProcessIx>, TurnIx>,
     /// For each turn, the agent whose hooks began it.

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::grounds::Thing;
+use super::abridgement::Thing;
 use super::process::{Branch, Doubt, Membership, Moment, Period, ProcessIx};
-use super::windows::{Cover, Window};
+use super::windows::{Cover, TurnMarks, Window};
 use super::{Basis, Call, CallIx, Folder, Missing, Timeline, Turn, TurnIx};
 use crate::facts::{Mark, Origin, Seq};
 
@@ -16,17 +16,6 @@ pub enum Step {
     Mark(Box<Mark>),
     /// A mark from the agent's protocol.
     Streamed(Box<Mark>),
-}
-
-/// When a turn was open, by its marks.
-#[derive(Debug)]
-pub struct TurnMarks {
-    pub began: Moment,
-    /// A mark began it. Otherwise only its calls show where it lies.
-    pub marked: bool,
-    pub ended: Option<Moment>,
-    /// Where the next turn began.
-    pub followed: Option<Moment>,
 }
 
 #[derive(Default)]

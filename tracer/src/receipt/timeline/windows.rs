@@ -79,6 +79,17 @@ impl Window {
     }
 }
 
+/// When a turn was open, by its marks.
+#[derive(Debug)]
+pub struct TurnMarks {
+    pub began: Moment,
+    /// A mark began it. Otherwise only its calls show where it lies.
+    pub marked: bool,
+    pub ended: Option<Moment>,
+    /// Where the next turn began.
+    pub followed: Option<Moment>,
+}
+
 /// How many can be open at once. It keeps a harness that never ends its calls from costing the
 /// square of their number.
 pub const CROWD: usize = 128;

@@ -8,6 +8,7 @@ mod untouched;
 
 use super::ledger::Ledger;
 use super::phrase::phrases;
+use super::setting::Setting;
 use super::stated::{Kind, Name};
 use super::token::{Token, any_among, paths, word_at};
 use super::words::{
@@ -26,23 +27,6 @@ static EXCEPTIONS: Words = Words::new(
 static REMAKES: Words =
     Words::new("rebuilt recreated re-created regenerated reinstalled re-installed");
 static FAILURES: Words = Words::new("back denied failed fails reappeared refused rejected");
-
-/// What the lines above say about a sentence.
-#[derive(Clone, Copy, Default)]
-pub struct Setting<'a> {
-    /// The file that is being described.
-    pub file: Option<&'a Name>,
-    /// Whether "Adds x" describes the agent's change, as against a program's behaviour.
-    pub summary: bool,
-    /// Whether the line is an item of the agent's work.
-    pub listed: bool,
-    /// Whether the message reports work at all.
-    pub reports: bool,
-    /// Whether it opens by doing so, and is no diagnosis.
-    pub is_report: bool,
-    /// Whether the heading is about something else than the work, such as how things stand.
-    pub digresses: bool,
-}
 
 /// Reads each sentence of a line.
 pub fn read(tokens: &[Token], setting: Setting, ledger: &mut Ledger) {

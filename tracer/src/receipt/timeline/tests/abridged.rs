@@ -238,6 +238,29 @@ fn a_look_takes_no_more_work_late_than_early_beside_a_job_that_never_ends_and_af
     }
 }
 
+#[test]
+fn a_turn_that_has_gone_can_still_be_ended() {
+    let mut session = Session::new();
+    session.call(
+        Variables,
+        ToolCall { turn: Some("old".into()), ..session.told(Variables, 0) },
+        false,
+    );
+    (0..8).for_each(|_| session.play(Variables, u8::MAX, 0));
+    session.say(Marks, Statement::TurnEnded { turn: Some("old".into()) });
+    let (facts, mut recent) =
+        (&session.scenario.facts, Recent::new(&header(), crate::agents::habits, TAIL));
+    let (before, mark) = facts.split_at(facts.len() - 4);
+    (1..)
+        .zip(before)
+        .filter(|it| !it.1.is_file_event())
+        .for_each(|(seq, it)| recent.push(seq, it.clone()));
+    recent.abridge(&recent.recording().unwrap());
+    assert_eq!(recent.recording().unwrap().timeline.turns.len(), 1);
+    (before.len() as Seq + 1..).zip(mark).for_each(|(seq, it)| recent.push(seq, it.clone()));
+    assert!(recent.recording().is_none());
+}
+
 /// Each once led to an abridged timeline that disagreed with the whole.
 #[test]
 fn what_was_left_out_is_not_missed_later() {
