@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::abridgement::{Abridgement, Thing};
 use super::{CallIx, Timeline, TurnIx, numbers};
 use crate::facts::mark::{Caller, Statement};
-use crate::facts::{Fact, Origin, Seq, Time};
+use crate::facts::{Fact, Origin, ProcessId, Seq, Time};
 
 /// How a fact can name a turn or a call.
 #[derive(PartialEq, Eq, Hash)]
@@ -49,6 +49,7 @@ pub struct Past {
     kept_ids: [Vec<String>; 2],
     /// See [`Timeline::old_turns`].
     old_turns: Vec<(Option<Time>, usize)>,
+    old_agents: Vec<ProcessId>,
 }
 
 impl Timeline {
@@ -92,6 +93,12 @@ impl Timeline {
         old.map(|it| (it.ended, it.calls.len())).collect()
     }
 
+    /// A new hook can show that an old process is an agent, which changes whose the old hooks were.
+    fn old_agents(&self) -> Vec<ProcessId> {
+        let old = self.processes.all.iter().filter(|it| it.began.seq <= self.abridgement.cut);
+        old.filter(|it| it.agent).map(|it| it.id).collect()
+    }
+
     fn ids(&self) -> [Vec<String>; 2] {
         let turns = self.turns.iter().map(|it| it.id.clone()).collect();
         [turns, self.calls.iter().map(|it| it.id.clone()).collect()]
@@ -122,7 +129,7 @@ impl Past {
         let subagents = long.subagents.iter().filter(|it| is_gone(it.1.0));
         self.gone.extend(subagents.map(|it| Name::Subagent(it.0.clone())));
         (self.abridgement, self.last, self.kept_ids) = (now.clone(), last, short.ids());
-        self.old_turns = short.old_turns();
+        (self.old_turns, self.old_agents) = (short.old_turns(), short.old_agents());
         true
     }
 
@@ -149,13 +156,15 @@ impl Past {
         true
     }
 
-    /// Whether a turn or a call has the name of one that has gone, or a turn that was over goes on.
+    /// Whether a turn or a call has the name of one that has gone, a turn that was over goes on,
+    /// or the agents are others.
     fn is_stirred(&self, timeline: &Timeline) -> bool {
         let turns = timeline.turns.iter().map(|it| Name::Turn(it.id.clone()));
         let calls = (0..timeline.calls.len()).flat_map(|it| timeline.names_sought(it));
         let mut old = self.old_turns.iter().zip(timeline.old_turns());
         turns.chain(calls).any(|it| self.gone.contains(&it))
             || old.any(|(then, now)| then.0.is_some() && *then != now)
+            || self.old_agents != timeline.old_agents()
     }
 
     fn is_led_to(&self, timeline: &Timeline, new: &Fact) -> bool {
