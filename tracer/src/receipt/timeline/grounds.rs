@@ -124,6 +124,9 @@ impl Timeline {
             Thing::Future => {
                 let current = self.current_turn.iter().filter(|it| self.may_speak(*it.0));
                 all.extend(current.map(|it| Thing::Turn(*it.1)));
+                // Also those that hindsight has ended with their shell, and no mark yet.
+                let open = self.covers.values().flat_map(|it| it.at(Seq::MAX));
+                all.extend(open.copied().map(Thing::Call));
                 all.extend(self.harnesses.starts.values().flatten().map(|it| Thing::Mark(it.seq)));
             }
             Thing::Turn(turn) => {

@@ -264,7 +264,7 @@ fn a_turn_that_has_gone_can_still_be_ended() {
 /// Each once led to an abridged timeline that disagreed with the whole.
 #[test]
 fn what_was_left_out_is_not_missed_later() {
-    let stories: [(Style, &[(u8, usize)]); 5] = [
+    let stories: [(Style, &[(u8, usize)]); 6] = [
         // A call names a parent that has gone.
         (Harness, &[(30, 0), (30, 0), (30, 0), (30, 0), (30, 0), (0, 0), (14, 2)]),
         // A second agent goes on in the first one's turn.
@@ -273,6 +273,8 @@ fn what_was_left_out_is_not_missed_later() {
         (Hooks, &[(0, 0), (21, 0), (4, 0), (0, 0), (30, 0), (22, 0)]),
         // One hook of an agent is left, and the next agent has yet to send its second.
         (Hooks, &[(30, 0), (30, 0), (30, 0), (17, 0), (30, 0), (30, 0)]),
+        // A call that no mark has ended was given a shell only by hindsight.
+        (Hooks, &[(30, 0), (12, 0), (8, 1), (30, 0), (30, 0), (30, 0), (12, 0), (12, 0), (8, 1)]),
         // A shell that has gone may have been that of a call which is still open.
         (Hooks, &[(5, 0), (14, 0), (12, 0), (12, 0), (8, 2), (30, 0), (30, 0), (30, 0), (4, 0)]),
     ];
