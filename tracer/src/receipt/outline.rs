@@ -74,14 +74,13 @@ impl Outline {
     }
 
     pub fn push(&mut self, seq: Seq, fact: Fact) {
-        let mut fact = match fact {
-            Fact::Observation(found) => {
+        let mut fact = match Versions::absorb(&mut self.recording.versions, fact) {
+            Some(Fact::Observation(found)) => {
                 self.recording.observations.insert(self.mark, found);
                 return;
             }
-            Fact::Step(step) => return self.versions().add_step(*step),
-            Fact::Stored(copy) => return self.versions().add_copy(copy),
-            fact => fact,
+            Some(fact) => fact,
+            None => return,
         };
         if let Fact::Event(Event { operation: Operation::Exec(exec), .. }) = &mut fact {
             match self.variables.get(&exec.variables) {
@@ -125,10 +124,6 @@ impl Outline {
             _ => {}
         }
         self.timeline.push(seq, fact);
-    }
-
-    fn versions(&mut self) -> &mut Versions {
-        Arc::make_mut(&mut self.recording.versions)
     }
 
     pub fn finish(mut self, status: Status) -> Recording {

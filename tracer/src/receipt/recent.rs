@@ -27,11 +27,7 @@ impl Recent {
     }
 
     pub fn push(&mut self, seq: Seq, fact: Fact) {
-        match fact {
-            Fact::Step(step) => Arc::make_mut(&mut self.versions).add_step(*step),
-            Fact::Stored(copy) => Arc::make_mut(&mut self.versions).add_copy(copy),
-            fact => self.facts.push((seq, fact)),
-        }
+        self.facts.extend(Versions::absorb(&mut self.versions, fact).map(|fact| (seq, fact)));
     }
 
     /// `None` if a new fact leads back to one that was left out.

@@ -43,6 +43,9 @@ impl Timeline {
         named: [Option<ProcessId>; 2],
         about: Option<Thing>,
     ) {
+        if self.grounds.is_none() {
+            return;
+        }
         let named = named.map(|id| self.process(id?));
         self.rests_on(Thing::Mark(seq), named.into_iter().flatten().chain(about));
         about.inspect(|&it| self.rests_on(it, [Thing::Mark(seq)]));

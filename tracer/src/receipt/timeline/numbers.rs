@@ -2,8 +2,9 @@
 
 use foldhash::HashSet;
 
-/// For the turns with these IDs: each one's place, from 1. But `--turn` takes an ID first, so a harness's own numbers are used if
-/// all turns have one or a place is another's ID. A turn whose place is taken gets a spare number.
+/// For the turns with these IDs: each one's place, from 1. But `--turn` takes an ID first, so a
+/// harness's own numbers are used if all turns have one or a place is another's ID. A turn whose
+/// place is taken gets a spare number.
 pub fn labels(turns: &[&str]) -> Vec<usize> {
     let own = |id: &str| id.parse().ok().filter(|it: &usize| it.to_string() == id);
     let ids: HashSet<_> = turns.iter().copied().filter_map(own).collect();

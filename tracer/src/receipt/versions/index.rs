@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 
 use crate::facts::version::{State, Step, Stored, Version};
-use crate::facts::{FilesystemId, Name, Seq};
+use crate::facts::{Fact, FilesystemId, Name, Seq};
 
 pub(super) type NameIx = u32;
 pub(super) type StepIx = u32;
@@ -33,6 +33,16 @@ pub struct Versions {
 }
 
 impl Versions {
+    /// Takes a step or a copy, and gives any other fact back.
+    pub fn absorb(shared: &mut Arc<Versions>, fact: Fact) -> Option<Fact> {
+        match fact {
+            Fact::Step(step) => Arc::make_mut(shared).add_step(*step),
+            Fact::Stored(copy) => Arc::make_mut(shared).add_copy(copy),
+            fact => return Some(fact),
+        }
+        None
+    }
+
     pub fn add_step(&mut self, Step { name, events, before, after, .. }: Step) {
         let names = self.names.entry(name.filesystem).or_default();
         let name = *names.entry(name.path[..].into()).or_insert_with_key(|path| {

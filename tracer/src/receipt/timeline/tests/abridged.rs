@@ -261,7 +261,7 @@ fn a_turn_that_has_gone_can_still_be_ended() {
     assert!(recent.recording().is_none());
 }
 
-/// Each once led to an abridged timeline that disagreed with the whole.
+/// In each, a later fact depends on one that is over.
 #[test]
 fn what_was_left_out_is_not_missed_later() {
     let stories: [(Style, &[(u8, usize)]); 6] = [
