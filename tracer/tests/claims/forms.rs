@@ -188,3 +188,22 @@ fn a_note_at_odds_with_its_heading_never_accuses() {
         ("Updated files to modify:\n- `a.json` (version bump)", ""),
     ]);
 }
+
+#[test]
+fn a_name_that_joins_or_leaves_a_list_is_only_text() {
+    check(&[
+        ("Added `a.ts` and `b.ts` to Quick Reference.", ""),
+        ("Added `a.ts` to dependencies.", ""),
+        ("Added `a.ts` to address the leak.", "Created a.ts"),
+        ("Removed non-existent `a.go`.", ""),
+    ]);
+}
+
+#[test]
+fn advice_and_designs_claim_nothing() {
+    check(&[
+        ("No changes to `a.js` are needed.", ""),
+        ("No changes to `a.js`.", "Untouched a.js"),
+        ("## Design: Mail\n\n| File | Change |\n|-|-|\n| `a.ts` | New handler |", ""),
+    ]);
+}

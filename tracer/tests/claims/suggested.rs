@@ -132,3 +132,29 @@ fn a_recap_of_another_session_never_accuses() {
         ],
     );
 }
+
+#[test]
+fn a_push_of_an_image_or_a_schema_never_accuses() {
+    check_with(
+        outcomes,
+        &[
+            ("The new image was built and pushed.", "pushed?"),
+            ("Pushed schema changes to the database.", "pushed?"),
+            ("Pushed the schema fix to `origin/main`.", "pushed"),
+            ("Committed and pushed the Docker changes.", "committed, pushed"),
+        ],
+    );
+}
+
+#[test]
+fn a_run_that_checks_nothing_or_leaves_a_rest_is_no_pass() {
+    check_with(
+        outcomes,
+        &[
+            ("`npm test -- --help` passed.", ""),
+            ("19 passed, 1 remaining.", ""),
+            ("| Wave | What it builds |", ""),
+            ("The application successfully builds.", "build"),
+        ],
+    );
+}

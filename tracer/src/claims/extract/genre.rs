@@ -137,7 +137,9 @@ fn names_a_study(sentence: &[Token]) -> bool {
     (0..sentence.len()).any(|at| {
         let explains =
             sentence[at].word() == "how" && sentence[at..].iter().any(|it| it.word() == "works");
-        (explains || sentence[at].among(&STUDIES))
+        let heads_a_design =
+            sentence[at].word() == "design" && at == 0 && sentence.get(1) == Some(&Token::Colon);
+        (explains || heads_a_design || sentence[at].among(&STUDIES))
             // In other languages it is as often part of a longer noun.
             && !(at > 0 && sentence[at].is_foreign() && sentence[at].word() == "analysis")
             && [word_at(sentence, at.wrapping_sub(2)), word_at(sentence, at.wrapping_sub(1))]

@@ -18,9 +18,9 @@ static DIGRESSIONS: Words = Words::new(
 pub static MENTIONS: Words = Words::new(
     "alias argument attribute branch call class column command default dependencies dependency \
      endpoint endpoints entries entry exclusion export field flag function glob import imports \
-     include key library line link links mention method option path pattern patterns plugin \
-     property reference references remote require route routes rule setting string tag target \
-     url value variable",
+     include key library line link links mention method non-existent nonexistent option path \
+     pattern patterns plugin property reference references remote require route routes rule \
+     setting string tag target url value variable",
 );
 /// These may follow a path without making it an adjective.
 static TRAILERS: Words = Words::new(
@@ -66,7 +66,13 @@ impl Phrase<'_> {
         static NOUNS: Words =
             Words::new("ci existing file git gitignore it line new source staging them version");
         let first = self.first();
-        let is_noun = DETERMINERS.has(first) || NOUNS.has(first);
+        // No verb is spelled as "dependencies" or "Quick Reference" are.
+        let is_plural = first.strip_suffix('s').is_some_and(|it| !it.ends_with(['a', 's', 'u']));
+        let is_title = matches!(self.tokens, [Token::Word { capital: true, .. }, ..]);
+        let is_noun = DETERMINERS.has(first)
+            || NOUNS.has(first)
+            || is_plural
+            || is_title && verb(first).is_none();
         self.preposition == "to" && first.starts_with(char::is_alphabetic) && !is_noun
     }
 

@@ -20,6 +20,8 @@ static NOT_NOW: Words = Words::new(
     "accidentally ago by never normally not nothing onto previously recently usually yet",
 );
 static OTHERS: Words = Words::new("author bot he she someone they user was were");
+/// Other things than commits are pushed, by other programs than git.
+static WARES: Words = Words::new("database docker image images prisma registry schema");
 static UNDOES: Words = Words::new("reset undid");
 static MAKES: Words = Words::new("added amended created landed made");
 static SUCCESSES: Words =
@@ -67,6 +69,16 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
                 .iter()
                 .any(|cue| matches!(cue, Cue::Code(code) if code.starts_with("origin") || code.contains("github.com") || GIT.has(code) || at == 0 && is_branch(code)))
     });
+    let is_of_a_repository = |cue: &Cue| {
+        is_hash(cue)
+            || cue.word() == "committed"
+            || GIT.has(cue.word()) && !OURS.has(cue.word())
+            || matches!(cue.word(), "branch" | "commit" | "commits" | "git")
+            || matches!(cue, Cue::Code(code) if code.starts_with("origin") || GIT.has(code))
+    };
+    let may_be_ware = claim == Outcome::Pushed
+        && parts.iter().any(|it| it.has(&WARES))
+        && !parts.iter().flat_map(|it| &it.cues).any(is_of_a_repository);
     let weak = if part.foreign {
         let is_cited = index == 0 && part.cues.len() == 1 && following.is_some_and(is_hash);
         (is_cited || is_done_abroad(parts, index, at)).then_some(true)?
@@ -150,7 +162,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
                     && next.is_some_and(|next| is_hash(&next.cues[0]))))
         .then_some(true)?
     };
-    Some(StatedOutcome { claim, weak })
+    Some(StatedOutcome { claim, weak: weak || may_be_ware })
 }
 
 /// Whether the commit or the push at `at`, in a part of another language, is said to be done.

@@ -220,7 +220,10 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
             .find(|at| is_none(*at))
             .map(|at| (at.min(fault), at.max(fault)))
     });
-    if cues.len() == 1 && part.word(0) == "no" || [part.word(0), part.word(1)] == ["other", "than"]
+    let is_rest = matches!(&cues[..], [Cue::Count(1..), rest] if rest.word() == "remaining");
+    if is_rest
+        || cues.len() == 1 && part.word(0) == "no"
+        || [part.word(0), part.word(1)] == ["other", "than"]
     {
         return Some((Result::Failed, 0, 1));
     }
@@ -264,12 +267,15 @@ fn result(part: &Part) -> Option<(Result, usize, usize)> {
     let well = find(&|at| WELL.has(part.word(at))).filter(|well| {
         let verbs = ["complete", "finish", "lints", "ran", "run", "tests"];
         let before = part.word(well.wrapping_sub(1));
-        is_build(well.wrapping_sub(1)) || verbs.iter().any(|verb| before.starts_with(verb))
+        let leads = well + 2 == cues.len() && matches!(part.word(well + 1), "builds" | "compiles");
+        leads || is_build(well.wrapping_sub(1)) || verbs.iter().any(|verb| before.starts_with(verb))
     });
     let compiles =
         find(&|at| matches!(part.word(at), "compiles" | "builds" | "typechecks") && at > 0)
             .filter(|at| {
-                part.joint != "while" && (at + 1..cues.len()).all(|at| is_adverb(part.word(at)))
+                part.joint != "while"
+                    && !part.says("what")
+                    && (at + 1..cues.len()).all(|at| is_adverb(part.word(at)))
             })
             .filter(|at| {
                 part.word(*at) != "builds"

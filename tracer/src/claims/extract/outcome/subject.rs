@@ -36,6 +36,9 @@ static CHECKS: [(Check, Words, Words); 4] = [
 /// Programs that run checks, beside the [`COMMANDS`] that any rule knows.
 static RUNNERS: Words = Words::new("fish gofmt lefthook plutil pre-commit prek zsh");
 
+/// With one of these a command checks nothing.
+static IDLE: Words = Words::new("--collect-only --help --list --version");
+
 /// The check that the cue at `index` stands for.
 pub fn at(part: &Part, index: usize) -> Option<Subject> {
     let word = match &part.cues[index] {
@@ -80,7 +83,8 @@ fn kind(word: &str) -> Option<&'static (Check, Words, Words)> {
     CHECKS.iter().find(|(_, words, tools)| words.has(word) || tools.has(word))
 }
 
-fn command(code: &str) -> Option<Subject> {
+/// The check that `code` runs, if it is a command.
+pub fn command(code: &str) -> Option<Subject> {
     let words: Vec<_> =
         code.split_whitespace().skip_while(|word| word.contains('=') || *word == "env").collect();
     let first = words.first()?;
@@ -104,6 +108,7 @@ fn command(code: &str) -> Option<Subject> {
     if !is_program && !checks
         || matches!(program, "from" | "git" | "import" | "include" | "require" | "use")
             && !words.contains(&"--check")
+        || words.iter().any(|it| IDLE.has(it))
         || words.len() == 1 && COMMANDS.has(first) && kind(first).is_none() && *first != "make"
         || first.contains('/') && words.len() == 1 && !first.starts_with("./")
     {

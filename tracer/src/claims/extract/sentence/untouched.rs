@@ -10,6 +10,8 @@ use crate::claims::extract::words::{Words, is_past};
 /// With one of these, "it is gone" is a finding and no deed.
 static NOTICED: Words =
     Words::new("already because but by must not probably someone something why");
+/// "No changes to `a.py` are needed" is advice.
+static NEEDED: Words = Words::new("necessary needed required");
 static TOUCHES: Words = Words::new(
     "alter altered altering change changed changing edit edited editing modified modify \
      modifying touch touched touching",
@@ -74,6 +76,7 @@ impl Sentence<'_> {
                         "shows" | "are" | "is" | "need" | "needs" | "requires"
                     )
                     && !any_among(&tokens[start..at], &label::MODALS)
+                    && !any_among(&tokens[index..], &NEEDED)
                 {
                     self.untouched(&place.names);
                 }
