@@ -195,7 +195,18 @@ fn a_name_that_joins_or_leaves_a_list_is_only_text() {
         ("Added `a.ts` and `b.ts` to Quick Reference.", ""),
         ("Added `a.ts` to dependencies.", ""),
         ("Added `a.ts` to address the leak.", "Created a.ts"),
+        ("Added two entries (`a.rb`, `b.rb`).", ""),
+        ("Added two entries (`NEWS.md`).", "Modified NEWS.md"),
         ("Removed non-existent `a.go`.", ""),
+    ]);
+}
+
+#[test]
+fn a_verb_does_not_reach_past_a_participle() {
+    check(&[
+        ("Created `a.rs` replacing `b.rs`, `c.rs`, and `d.rs`.", "Created a.rs"),
+        ("Created `a.rs` (48 lines) replacing `b.rs` (38) and `c.rs` (37).", "Created a.rs"),
+        ("Updated the name everywhere excluding `a.rs`, `b.rs` and `c.rs`.", ""),
     ]);
 }
 

@@ -283,7 +283,8 @@ fn unnamed(verb: Verb, object: &Phrase, after: &[Phrase]) -> Vec<Stated> {
                 Vec::new()
             }
             Verb::Fix if object.has(&SYMPTOMS) => Vec::new(),
-            _ if object.has(&POINTERS) => Vec::new(),
+            // "Added two entries (`a.rb`, `b.rb`)" spells them out.
+            _ if object.has(&POINTERS) || object.says("entries") && names.len() > 1 => Vec::new(),
             _ => Stated::each(Kind::Modified, &names),
         };
     }

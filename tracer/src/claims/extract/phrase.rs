@@ -10,9 +10,9 @@ use super::words::{
 /// After these, a path is something that the deed is compared with or explained by.
 static DIGRESSIONS: Words = Words::new(
     "about according against alongside around based behind beside besides between but calling \
-     causing containing covering describing e.g except explaining following i i.e including \
-     instead like linking making matching mirroring next not over per pointing rather \
-     referencing referring see showing similar so such than then using via we without you",
+     causing containing covering describing e.g except excluding explaining following i i.e \
+     including instead like linking making matching mirroring next not over per pointing \
+     rather referencing referring see showing similar so such than then using via we without you",
 );
 /// With one of these before it, a path is a mention of the file and not the file.
 pub static MENTIONS: Words = Words::new(
@@ -144,6 +144,16 @@ fn ends_phrases(tokens: &[Token], start: usize, index: usize) -> bool {
             && tokens.get(index + 1).and_then(Token::path).is_some() =>
         {
             false
+        }
+        // "`a.rs` (40 lines) replacing `b.rs` and `c.rs`".
+        _ if word.ends_with("ing")
+            && matches!(
+                tokens[..index],
+                [.., Token::Path(_)] | [.., Token::Path(_), Token::Aside(_)]
+            )
+            && tokens.get(index + 1).and_then(Token::path).is_some() =>
+        {
+            true
         }
         _ if word.ends_with("ing") && index > 0 && tokens[index - 1].path().is_some() => {
             tokens.get(index + 1).is_some_and(|next| {
