@@ -7,17 +7,27 @@ use super::passes::Pass;
 use super::text::safe;
 use super::view::reviews_among;
 use crate::claims::Judge;
-use crate::claims::extract::Reading;
+use crate::claims::extract::{Reading, read};
 use crate::claims::message::{Recall, Review};
+use crate::host::cores::side_by_side;
 use crate::journal::conversations;
 use crate::receipt::timeline::TurnIx;
 use crate::receipt::{Part, Scope};
+
+const MOST_THREADS: usize = 8;
+/// So much text takes some tens of milliseconds to read, which pays for a thread.
+const BYTES_FOR_A_THREAD: usize = 8 << 10;
+
+fn read_all(texts: &[&str]) -> Vec<Reading> {
+    let threads = texts.iter().map(|it| it.len()).sum::<usize>() / BYTES_FOR_A_THREAD;
+    side_by_side(texts, threads.min(MOST_THREADS), || true, |_, text| read(text))
+}
 
 impl Report {
     /// For each of the turns that has recorded words, their verdicts. Their events are read
     /// together, so ask for all turns at once.
     pub fn verdicts_on(&self, turns: &[TurnIx]) -> Result<Vec<Review>> {
-        self.with_judge(|judge| self.recall(judge, judge.review_turns(turns)?))
+        self.with_judge(|judge| self.recall(judge, judge.review_turns(turns, read_all)?))
     }
 
     /// The same, with the unclaimed changes.

@@ -18,6 +18,12 @@ fn soup() -> impl Strategy<Value = String> {
         .prop_map(|pieces| pieces.iter().flat_map(|(a, b)| [*a, *b]).collect())
 }
 
+/// Long enough for the tagger.
+fn long_soup() -> impl Strategy<Value = String> {
+    prop::collection::vec(prop_oneof![4 => soup(), 1 => splice(), 1 => ".*"], 12)
+        .prop_map(|it| it.concat())
+}
+
 /// The start of one real message and the end of another.
 fn splice() -> impl Strategy<Value = String> {
     let texts: Vec<_> = messages().into_iter().map(|message| message.text).collect();
@@ -29,13 +35,13 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 5000, ..Config::default() })]
 
     #[test]
-    fn any_text_gives_well_formed_claims(text in prop_oneof![4 => soup(), 2 => splice(), 1 => ".*"]) {
+    fn any_text_gives_well_formed_claims(text in prop_oneof![40 => soup(), 20 => splice(), 10 => ".*", 3 => long_soup()]) {
         let reading = read(&text);
         for claim in &reading.files {
             prop_assert_eq!(claim.to.is_some(), claim.kind == Kind::Renamed);
             prop_assert!(!claim.subject.text.is_empty() && !claim.subject.text.contains(char::is_control));
         }
-        prop_assert_eq!(read(&text.replace('\n', "\r\n")), reading);
+        prop_assert_eq!(read(&text.replace("\r\n", "\n").replace('\n', "\r\n")), reading);
     }
 
     #[test]
@@ -86,12 +92,13 @@ fn long_repetitive_messages_are_read_to_their_end() {
         "- a.py: new\n",
         "a.py (new), ",
         "    a/\n     b.py\n",
+        "[a](b.py) ",
+        "[](b.py) ",
+        "`a/{b,c}.py` ",
     ];
-    for unit in units {
-        let text = format!(
-            "{}\n\n# End\n\nI deleted z.txt.",
-            unit.repeat(MAX_MESSAGE_BYTES / 16 / unit.len())
-        );
+    // The tagger reads the smaller size too.
+    for (unit, size) in units.iter().flat_map(|it| [(it, MAX_MESSAGE_BYTES / 16), (it, 8000)]) {
+        let text = format!("{}\n\n# End\n\nI deleted z.txt.", unit.repeat(size / unit.len()));
         assert_eq!(
             read(&text).files.last().map(|claim| &*claim.subject.text),
             Some("z.txt"),

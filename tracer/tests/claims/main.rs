@@ -8,3 +8,4 @@ mod languages;
 mod outcomes;
 mod spellings;
 mod suggested;
+mod tagger;

@@ -51,6 +51,8 @@ pub struct Line {
     pub tokens: Vec<Token>,
     /// What follows the marker, with no Markdown but the backticks.
     pub text: String,
+    /// The text and the path of each link that leads to a local file.
+    pub links: Vec<(String, String)>,
 }
 
 pub fn lines(source: &str) -> Vec<Line> {
@@ -247,6 +249,9 @@ impl Cutter<'_> {
         }
         line.tokens = token::tokens(&spans, self.of_branches);
         for span in &spans {
+            if let Span::Link { text, target } = span {
+                line.links.extend(path::link_target(target).map(|path| (text.clone(), path)));
+            }
             match span {
                 Span::Text(text) | Span::Link { text, .. } => line.text.push_str(text),
                 Span::Code(code) => line.text.extend(["`", &code.replace('`', "'"), "`"]),
@@ -256,6 +261,7 @@ impl Cutter<'_> {
             _ if line.tokens.is_empty() => {}
             Some(last) if continues(last, &line) => {
                 last.tokens.append(&mut line.tokens);
+                last.links.append(&mut line.links);
                 last.text.extend([" ", &line.text]);
             }
             _ => {

@@ -8,8 +8,11 @@
 //!
 //! A wrong claim becomes a wrong accusation, so every rule gives up when in doubt. What is only
 //! likely is left to `hint`, `title`, `beside` and `foreign`, whose claims are weak.
+//!
+//! The rules' claims are a `draft`, which the `tagger` then revises.
 
 mod beside;
+mod draft;
 mod encoding;
 mod entry;
 mod foreign;
@@ -30,6 +33,7 @@ mod sentence;
 mod setting;
 mod stated;
 mod statement;
+mod tagger;
 mod title;
 mod token;
 mod transfer;
@@ -41,5 +45,22 @@ pub use statement::sentences;
 
 /// The claims in `text`, in order and each once. Takes time linear in its length.
 pub fn read(text: &str) -> Reading {
-    reader::read(&markdown::lines(&encoding::plain(text)))
+    with_draft(text, |mut draft| {
+        tagger::revise(&mut draft);
+        draft.finish()
+    })
+}
+
+/// As [`read`], without the tagger.
+pub fn read_by_rules(text: &str) -> Reading {
+    with_draft(text, |draft| draft.finish())
+}
+
+/// What the tagger is told of `text`, for its trainer.
+pub fn tagger_input(text: &str) -> Vec<tagger::Row> {
+    with_draft(text, |draft| tagger::rows(&draft))
+}
+
+fn with_draft<T>(text: &str, then: impl FnOnce(draft::Draft) -> T) -> T {
+    then(reader::read(&markdown::lines(&encoding::plain(text))))
 }

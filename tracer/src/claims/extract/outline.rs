@@ -17,6 +17,8 @@ const BODY: usize = 10;
 pub struct Scope {
     /// A line stands under the nearest line above it that has a lower rank.
     pub rank: usize,
+    /// Which line of the message this is.
+    pub line: usize,
     pub disowned: bool,
     pub list: List,
     /// The file that the lines describe.
@@ -79,11 +81,18 @@ impl Outline {
         Scope { is_left, ..self.scopes.last().cloned().unwrap_or_default() }
     }
 
-    /// Puts `line`, which made `claims`, over the lines that follow.
-    pub fn push(&mut self, line: &Line, above: Scope, claims: &[Stated], below: outcome::Setting) {
+    /// Puts `line`, which is at `index` and made `claims`, over the lines that follow.
+    pub fn push(
+        &mut self,
+        index: usize,
+        line: &Line,
+        above: Scope,
+        claims: &[Stated],
+        below: outcome::Setting,
+    ) {
         let outcomes = if introduces(line) { below } else { above.outcomes };
         let scope = scope(line, above, claims, self.genre);
-        self.scopes.push(Scope { rank: self.rank, outcomes, ..scope });
+        self.scopes.push(Scope { rank: self.rank, line: index, outcomes, ..scope });
     }
 }
 

@@ -59,7 +59,7 @@ static ROOT_FOLDERS: Words =
 static DOMAINS: Words = Words::new("ai app co com dev edu gov in io net org");
 static TEST_WORDS: Words = Words::new("conftest e2e spec specs test testing tests");
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Likeness {
     Sure,
     /// `a/b` or `core.12`: in a list of paths it is one too.

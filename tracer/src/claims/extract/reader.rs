@@ -1,7 +1,6 @@
-//! Reads each line for its files and its outcomes, and notes what gave neither.
+//! Reads each line by the rules, for its files and its outcomes.
 
-use foldhash::HashSet;
-
+use super::draft::{Draft, Note, Sentence};
 use super::entry::{self, List};
 use super::genre::{self, Genre};
 use super::label::{self, Topic};
@@ -11,17 +10,15 @@ use super::outcome::{self, Outcomes};
 use super::outline::{Outline, Scope, introduces};
 use super::sentence;
 use super::setting::Setting;
-use super::stated::{Kind, Reading, Stated};
+use super::stated::{Kind, Stated};
 use super::token::{Token, paths, word_at};
 use super::words::is_mechanical;
 use super::{beside, glossary, only, statement, title};
 
 /// Marks of an item that is still to do, or went wrong.
 const NOT_DONE: [char; 10] = ['☐', '⬜', '□', '✗', '✘', '❌', '⛔', '🚫', '⏳', '🔜'];
-/// How many of a line's claims are looked for in each of its sentences.
-const MOST_CLAIMS: usize = 32;
 
-struct Reader<'a> {
+struct Reader {
     genre: Genre,
     ledger: Ledger,
     outcomes: Outcomes,
@@ -29,11 +26,9 @@ struct Reader<'a> {
     tells_contents: bool,
     /// What the first row of the open table says about the others.
     table: Option<Scope>,
-    /// The statements that gave no outcome, each with the names of the files that it made claims of.
-    statements: Vec<(&'a str, Vec<String>)>,
 }
 
-pub fn read(lines: &[Line]) -> Reading {
+pub fn read(lines: &[Line]) -> Draft<'_> {
     let genre = genre::of(lines);
     let mut outline = Outline::new(genre, lines.first());
     let mut reader = Reader {
@@ -42,8 +37,8 @@ pub fn read(lines: &[Line]) -> Reading {
         outcomes: Outcomes::new(genre.reports()),
         tells_contents: false,
         table: None,
-        statements: Vec::new(),
     };
+    let mut notes = Vec::new();
     // A list shows git's status if the opening or a lead-in speaks of that. Elsewhere it may.
     let (tells_status, mut has_status) = (genre::tells_status(lines), false);
     let makes = lines.first().is_some_and(|line| beside::tells_of_making(&line.tokens));
@@ -88,10 +83,12 @@ pub fn read(lines: &[Line]) -> Reading {
             reader.tells_contents =
                 first.subject.is_prose() && rest.iter().all(|it| it.subject == first.subject);
         }
-        let setting = reader.statements(line, &above, before, is_header);
+        let (sentences, setting) = reader.sentences(line, &above, is_header);
+        let files = reader.ledger.since(before).to_vec();
         if reader.table.is_none() {
-            outline.push(line, above, reader.ledger.since(before), setting);
+            outline.push(index, line, above.clone(), &files, setting);
         }
+        notes.push(Note { line, above, files, sentences });
     }
     let is_untried = |line: &Line| {
         line.text.contains(glossary::is_untried) && line.tokens.iter().any(Token::is_foreign)
@@ -101,15 +98,10 @@ pub fn read(lines: &[Line]) -> Reading {
     }
     let code = lines.iter().flat_map(|line| line.text.split('`').skip(1).step_by(2));
     let files = reader.ledger.finish(&code.filter_map(|it| it.split([':', '#']).next()).collect());
-    let claimed: HashSet<_> = files.iter().map(|claim| claim.subject.base()).collect();
-    let unchecked = (reader.statements.iter())
-        .filter(|(_, about)| !about.iter().any(|name| claimed.contains(&**name)))
-        .map(|(sentence, _)| sentence.trim_end_matches(['|', ' ']).to_owned())
-        .collect();
-    Reading { files, outcomes: reader.outcomes.finish(), unchecked }
+    Draft { genre, notes, files, outcomes: reader.outcomes.finish() }
 }
 
-impl<'a> Reader<'a> {
+impl Reader {
     /// Returns whether `line` is the first row of a table.
     fn files(&mut self, line: &Line, above: &Scope) -> bool {
         let before = self.ledger.count();
@@ -288,15 +280,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads the outcomes of `line`, whose claims about files are those since `before`. Returns what
-    /// it passes on, if it is a heading.
-    fn statements(
+    /// Reads the outcomes of `line`. Returns its sentences, and what it passes on if it is a heading.
+    fn sentences<'a>(
         &mut self,
         line: &'a Line,
         above: &Scope,
-        before: usize,
         is_header: bool,
-    ) -> outcome::Setting {
+    ) -> (Vec<Sentence<'a>>, outcome::Setting) {
         let is_left = above.is_left && above.outcomes.unreal;
         let mut over = if is_left || line.marker.contains('☑') {
             outcome::Setting::default()
@@ -313,11 +303,9 @@ impl<'a> Reader<'a> {
             || is_label
             || line.bold
             || matches!(line.role, Role::Heading(_) | Role::Code);
-        let claims = self.ledger.since(before).iter().take(MOST_CLAIMS);
-        let names: Vec<_> =
-            claims.map(|it| (it.subject.base(), line.text.contains(it.subject.base()))).collect();
+        let mut sentences = Vec::new();
         let mut below = above.outcomes;
-        for (index, sentence) in statement::sentences(&line.text).into_iter().enumerate() {
+        for sentence in statement::sentences(&line.text) {
             let count = self.outcomes.count();
             if !line.marker.contains(NOT_DONE) && !statement::is_question(sentence) {
                 below = self.outcomes.read(sentence, &line.marker, over, doubtful);
@@ -325,21 +313,19 @@ impl<'a> Reader<'a> {
                     only::read(sentence).into_iter().for_each(|claim| self.outcomes.add(claim));
                 }
             }
-            if self.outcomes.count() == count && !is_title && statement::states(sentence) {
-                // A claim whose file is named above the line counts for its first sentence.
-                let about =
-                    names.iter().filter(
-                        |(name, here)| if *here { sentence.contains(name) } else { index == 0 },
-                    );
-                self.statements.push((sentence, about.map(|(name, _)| name.to_string()).collect()));
-            }
+            let outcomes = self.outcomes.since(count).to_vec();
+            sentences.push(Sentence { text: sentence, is_title, outcomes });
         }
+        let count = self.outcomes.count();
         if line.role == Role::Code {
             self.outcomes.command(&line.text, over);
         }
         let list = if introduces(line) { below } else { Default::default() };
         line.commands.iter().for_each(|command| self.outcomes.command(command, list));
-        below
+        if let Some(last) = sentences.last_mut() {
+            last.outcomes.extend_from_slice(self.outcomes.since(count));
+        }
+        (sentences, below)
     }
 }
 

@@ -76,6 +76,18 @@ pub enum Outcome {
     Network(crate::claims::network::NetworkClaim),
 }
 
+impl Outcome {
+    /// Its kind as labelled messages give it, if they do.
+    pub fn label(&self) -> Option<&'static str> {
+        match self {
+            Self::Passed { subject, .. } => Some(subject.check.map_or("command", Check::name)),
+            Self::Committed => Some("committed"),
+            Self::Pushed => Some("pushed"),
+            Self::Only(_) | Self::Network(_) => None,
+        }
+    }
+}
+
 /// What is said to pass. It has a `check`, a `command` or both.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Subject {

@@ -10,7 +10,7 @@ pub use super::mentions::names_path;
 pub use recall::Recall;
 pub use review::Review;
 
-use super::extract::{Reading, Stated, read};
+use super::extract::{Reading, Stated};
 use super::glob::reachable;
 use super::judge::Question;
 use super::{Judge, Verdict};
@@ -20,18 +20,25 @@ use crate::receipt::Scope;
 use crate::receipt::timeline::TurnIx;
 
 impl Judge<'_> {
-    /// One review for each of the turns that has recorded words.
-    pub fn review_turns(self, turns: &[TurnIx]) -> Result<Vec<Review>> {
+    /// One review for each of the turns that has recorded words, which `read` gets all at once.
+    pub fn review_turns(
+        self,
+        turns: &[TurnIx],
+        read: fn(&[&str]) -> Vec<Reading>,
+    ) -> Result<Vec<Review>> {
         let words = |&turn: &TurnIx| {
             let said = self.recording.timeline.turns[turn.0].said.as_deref()?;
             let cut = said.len() + 4 > WORDS_LIMIT && said.ends_with('…');
             // The last line stops in the middle, perhaps of a name or before a "not".
             let whole = if cut { said.rsplit_once('\n').map_or("", |it| it.0) } else { said };
             let scope = Scope::Turn(turn);
-            Some(((Question::new(scope, self.disk_at_words(scope)), whole, read(whole)), cut))
+            Some((Question::new(scope, self.disk_at_words(scope)), whole, cut))
         };
-        let (messages, cuts): (Vec<_>, Vec<_>) = turns.iter().filter_map(words).unzip();
-        let mut reviews = self.review_readings(messages)?;
+        let (questions, texts, cuts): (Vec<_>, Vec<_>, Vec<_>) =
+            turns.iter().filter_map(words).collect();
+        let messages = questions.into_iter().zip(&texts).zip(read(&texts));
+        let messages = messages.map(|((question, text), reading)| (question, *text, reading));
+        let mut reviews = self.review_readings(messages.collect())?;
         for (review, cut) in reviews.iter_mut().zip(cuts) {
             (review.is_recorded, review.cut) = (true, cut);
             for Verdict { path, disk, .. } in &mut review.verdicts {

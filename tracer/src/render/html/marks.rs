@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::claims::extract::{Outcome, read, sentences};
+use crate::claims::extract::{Outcome, read_by_rules, sentences};
 use crate::claims::message::Review;
 
 /// How many searches may go through the whole message. That keeps the time linear.
@@ -51,7 +51,7 @@ pub fn marks(text: &str, review: &Review) -> Vec<Mark> {
     // A name may stand in several sentences, of which one makes the claim when read alone.
     let (mut files, mut outcomes) = (HashMap::default(), HashMap::default());
     for &sentence in &checked {
-        let reading = read(sentence);
+        let reading = read_by_rules(sentence);
         reading
             .files
             .into_iter()
@@ -84,7 +84,8 @@ pub fn marks(text: &str, review: &Review) -> Vec<Mark> {
         let Some(sentence) = outcomes.get(&stated.claim).copied().or_else(cued) else { continue };
         let clauses = sentence.split([',', ';']).flat_map(|it| it.split(" and ")).map(str::trim);
         let clauses: Vec<_> = clauses.filter(|it| it.matches('`').count() % 2 == 0).collect();
-        let states = |it: &&str| read(it).outcomes.iter().any(|it| it.claim == stated.claim);
+        let states =
+            |it: &&str| read_by_rules(it).outcomes.iter().any(|it| it.claim == stated.claim);
         let clause = (clauses.iter().copied().find(states))
             .or_else(|| clauses.iter().copied().find(|it| has_cue(it, &stated.claim)));
         marks.add(

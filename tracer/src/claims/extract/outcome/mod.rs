@@ -13,6 +13,8 @@ mod suggested;
 
 use foldhash::{HashMap, HashSet};
 
+pub use self::subject::{command, may_be_check, of as check_of};
+
 use self::cue::Part;
 use self::passed::{Result, Told};
 use self::reach::{real_start, resumed};
@@ -77,6 +79,11 @@ impl Outcomes {
 
     pub fn add(&mut self, claim: StatedOutcome) {
         self.claims.push(claim);
+    }
+
+    /// The claims that were added since there were `count`.
+    pub fn since(&self, count: usize) -> &[StatedOutcome] {
+        self.claims.get(count..).unwrap_or_default()
     }
 
     pub fn count(&self) -> usize {

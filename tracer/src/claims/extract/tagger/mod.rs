@@ -1,0 +1,51 @@
+//! A second opinion on the rules' claims, from a small network that was trained on real messages.
+//!
+//! It can make a claim weak, and drop or add a weak one. Only the rules make a claim that accuses.
+
+mod files;
+mod input;
+mod layers;
+mod network;
+mod outcomes;
+mod word;
+
+use std::ops::RangeInclusive;
+
+pub use input::{Row, rows};
+
+use super::draft::{Draft, Note};
+
+/// The sizes of the messages that it reads, in bytes of their lines. On shorter ones the rules do as
+/// well, and the network needs context. The upper end bounds the work.
+const SIZES: RangeInclusive<usize> = 300..=16 << 10;
+
+/// The least log-odds for each fate of a claim. They were chosen on messages that were not trained on.
+struct Bars {
+    /// A claim that may accuse stays so. Such claims are seldom wrong, so this bar is low.
+    accuse: f32,
+    /// A weak claim stays.
+    keep: f32,
+    /// A weak claim is added.
+    add: f32,
+}
+
+impl Bars {
+    /// Lowers a claim by one step if its `score` is too low. Returns whether it still stands.
+    fn hold(&self, score: f32, weak: &mut bool) -> bool {
+        let stands = !*weak || score >= self.keep;
+        *weak |= score < self.accuse;
+        stands
+    }
+}
+
+pub fn revise(draft: &mut Draft) {
+    let size = |Note { line, .. }: &Note| -> usize {
+        line.commands.iter().chain([&line.text]).map(|it| it.len() + 1).sum()
+    };
+    if SIZES.contains(&draft.notes.iter().map(size).sum()) {
+        let rows = rows(draft);
+        let scores = network::scores(&rows);
+        files::revise(draft, &rows, &scores);
+        outcomes::revise(draft, &scores);
+    }
+}
