@@ -93,7 +93,7 @@ fn long_repetitive_messages_are_read_to_their_end() {
         "a.py (new), ",
         "    a/\n     b.py\n",
         "[a](b.py) ",
-        "[](b.py) ",
+        "[](b.py)`x` ",
         "`a/{b,c}.py` ",
     ];
     // The tagger reads the smaller size too.
@@ -104,5 +104,20 @@ fn long_repetitive_messages_are_read_to_their_end() {
             Some("z.txt"),
             "{unit:?}"
         );
+    }
+}
+
+/// Each link and each pair of braces multiplies the paths.
+#[test]
+fn a_small_message_that_stands_for_many_paths_is_read_to_its_end() {
+    let (choices, folders) = ("b,".repeat(400), "x/".repeat(450));
+    let starts = [
+        format!("See {}\n\n[a]: s/{{{choices}b}}.py", "[a] ".repeat(160)),
+        format!("See {}\n\n[a]: s/{{b,c,d,e}}/{folders}a.py", "[a] ".repeat(3000)),
+        format!("Done. `s/{{{choices}b}}/{folders}a.py` now retries."),
+    ];
+    for start in starts {
+        let claims = read(&format!("{start}\n\n# End\n\nI deleted z.txt.")).files;
+        assert_eq!(claims.last().map(|claim| &*claim.subject.text), Some("z.txt"));
     }
 }

@@ -158,3 +158,9 @@ fn a_run_that_checks_nothing_or_leaves_a_rest_is_no_pass() {
         ],
     );
 }
+
+#[test]
+fn a_lead_in_is_checked_by_the_commands_under_it() {
+    let reading = read("I verified the change with the following commands:\n```sh\nnpm test\n```");
+    assert_eq!((reading.outcomes.len(), reading.unchecked.len()), (1, 0));
+}

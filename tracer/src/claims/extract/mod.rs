@@ -43,7 +43,8 @@ pub use encoding::{MAX_MESSAGE_BYTES, decode};
 pub use stated::{Check, Kind, Name, Outcome, Reading, Stated, StatedOutcome, Subject};
 pub use statement::sentences;
 
-/// The claims in `text`, in order and each once. Takes time linear in its length.
+/// The claims in `text`, in order and each once. Takes time linear in its length, plus the
+/// tagger's, which has a bound.
 pub fn read(text: &str) -> Reading {
     with_draft(text, |mut draft| {
         tagger::revise(&mut draft);

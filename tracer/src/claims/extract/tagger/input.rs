@@ -76,6 +76,7 @@ fn add_rulings(word: &mut Word, place: &str, name: &Name, claims: &[Stated]) {
 
 fn words(note: &Note, draft: &Draft) -> Vec<Word> {
     let known: Vec<_> = note.line.tokens.iter().flat_map(|it| paths(it.unfolded())).collect();
+    let mut links = note.line.links.clone();
     let mut words = vec![opening(note, draft.genre)];
     for (index, sentence) in note.sentences.iter().enumerate() {
         let mut start = Word::default();
@@ -88,7 +89,7 @@ fn words(note: &Note, draft: &Draft) -> Vec<Word> {
         }
         let first = words.len();
         words.push(start);
-        word::cut(sentence.text, &known, &note.line.links, &mut words);
+        word::cut(sentence.text, &known, &mut links, &mut words);
         if index + 1 == note.sentences.len() {
             for command in note.line.commands.iter().take(MOST_COMMANDS) {
                 words.push_mut(word::code(command)).add(format_args!("fenced"));

@@ -15,9 +15,11 @@ pub use input::{Row, rows};
 
 use super::draft::{Draft, Note};
 
-/// The sizes of the messages that it reads, in bytes of their lines. On shorter ones the rules do as
+/// The sizes of the messages that it reads, in bytes of text and link targets. On shorter ones the rules do as
 /// well, and the network needs context. The upper end bounds the work.
 const SIZES: RangeInclusive<usize> = 300..=16 << 10;
+/// Each path is compared with all the others.
+const MOST_PATHS: usize = 100;
 
 /// The least log-odds for each fate of a claim. They were chosen on messages that were not trained on.
 struct Bars {
@@ -40,10 +42,15 @@ impl Bars {
 
 pub fn revise(draft: &mut Draft) {
     let size = |Note { line, .. }: &Note| -> usize {
-        line.commands.iter().chain([&line.text]).map(|it| it.len() + 1).sum()
+        let targets = line.links.iter().map(|link| &link.1);
+        targets.chain(&line.commands).chain([&line.text]).map(|it| it.len() + 1).sum()
     };
-    if SIZES.contains(&draft.notes.iter().map(size).sum()) {
-        let rows = rows(draft);
+    if !SIZES.contains(&draft.notes.iter().map(size).sum()) {
+        return;
+    }
+    let rows = rows(draft);
+    let paths = rows.iter().flat_map(|row| &row.words).filter(|word| word.name.is_some());
+    if paths.count() <= MOST_PATHS {
         let scores = network::scores(&rows);
         files::revise(draft, &rows, &scores);
         outcomes::revise(draft, &scores);

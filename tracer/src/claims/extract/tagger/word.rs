@@ -13,6 +13,8 @@ use crate::claims::extract::{glossary, outcome};
 
 /// How many parts of a piece of code tell what it is.
 const OPENING: usize = 5;
+/// How many paths one pair of braces may stand for.
+const MOST_CHOICES: usize = 8;
 
 /// A word, a mark, a path, a piece of code, or the start of a line or a sentence.
 #[derive(Debug, Default, Serialize)]
@@ -46,8 +48,14 @@ impl Word {
     }
 }
 
-/// Adds the words of `sentence`, in whose line the rules have found the `known` paths and these `links`.
-pub fn cut(sentence: &str, known: &[&Name], links: &[(String, String)], words: &mut Vec<Word>) {
+/// Adds the words of `sentence`, in whose line the rules have found the `known` paths.
+/// It takes its own from the line's `links`.
+pub fn cut(
+    sentence: &str,
+    known: &[&Name],
+    links: &mut Vec<(String, String)>,
+    words: &mut Vec<Word>,
+) {
     for (index, run) in sentence.split('`').enumerate() {
         if index % 2 == 1 {
             let names = names(run, true, known);
@@ -57,8 +65,8 @@ pub fn cut(sentence: &str, known: &[&Name], links: &[(String, String)], words: &
             continue;
         }
         let mut rest = run;
-        for (text, target) in links {
-            let Some((before, after)) = rest.split_once(text) else { continue };
+        links.retain(|(text, target)| {
+            let Some((before, after)) = rest.split_once(text) else { return true };
             let is_path = path::judge(text, true)
                 .is_some_and(|(name, _)| known.iter().any(|it| it.text == name.text));
             let mut found = names(if is_path { text } else { target }, true, known);
@@ -68,7 +76,8 @@ pub fn cut(sentence: &str, known: &[&Name], links: &[(String, String)], words: &
                 words.append(&mut found);
                 rest = after;
             }
-        }
+            false
+        });
         prose(rest, known, words);
     }
 }
@@ -168,7 +177,10 @@ fn add_commands(word: &mut Word, code: &str) {
 fn names(text: &str, marked: bool, known: &[&Name]) -> Vec<Word> {
     let braces = text.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
     match braces {
-        Some((head, (choices, tail))) if choices.contains(',') && head.contains(['/', '.']) => {
+        Some((head, (choices, tail)))
+            if (1..MOST_CHOICES).contains(&choices.matches(',').count())
+                && head.contains(['/', '.']) =>
+        {
             choices
                 .split(',')
                 .filter_map(|it| name(&format!("{head}{}{tail}", it.trim()), marked, known))
