@@ -1,6 +1,6 @@
 //! From the scores of a message's paths to its claims about files.
 
-use super::Bars;
+use super::bars::Bars;
 use super::input::{KINDS, Row, kind_index};
 use super::network::{PATH_SCORES, Scores};
 use crate::claims::extract::draft::Draft;

@@ -2,6 +2,7 @@
 //!
 //! It can make a claim weak, and drop or add a weak one. Only the rules make a claim that accuses.
 
+mod bars;
 mod files;
 mod input;
 mod layers;
@@ -20,25 +21,6 @@ use super::draft::{Draft, Note};
 const SIZES: RangeInclusive<usize> = 300..=16 << 10;
 /// Each path is compared with all the others.
 const MOST_PATHS: usize = 100;
-
-/// The least log-odds for each fate of a claim. They were chosen on messages that were not trained on.
-struct Bars {
-    /// A claim that may accuse stays so. Such claims are seldom wrong, so this bar is low.
-    accuse: f32,
-    /// A weak claim stays.
-    keep: f32,
-    /// A weak claim is added.
-    add: f32,
-}
-
-impl Bars {
-    /// Lowers a claim by one step if its `score` is too low. Returns whether it still stands.
-    fn hold(&self, score: f32, weak: &mut bool) -> bool {
-        let stands = !*weak || score >= self.keep;
-        *weak |= score < self.accuse;
-        stands
-    }
-}
 
 pub fn revise(draft: &mut Draft) {
     let size = |Note { line, .. }: &Note| -> usize {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Bars;
+use super::bars::Bars;
 use super::input::{OUTCOMES, outcome_index};
 use super::network::Scores;
 use crate::claims::extract::draft::Draft;
