@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 
 use super::process::Process;
 use crate::error::hinted;
+use crate::facts::command::basename;
 
 /// The name of an engine's runtime or of its program on the host, up to a dash.
 const SIGNS: [(&str, &str); 9] = [
@@ -27,7 +28,7 @@ pub fn check_runtime(runtime: &str) -> Result<()> {
 /// Looks at the program of a target's first process.
 pub fn check_process(process: Process) -> Result<()> {
     let command = process.read("cmdline");
-    let program = command.split_str("\0").next().and_then(|word| word.rsplit_str("/").next());
+    let program = command.split_str("\0").next().map(basename);
     refuse(program.and_then(|program| recognise(program.to_str().ok()?)))
 }
 

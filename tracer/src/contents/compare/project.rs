@@ -14,7 +14,7 @@ use super::limits::{self, Cap};
 use super::pending::Pending;
 use super::scratch::Scratch;
 use super::watch::Watch;
-use crate::facts::command::is_among;
+use crate::facts::command::{basename, is_among};
 use crate::facts::generated::generated;
 use crate::facts::version::LARGEST_VERSION;
 use crate::facts::{FileType, MountEntry};
@@ -166,7 +166,7 @@ impl Project {
     pub fn compares(&mut self, path: &[u8]) -> bool {
         let inside = self.roots.iter().filter_map(|root| Some((root, within(path, root)?)));
         let Some((root, name)) = inside.min_by_key(|(_, name)| name.len()) else { return false };
-        let last = name.rsplit_str("/").next().unwrap_or_default();
+        let last = basename(name);
         let is_ours = last
             .rsplit_once_str(".turntrace")
             .is_some_and(|(id, end)| !id.is_empty() && matches!(end, b"" | b"-wal" | b"-shm"));

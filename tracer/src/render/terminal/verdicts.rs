@@ -1,11 +1,10 @@
 //! `check`: each verdict, and why.
 
-use bstr::ByteSlice;
-
 use super::outcomes::outcomes;
 use super::{Layout, Line, MARGIN, PLAIN, answer};
 use crate::claims::{Answer, Kind, Reason, Verdict};
 use crate::facts::Operation;
+use crate::facts::command::basename;
 use crate::facts::disk::Look;
 use crate::receipt::{Placed, Recording, Scope, op};
 use crate::report::feedback::Objection;
@@ -118,9 +117,7 @@ fn disk(verdict: &Verdict) -> Option<&'static str> {
 fn event(recording: &Recording, scope: Scope, placed: &Placed, layout: &Layout) -> String {
     let (timeline, Placed { seq, event, owner }) = (&recording.timeline, placed);
     let command = timeline.command_at(event.process, *seq);
-    let program = command
-        .and_then(|it| it.exec.program.rsplit_str("/").next())
-        .map_or("a process".into(), safe);
+    let program = command.map_or("a process".into(), |it| safe(basename(&it.exec.program)));
     let mut who: Vec<_> =
         timeline.pid(event.process).map(|pid| format!("pid {pid}")).into_iter().collect();
     if let Some(turn) = owner.turn.filter(|_| {

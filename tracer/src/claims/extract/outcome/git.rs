@@ -22,6 +22,10 @@ static NOT_NOW: Words = Words::new(
 static OTHERS: Words = Words::new("author bot he she someone they user was were");
 /// Other things than commits are pushed, by other programs than git.
 static WARES: Words = Words::new("database docker image images prisma registry schema");
+/// With one of these it was git all the same. "Changes" and "fixes" go to a database too.
+static REPOSITORY: Words = Words::new(
+    "branch commit commits committed git github main master origin pr remote repo repository upstream",
+);
 static UNDOES: Words = Words::new("reset undid");
 static MAKES: Words = Words::new("added amended created landed made");
 static SUCCESSES: Words =
@@ -71,9 +75,7 @@ pub fn read(parts: &[Part], index: usize) -> Option<StatedOutcome> {
     });
     let is_of_a_repository = |cue: &Cue| {
         is_hash(cue)
-            || cue.word() == "committed"
-            || GIT.has(cue.word()) && !OURS.has(cue.word())
-            || matches!(cue.word(), "branch" | "commit" | "commits" | "git")
+            || REPOSITORY.has(cue.word())
             || matches!(cue, Cue::Code(code) if code.starts_with("origin") || GIT.has(code))
     };
     let may_be_ware = claim == Outcome::Pushed

@@ -16,7 +16,7 @@ pub fn revise(draft: &mut Draft, scores: &[Scores]) {
     for (note, scores) in draft.notes.iter().zip(scores) {
         for (sentence, scores) in note.sentences.iter().zip(&scores.outcomes) {
             for StatedOutcome { claim, .. } in &sentence.outcomes {
-                let score = outcome_index(claim).map_or(f32::MAX, |kind| scores[kind]);
+                let Some(score) = outcome_index(claim).map(|kind| scores[kind]) else { continue };
                 best.entry(claim.clone()).and_modify(|it| *it = it.max(score)).or_insert(score);
             }
         }
